@@ -1,0 +1,48 @@
+/*
+ * Memory with one lifetime. `Arena scratch = { 0 };` is ready for use and grows on demand;
+ * arena_free gives all of it back. Allocation never fails: see arena_exhausted.
+ */
+#ifndef BASE_ARENA_H
+#define BASE_ARENA_H
+
+#include "base/str.h"
+
+typedef struct {
+	struct ArenaBlock *blocks;
+	char *next; /* The unused end of the block that small allocations share. */
+	size_t room;
+} Arena;
+
+/* Runs when the system refuses memory. The process ends afterwards, if the hook has not. */
+extern void (*arena_exhausted)(void);
+
+void *arena_bytes(Arena *a, size_t size);               /* Not cleared. */
+void *arena_array(Arena *a, size_t count, size_t size); /* Cleared. */
+/* Enlarges an allocation of exactly `old` bytes. It may move, which ends all pointers into it. */
+void *arena_grow(Arena *a, void *p, size_t old, size_t size);
+void arena_free(Arena *a);  /* The arena is then empty and ready again. */
+void arena_clear(Arena *a); /* As arena_free, but keeps a block: cheap enough for a tight loop. */
+
+#define NEW(a, Type, count) ((Type *)arena_array(a, count, sizeof(Type)))
+
+/*
+ * A list grows in one arena, and its items move when it does:
+ *	typedef LIST(Tool) Toolset;  Toolset set = { 0 };  PUSH(a, &set, tool);
+ */
+#define LIST(Type)              \
+	struct {                \
+		Type *at;       \
+		size_t n, room; \
+	}
+#define PUSH(a, list, ...)                                                       \
+	do {                                                                     \
+		(list)->at = arena_room(a, (list)->at, (list)->n, &(list)->room, \
+		                        sizeof(__typeof__(*(list)->at)));        \
+		(list)->at[(list)->n] = __VA_ARGS__;                             \
+		(list)->n++;                                                     \
+	} while (0)
+void *arena_room(Arena *a, void *items, size_t used, size_t *room, size_t size); /* For PUSH. */
+
+typedef LIST(Str) StrList;
+
+#endif

@@ -1,0 +1,44 @@
+/* What a run tells its observers, the terminal and the trace, as it goes. */
+#ifndef BASE_EVENT_H
+#define BASE_EVENT_H
+
+#include "base/fault.h"
+
+typedef struct {
+	int64_t prompt, completion, cached, requests; /* Tokens; `prompt` includes `cached`. */
+} Usage;
+
+typedef enum {
+	EVENT_REQUEST,   /* name: the model */
+	EVENT_TEXT,      /* text: the next piece of a streamed reply */
+	EVENT_REPLY,     /* name, ms, usage; or failed, and text says why */
+	EVENT_RETRY,     /* text: why; ms: the wait to come */
+	EVENT_TOOL,      /* name; text: the arguments; id. Reported before the call starts. */
+	EVENT_TOOL_DONE, /* name; text: the result; id, ms, failed */
+	EVENT_TASK,      /* name; text: the agent's role; number of total */
+	EVENT_TASK_DONE, /* name, number of total, ms, usage, failed */
+	EVENT_ROW_DONE,  /* number done so far of total (0: unknown), failed */
+	EVENT_NOTE,      /* text: a step worth a line in a trace, such as a summary */
+	EVENT_WARNING,   /* text: something that the user should know */
+} EventKind;
+
+typedef struct {
+	EventKind kind;
+	Str name, text, id;
+	int64_t ms;
+	size_t number, total;
+	Usage usage;
+	bool failed;
+} Event;
+
+/* False: the event could not be recorded. An observer must not wait (wait.h). */
+typedef bool Observer(const Event *event);
+
+void event_observe(Observer *observer); /* Up to four. */
+bool event_report(
+	const Event *event); /* On false a tool must not start: it would leave no proof. */
+PRINTF(3) void event_say(Arena *a, EventKind kind, const char *fmt, ...); /* A note or a warning. */
+
+void usage_add(Usage *sum, Usage more);
+
+#endif

@@ -1,0 +1,202 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/random.h"
+#include "base/utf8.h"
+#include "base/wait.h"
+
+static const Fault *cannot(Arena *a, const char *verb, Str path)
+{
+	return fault_errno(a, FAULT_CONFIG, "cannot %s %.*s", verb, FMT(path));
+}
+
+const Fault *file_read_fd(Arena *a, int fd, Str name, size_t limit, Deadline deadline, Str *bytes)
+{
+	struct stat info;
+	if (fstat(fd, &info))
+		return cannot(a, "read", name);
+	bool regular = S_ISREG(info.st_mode);
+	if (regular && (uint64_t)info.st_size > limit)
+		return fault_limit(a, name, limit);
+	Buf all = { .a = a };
+	buf_reserve(&all, regular ? (size_t)info.st_size + 1 : 4 * KIB);
+	for (ssize_t got = 1; got;) {
+		if (!regular)
+			TRY(fault_in(a, wait_fd(a, fd, POLLIN, deadline), "reading %.*s",
+			             FMT(name)));
+		char *end = buf_reserve(&all, 1);
+		got = read(fd, end, all.room - all.n);
+		if (got < 0 && errno != EINTR && errno != EAGAIN)
+			return cannot(a, "read", name);
+		all.n += (size_t)MAX(got, 0);
+		if (all.n > limit)
+			return fault_limit(a, name, limit);
+	}
+	*bytes = buf_str(&all);
+	return NULL;
+}
+
+const Fault *file_read(Arena *a, Str path, size_t limit, Str *bytes)
+{
+	int fd = open(path_z(a, path), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0)
+		return cannot(a, "read", path);
+	Deadline deadline = deadline_in(SECONDS(30), DEADLINE_NEVER);
+	const Fault *f = file_read_fd(a, fd, path, limit, deadline, bytes);
+	close(fd);
+	return f;
+}
+
+const Fault *file_read_text(Arena *a, Str path, size_t limit, Source *source)
+{
+	Str bytes = { 0 };
+	TRY(file_read(a, path, limit, &bytes));
+	*source = (Source){ path, utf8_from_editor(a, bytes) };
+	return NULL;
+}
+
+bool file_write_all(int fd, Str bytes)
+{
+	while (bytes.n) {
+		ssize_t sent = write(fd, bytes.p, bytes.n);
+		if (sent < 0 && errno == EAGAIN)
+			poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, -1);
+		else if (sent < 0 && errno != EINTR)
+			return false;
+		bytes = str_skip(bytes, (size_t)MAX(sent, 0));
+	}
+	return true;
+}
+
+const Fault *file_replace(Arena *a, Str path, Str bytes, mode_t mode)
+{
+	Str folder = path_folder(path), word = random_word(a, 10);
+	const char *draft = path_z(a, str_fmt(a, "%.*s/.crew-%.*s", FMT(folder), FMT(word)));
+	const char *target = path_z(a, path);
+	int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	if (fd < 0)
+		return cannot(a, "write", path);
+	bool placed = file_write_all(fd, bytes) && !fsync(fd) && !rename(draft, target);
+	int error = errno;
+	close(fd);
+	if (placed)
+		return file_sync_folder(a, folder);
+	unlink(draft);
+	errno = error;
+	return cannot(a, "write", path);
+}
+
+const Fault *file_sync_folder(Arena *a, Str folder)
+{
+	int fd = open(path_z(a, folder), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	/* Some file systems cannot sync a folder, and say so with EINVAL. */
+	const Fault *f =
+		fd < 0 || (fsync(fd) && errno != EINVAL) ? cannot(a, "sync", folder) : NULL;
+	if (fd >= 0)
+		close(fd);
+	return f;
+}
+
+const Fault *file_make_folders(Arena *a, Str folder, mode_t mode)
+{
+	if (file_is_folder(a, folder))
+		return NULL;
+	Str parent = path_folder(folder);
+	if (errno == ENOENT && parent.n < folder.n)
+		TRY(file_make_folders(a, parent, mode));
+	if (mkdir(path_z(a, folder), mode) == 0)
+		return file_sync_folder(a, parent);
+	const Fault *f = cannot(a, "make the folder", folder);
+	return file_is_folder(a, folder) ? NULL : f; /* Another process may have been first. */
+}
+
+static int by_name(const void *x, const void *y)
+{
+	return strcmp(((const Str *)x)->p, ((const Str *)y)->p);
+}
+
+const Fault *file_list(Arena *a, Str folder, StrList *names)
+{
+	DIR *listing = opendir(path_z(a, folder));
+	*names = (StrList){ 0 };
+	if (!listing)
+		return cannot(a, "list", folder);
+	for (const struct dirent *entry; (entry = readdir(listing));)
+		if (!str_among(str_c(entry->d_name), ". .."))
+			PUSH(a, names, str_copy(a, str_c(entry->d_name)));
+	closedir(listing);
+	if (names->n)
+		qsort(names->at, names->n, sizeof *names->at, by_name);
+	return NULL;
+}
+
+bool file_exists(Arena *a, Str path)
+{
+	return access(path_z(a, path), F_OK) == 0;
+}
+
+bool file_is_folder(Arena *a, Str path)
+{
+	struct stat info;
+	errno = 0;
+	return stat(path_z(a, path), &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+const char *path_z(Arena *a, Str path)
+{
+	return str_find(path, S("\0")) < path.n ? "" : str_z(a, path);
+}
+
+Str path_join(Arena *a, Str folder, Str name)
+{
+	if (str_starts(name, "/") || !folder.n || str_is(folder, "."))
+		return name;
+	Buf path = { .a = a };
+	buf_add(&path, folder);
+	buf_join(&path, str_ends(folder, "/") ? "" : "/", name);
+	return buf_str(&path);
+}
+
+static Str without_final_slashes(Str path)
+{
+	while (path.n > 1 && path.p[path.n - 1] == '/')
+		path.n--;
+	return path;
+}
+
+Str path_folder(Str path)
+{
+	path = without_final_slashes(path);
+	path.n -= path_name(path).n;
+	return str_or(without_final_slashes(path), S("."));
+}
+
+Str path_name(Str path)
+{
+	path = without_final_slashes(path);
+	size_t start = path.n;
+	while (start && path.p[start - 1] != '/')
+		start--;
+	return str_skip(path, start);
+}
+
+Str path_absolute(Arena *a, Str path)
+{
+	char here[PATH_MAX];
+	if (str_starts(path, "/") || !getcwd(here, sizeof here))
+		return path;
+	while (str_eat(&path, "./"))
+		while (str_eat(&path, "/"))
+			;
+	Str folder = str_copy(a, str_c(here));
+	return !path.n || str_is(path, ".") ? folder : path_join(a, folder, path);
+}

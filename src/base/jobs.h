@@ -1,0 +1,22 @@
+/*
+ * Work side by side: tool calls, async tasks, rows. Jobs are fibers that take turns at waits
+ * (wait.h), so they share servers, budgets and arenas with no locks. One limit covers them all,
+ * however they nest; whoever starts jobs lends them its own place, so work never stalls.
+ */
+#ifndef BASE_JOBS_H
+#define BASE_JOBS_H
+
+#include "base/str.h"
+
+#define JOBS_MAX 256
+
+void jobs_limit(size_t at_once); /* 1 to JOBS_MAX. It starts as 1. */
+
+/*
+ * Starts job(context, 0), job(context, 1) and so on, in order, until `count` or until one returns
+ * false, and returns when all that started have ended.
+ */
+typedef bool Job(void *context, size_t index);
+void jobs_run(size_t count, Job *job, void *context);
+
+#endif

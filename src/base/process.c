@@ -1,0 +1,132 @@
+#include "base/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/wait.h"
+
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+
+#define SUCCESS 'y' /* A child's first byte: this, or the kind of its fault. */
+
+static void close_between(int first, int last)
+{
+	if (first > last || syscall(SYS_close_range, first, last, 0) == 0)
+		return;
+	long most = MIN(sysconf(_SC_OPEN_MAX), 65536); /* Before Linux 5.9. */
+	for (int fd = first; fd <= last && fd < most; fd++)
+		close(fd);
+}
+
+static void close_all_but(const int *keep, size_t count)
+{
+	for (int from = 3, kept = 0; kept < INT32_MAX; from = kept + (kept < INT32_MAX)) {
+		kept = INT32_MAX;
+		for (size_t i = 0; i < count; i++)
+			if (keep[i] >= from)
+				kept = MIN(kept, keep[i]);
+		close_between(from, kept - 1);
+	}
+}
+
+pid_t process_fork(const int *keep, size_t count)
+{
+	/* An ignored SIGCHLD is inherited from whoever started us, and discards exit statuses. */
+	(void)signal(SIGCHLD, SIG_DFL);
+	pid_t pid = fork();
+	if (pid == 0) {
+		arena_exhausted = NULL;
+		wait_after_fork();
+		close_all_but(keep, count);
+	}
+	return pid;
+}
+
+int process_reap(pid_t pid)
+{
+	int status = 0;
+	while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+		;
+	return status;
+}
+
+static _Noreturn void work_and_report(Arena *a, ProcessWork *work, const void *context, int fd)
+{
+	Str result = { 0 };
+	const Fault *f = work(a, context, &result);
+	char verdict = (char)(f ? f->kind : SUCCESS);
+	_exit(!file_write_all(fd, (Str){ &verdict, 1 }) ||
+	      !file_write_all(fd, f ? f->text : result));
+}
+
+const Fault *process_call(Arena *a, ProcessWork *work, const void *context, size_t limit,
+                          Deadline deadline, Str *result)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC))
+		return fault_errno(a, FAULT_LIMIT, "cannot make a pipe");
+	pid_t parent = getpid(), pid = process_fork(&ends[1], 1);
+	if (pid == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		if (getppid() != parent)
+			_exit(1);
+		work_and_report(a, work, context, ends[1]);
+	}
+	const Fault *f = pid < 0 ? fault_errno(a, FAULT_LIMIT, "cannot start a process") : NULL;
+	Str report = { 0 };
+	close(ends[1]);
+	if (!f)
+		f = file_read_fd(a, ends[0], S("the result"), limit, deadline, &report);
+	close(ends[0]);
+	if (f && pid > 0)
+		kill(pid, SIGKILL);
+	int status = pid > 0 ? process_reap(pid) : 0;
+	if (f) {
+		TRY(wait_check(a, deadline));
+		return f;
+	}
+	if (status || !report.n) {
+		TRY(wait_check(a, deadline)); /* A terminal's Ctrl-C reaches the child too. */
+		return fault(a, FAULT_LIMIT, "a helper process was killed or ran out of memory");
+	}
+	*result = str_skip(report, 1);
+	return report.p[0] == SUCCESS ? NULL
+	                              : fault(a, (FaultKind)report.p[0], "%.*s", FMT(*result));
+}
+
+void process_serve_as_init(void)
+{
+	sigset_t all, usual;
+	if (getpid() != 1)
+		return;
+	(void)signal(SIGCHLD, SIG_DFL);
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &usual);
+	pid_t child = fork();
+	if (child <= 0) {
+		sigprocmask(SIG_SETMASK, &usual, NULL);
+		return;
+	}
+	for (char **entry = environ; *entry; entry++) /* Or /proc/1/environ would show the keys. */
+		memset(*entry, 0, strlen(*entry));
+	for (;;) {
+		siginfo_t info;
+		int status, number = sigwaitinfo(&all, &info);
+		/* What the terminal sends has reached the child already. */
+		if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL)
+			kill(child, number);
+		for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+			if (pid == child)
+				_exit(WIFEXITED(status) ? WEXITSTATUS(status)
+				                        : 128 + WTERMSIG(status));
+	}
+}

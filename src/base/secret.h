@@ -1,0 +1,23 @@
+/* Keys: kept out of everything that we print and of the environment that commands can see. */
+#ifndef BASE_SECRET_H
+#define BASE_SECRET_H
+
+#include "base/buf.h"
+
+/* Remembers a copy. Under 8 bytes it is a stand-in such as "none", which is not worth hiding. */
+void secret_add(Str key);
+/* The text with "[key]" for each known key. Text without one is not copied. */
+Str secret_scrub(Arena *a, Str text);
+/* How many final bytes could be the start of a key: a stream holds those back. */
+size_t secret_pending(Str text);
+/* Does this line of a file hold a known key, or look as if it sets one? */
+bool secret_suspected(Str line);
+
+/* A variable's value without outer white space, or empty. It sees what env_hide removed. */
+Str env_get(const char *name);
+/* Makes the value a secret, and wipes the variable from the environment and from /proc. */
+void env_hide(const char *name);
+/* Wipes every other variable that holds a secret. Call it before starting a program. */
+void env_seal(void);
+
+#endif

@@ -1,0 +1,213 @@
+#include "base/str.h"
+
+#include <string.h>
+
+Str str_c(const char *z)
+{
+	return z ? (Str){ z, strlen(z) } : S("");
+}
+
+Str str_between(const char *start, const char *end)
+{
+	return (Str){ start, (size_t)(end - start) };
+}
+
+Str str_head(Str s, size_t n)
+{
+	return (Str){ s.p, MIN(n, s.n) };
+}
+
+Str str_skip(Str s, size_t n)
+{
+	n = MIN(n, s.n);
+	return n ? (Str){ s.p + n, s.n - n } : s;
+}
+
+Str str_trim(Str s)
+{
+	while (s.n && char_is_space(s.p[0]))
+		s = str_skip(s, 1);
+	while (s.n && char_is_space(s.p[s.n - 1]))
+		s.n--;
+	return s;
+}
+
+Str str_or(Str s, Str if_empty)
+{
+	return s.n ? s : if_empty;
+}
+
+bool str_eq(Str x, Str y)
+{
+	return x.n == y.n && (!x.n || memcmp(x.p, y.p, x.n) == 0);
+}
+
+bool str_eq_nocase(Str x, Str y)
+{
+	if (x.n != y.n)
+		return false;
+	for (size_t i = 0; i < x.n; i++)
+		if (char_lower(x.p[i]) != char_lower(y.p[i]))
+			return false;
+	return true;
+}
+
+bool str_is(Str s, const char *z)
+{
+	return str_eq(s, str_c(z));
+}
+
+bool str_is_nocase(Str s, const char *z)
+{
+	return str_eq_nocase(s, str_c(z));
+}
+
+bool str_starts(Str s, const char *prefix)
+{
+	return str_eat(&s, prefix);
+}
+
+bool str_ends(Str s, const char *suffix)
+{
+	Str end = str_c(suffix);
+	return s.n >= end.n && str_eq(str_skip(s, s.n - end.n), end);
+}
+
+bool str_has(Str s, const char *part)
+{
+	return str_find(s, str_c(part)) < s.n;
+}
+
+bool str_has_nocase(Str s, const char *part)
+{
+	Str wanted = str_c(part);
+	for (; s.n && s.n >= wanted.n; s = str_skip(s, 1))
+		if (str_eq_nocase(str_head(s, wanted.n), wanted))
+			return true;
+	return false;
+}
+
+bool str_among(Str s, const char *words)
+{
+	Str rest = str_c(words);
+	for (Str word; str_next(&rest, ' ', &word);)
+		if (str_eq(s, word))
+			return true;
+	return false;
+}
+
+bool str_made_of(Str s, const char *others)
+{
+	for (size_t i = 0; i < s.n; i++)
+		if (!char_is_alpha(s.p[i]) && !char_is_digit(s.p[i]) && !char_in(s.p[i], others))
+			return false;
+	return true;
+}
+
+size_t str_find(Str s, Str part)
+{
+	const char *at = s.n && part.n ? memmem(s.p, s.n, part.p, part.n) : NULL;
+	return at ? (size_t)(at - s.p) : s.n;
+}
+
+bool str_eat(Str *s, const char *prefix)
+{
+	Str start = str_c(prefix);
+	if (!str_eq(str_head(*s, start.n), start))
+		return false;
+	*s = str_skip(*s, start.n);
+	return true;
+}
+
+bool str_cut(Str s, const char *separator, Str *before, Str *after)
+{
+	Str between = str_c(separator);
+	size_t at = str_find(s, between);
+	*before = str_head(s, at);
+	*after = str_skip(s, at + between.n);
+	return at < s.n;
+}
+
+bool str_next(Str *rest, char separator, Str *field)
+{
+	if (!rest->n)
+		return false;
+	*field = str_head(*rest, str_find(*rest, (Str){ &separator, 1 }));
+	*rest = str_skip(*rest, field->n + 1);
+	return true;
+}
+
+bool str_to_int(Str s, int64_t *value)
+{
+	bool negative = str_eat(&s, "-");
+	if (!s.n || s.n > 18)
+		return false;
+	int64_t sum = 0;
+	for (size_t i = 0; i < s.n; i++) {
+		if (!char_is_digit(s.p[i]))
+			return false;
+		sum = sum * 10 + (s.p[i] - '0');
+	}
+	*value = negative ? -sum : sum;
+	return true;
+}
+
+bool str_to_thousandths(Str s, int64_t *value)
+{
+	Str whole, fraction;
+	int64_t sum = 0;
+	str_cut(s, ".", &whole, &fraction);
+	if (str_starts(s, "-") || whole.n > 12 ||
+	    (whole.n ? !str_to_int(whole, &sum) : !fraction.n))
+		return false;
+	for (size_t i = 0; i < MAX(fraction.n, 3); i++) {
+		int digit = i < fraction.n ? fraction.p[i] - '0' : 0;
+		if (digit < 0 || digit > 9)
+			return false;
+		sum = i < 3 ? sum * 10 + digit : sum;
+	}
+	*value = sum;
+	return true;
+}
+
+/* 64-bit FNV-1a, begun with the length so that a chain of texts hashes unlike their join. */
+uint64_t str_hash(uint64_t seed, Str s)
+{
+	const uint64_t prime = 0x100000001b3;
+	uint64_t hash = (seed ^ 0xcbf29ce484222325 ^ s.n) * prime;
+	for (size_t i = 0; i < s.n; i++)
+		hash = (hash ^ (unsigned char)s.p[i]) * prime;
+	return hash;
+}
+
+bool char_is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+bool char_is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+bool char_is_alpha(char c)
+{
+	return char_lower(c) >= 'a' && char_lower(c) <= 'z';
+}
+
+bool char_in(char c, const char *set)
+{
+	return c && strchr(set, c);
+}
+
+char char_lower(char c)
+{
+	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+int char_hex(char c)
+{
+	if (char_is_digit(c))
+		return c - '0';
+	return char_in(char_lower(c), "abcdef") ? char_lower(c) - 'a' + 10 : -1;
+}

@@ -1,0 +1,24 @@
+/* UTF-8, and the other encodings in which editors save files. */
+#ifndef BASE_UTF8_H
+#define BASE_UTF8_H
+
+#include "base/buf.h"
+
+#define UTF8_REPLACEMENT 0xFFFDu
+
+/* Takes one character off non-empty text. Bad bytes give false and U+FFFD, counted as Python does.
+ */
+bool utf8_next(Str *s, uint32_t *character);
+void utf8_add(Buf *b, uint32_t character); /* A surrogate or non-character number gives U+FFFD. */
+Str utf8_clean(Arena *a, Str s);           /* Bad bytes become U+FFFD. Valid text is not copied. */
+size_t utf8_count(Str s);
+/* At most n bytes of the start or the end, not splitting a character. */
+Str utf8_head(Str s, size_t n);
+Str utf8_tail(Str s, size_t n);
+
+/* Drops a byte-order mark, and converts UTF-16 and UTF-32. Other bytes are left as they are. */
+Str utf8_from_unicode(Arena *a, Str bytes);
+/* That, then Windows-1252 if the text shows no sign of UTF-8; and every line ends in "\n" alone. */
+Str utf8_from_editor(Arena *a, Str bytes);
+
+#endif
