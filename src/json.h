@@ -1,0 +1,94 @@
+/* JSON: strict RFC 8259 reading into a tree, and writing. Time is linear in the text. */
+#ifndef JSON_H
+#define JSON_H
+
+#include "base/fault.h"
+
+#define JSON_MAX_DEPTH 128
+
+typedef enum {
+	JSON_NULL,
+	JSON_FALSE,
+	JSON_TRUE,
+	JSON_NUMBER,
+	JSON_STRING,
+	JSON_ARRAY,
+	JSON_OBJECT,
+} JsonKind;
+
+/* A value. It points into the text that it was read from, which must outlive it. */
+typedef struct Json {
+	JsonKind kind;
+	uint32_t count; /* Of items or members. */
+	Str key;        /* Its name in an object. */
+	Str text; /* A string, decoded, with lone surrogates as U+FFFD; a number, as written. */
+	const char *at; /* Where it starts in its source, for fault_at. */
+	struct Json *first, *last, *next;
+} Json;
+
+/*
+ * Reading. A fault is FAULT_CONFIG (FAULT_LIMIT for depth) with the path, line and column.
+ * The loose form also takes what routes and editors let slip and has only one meaning: control
+ * characters and bad UTF-8 inside strings, and Python's NaN and Infinity, which read as null.
+ */
+MUST_CHECK const Fault *json_parse(Arena *a, Source source, Json **value);
+MUST_CHECK const Fault *json_parse_loose(Arena *a, Source source, Json **value);
+Json *json_try(Arena *a, Str text);   /* Loosely; NULL if it is not JSON. */
+Json *json_take(Arena *a, Str *text); /* Loosely, one value off the front; or NULL. */
+
+/* Loosely, a list too long to hold as a tree. An item lasts for its visit; its `text`s stay. */
+typedef void JsonVisit(void *context, const Json *item);
+MUST_CHECK const Fault *json_each_item(Arena *a, Source source, JsonVisit *visit, void *context);
+
+/* Looking. All take NULL, and give NULL, empty or the fall-back for what is not there. */
+Json *json_get(const Json *object, const char *key); /* Of repeated keys, the last. */
+Json *json_member(const Json *object, Str key);
+Json *json_first(const Json *container);
+bool json_is(const Json *value, JsonKind kind);
+bool json_present(const Json *value);                   /* There, and not null. */
+Str json_str(const Json *value);                        /* Empty unless it is a string. */
+Str json_text(const Json *object, const char *key);     /* json_str of json_get. */
+int64_t json_int(const Json *value, int64_t otherwise); /* Whole numbers only: 3 or 3.0. */
+
+#define JSON_EACH(item, container) \
+	for (const Json *item = json_first(container); item; (item) = (item)->next)
+
+/* Making trees. A value stands in one container only. */
+Json *json_new(Arena *a, JsonKind kind, Str text);
+void json_append(Json *container, Str key, Json *value); /* An array ignores the key. */
+
+/*
+ * Writing, compactly: `JsonWriter w = { .out.a = a };`, then buf_str(&w.out). Commas are
+ * automatic. `key` is NULL outside objects. Bad UTF-8 becomes U+FFFD.
+ */
+typedef struct {
+	Buf out;
+	bool needs_comma;
+} JsonWriter;
+
+void json_open(JsonWriter *w, const char *key, char bracket);
+void json_close(JsonWriter *w, char bracket);
+void json_key(JsonWriter *w, Str key); /* For a key that is data; then put with a NULL key. */
+void json_put_str(JsonWriter *w, const char *key, Str s);
+void json_put_c(JsonWriter *w, const char *key, const char *z);
+void json_put_int(JsonWriter *w, const char *key, int64_t n);
+void json_put_bool(JsonWriter *w, const char *key, bool b);
+void json_put_raw(JsonWriter *w, const char *key, Str json);      /* Known to be valid. */
+void json_put(JsonWriter *w, const char *key, const Json *value); /* Nothing at all for NULL. */
+Str json_dump(Arena *a, const Json *value);
+
+/*
+ * Lays valid JSON out as Python's json.dumps(indent=2) does, with non-ASCII escaped. Numbers and
+ * escapes stay as they were written. It can be fed in pieces that end between tokens.
+ */
+typedef struct {
+	Buf out;
+	size_t depth;
+	bool just_opened;
+} JsonLayout;
+
+/* Takes tokens off the text until it is empty or l->out holds `enough`. */
+void json_lay_out(JsonLayout *l, Str *text, size_t enough);
+Str json_pretty(Arena *a, const Json *value);
+
+#endif
