@@ -1,0 +1,20 @@
+/* Server-sent events, from bytes that may be split anywhere: `Sse sse = { .a = a };`. */
+#ifndef NET_SSE_H
+#define NET_SSE_H
+
+#include "base/buf.h"
+
+typedef struct {
+	Arena *a;
+} Sse;
+
+typedef struct {
+	Str name, data, id; /* Good until the next call. */
+} SseEvent;
+
+/* Consumes *input up to the end of the next event that has data. False: feed it more. */
+bool sse_next(Sse *sse, Str *input, SseEvent *event);
+/* At the end of the stream: the last event, if no blank line followed it. */
+bool sse_finish(Sse *sse, SseEvent *event);
+
+#endif

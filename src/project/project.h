@@ -1,0 +1,81 @@
+/* A CrewAI project, read from either of its formats into plain structs. Nothing here runs. */
+#ifndef PROJECT_PROJECT_H
+#define PROJECT_PROJECT_H
+
+#include "json.h"
+
+#define PROJECT_MAX_FILE (4 * MIB)
+
+typedef struct {
+	Str model; /* As written, with any provider prefix. Empty: no `llm` was given. */
+	Str base_url, api_key, api_version;
+	bool responses;                    /* api: "responses" */
+	const Json *headers;               /* An object of strings, or NULL. */
+	Str temperature, reasoning_effort; /* The first is a JSON number. */
+	int64_t max_tokens;                /* 0: not given. */
+	const Json *extra; /* Other fields for the request's body (top_p, seed...), or NULL. */
+} LlmSpec;
+
+typedef struct {
+	Str builtin; /* Our name for it, such as "read_file"; or else */
+	Str file;    /* the path of a command tool's file. */
+} ToolSpec;
+typedef LIST(ToolSpec) ToolSpecs;
+
+typedef struct {
+	Str name, role, goal, backstory;
+	LlmSpec llm;
+	ToolSpecs tools;
+	const Json *mcps;                       /* A list as CrewAI spells it, or NULL. */
+	int64_t max_iter, max_rpm, max_time_ms; /* 0: not given. */
+	bool allow_delegation;
+	bool no_system_prompt; /* use_system_prompt: false */
+	Str date_format;       /* Empty unless inject_date is on. */
+} AgentSpec;
+
+typedef struct {
+	Str name, description, expected_output;
+	const AgentSpec *agent; /* NULL only under a manager. */
+	/* Earlier tasks whose outputs it gets, in order; but if `context_given` is false, CrewAI's
+	 * default applies. */
+	bool context_given;
+	LIST(size_t) context;
+	ToolSpecs tools; /* If any, they replace the agent's. */
+	bool async, human_input, markdown, create_directory;
+	Str output_file;
+	const Json *output_schema; /* Or NULL. */
+	StrList guardrails;
+	int64_t guardrail_retries;
+} TaskSpec;
+
+typedef struct {
+	Str name, folder;
+	LIST(AgentSpec) agents;
+	LIST(TaskSpec) tasks;
+	/* Set if the process is hierarchical. For `manager_llm` it has that llm and an empty role.
+	 */
+	const AgentSpec *manager;
+	int64_t max_rpm;
+	const Json *defaults; /* Inputs: an object, or NULL. */
+	const Json
+		*env; /* The .env file, as an object of strings, or NULL. It is never exported. */
+	uint64_t fingerprint; /* Of what the files say, wherever they lie and however they were
+	                         saved. */
+	StrList warnings;     /* Each with its place. */
+} Project;
+
+/* A FAULT_CONFIG lists every problem found, each with its place. */
+MUST_CHECK const Fault *project_load(Arena *a, Str folder, bool ignore_python, Project *project);
+
+/* The names that the project uses and that have no value: not given, no default, not a date. */
+StrList project_missing_inputs(Arena *a, const Project *project, const Json *inputs);
+/*
+ * A copy with its placeholders filled, in one pass, from `inputs` (an object or NULL), then the
+ * defaults, then current_year and current_date. FAULT_USAGE names all that are missing;
+ * FAULT_CONFIG, an output_file that would then leave the working folder.
+ */
+MUST_CHECK const Fault *project_fill(Arena *a, const Project *project, const Json *inputs,
+                                     Project *filled);
+bool project_uses_input(const Project *project, Str name);
+
+#endif
