@@ -7,7 +7,8 @@ VERSION = 0.1.0
 .DELETE_ON_ERROR:
 .SUFFIXES:
 MAKEFLAGS += --no-print-directory
-say = $(if $(V),,@printf '%-6s %s\n' '$1' '$2';)
+say    = $(if $(V),,@printf '%-6s %s\n' '$1' '$2';)
+chosen = $(if $(T),$(strip $(foreach name,$1,$(if $(findstring $(T),$(name)),$(name)))),$1)
 
 # --- Bundled parts: named on the command line, shipped in vendor/, or found by scripts/fetch.
 
@@ -32,9 +33,14 @@ SMALL    = -Os -fPIE -ffunction-sections -fdata-sections -fno-asynchronous-unwin
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 LTO      = -flto
 
-cflags.release   = $(SMALL) $(LTO) -fstack-protector-strong $(LIBC_CFLAGS)
+cflags.release   = $(cflags.size) $(LTO)
+cflags.size      = $(SMALL) -fstack-protector-strong $(LIBC_CFLAGS)
 cflags.sanitized = $(SANITIZE)
 cflags.fuzz      = $(SANITIZE) -fsanitize=fuzzer-no-link
+# The counters live in a mapped file (%c), so forked, killed and _exit-ed processes count too.
+cflags.coverage  = -fprofile-instr-generate=$(CURDIR)/build/coverage/runs/%m%c.profraw \
+	-fcoverage-mapping -fprofile-update=atomic -mllvm -runtime-counter-relocation \
+	-Qunused-arguments
 
 ifneq ($(MUSL),)
 # Spelled out, because `musl-gcc -static-pie` silently makes a dynamic binary. The aliases serve
@@ -51,23 +57,26 @@ LINK_SMALL  = -Wl,--gc-sections,--build-id=none,-z,relro,-z,now,-z,noexecstack
 endif
 
 SOURCES = $(sort $(wildcard *.c src/*/*.c src/*/*/*.c))
-OBJECTS = $(SOURCES:%.c=$(OUT)/%.o) $(if $(wildcard scripts/roots.c),$(OUT)/build/roots.o)
+GENERATED = $(if $(wildcard scripts/roots.c),build/roots.c)
+OBJECTS = $(patsubst %.c,$(OUT)/%.o,$(SOURCES) $(GENERATED))
 HEADERS = build/include/bearssl.h build/include/jsmn.h
 TLS     = build/release/libbearssl.a
 LIBS    = $(OUT)/libcrew.a $(TLS)
 PROBES  = $(patsubst test/%.c,%,$(wildcard test/probe/*.c))
-FUZZERS = $(foreach f,$(patsubst test/%.c,%,$(wildcard test/fuzz/*.c)), \
-	$(if $(findstring $(T),$(notdir $f))$(if $(T),,all),$f))
+FUZZERS = $(addprefix fuzz/,$(call chosen,$(basename $(notdir $(wildcard test/fuzz/*.c)))))
 COMPILE = $(CC) $(COMMON) $(WARNINGS) $(cflags.$(FLAVOUR)) $(CPPFLAGS) $(CFLAGS)
 
 # --- The product
 
 all: $(if $(wildcard crew.c),crew,$(OBJECTS))
 
-crew: $(OBJECTS) $(TLS)
-	$(call say,LINK,$@) $(COMPILE) $(LINK_SMALL) $(LDFLAGS) -s -o $@ $(LIBC_FIRST) $^ $(LIBC_LAST)
+crew: build/release/crew.static
+	@cp $< $@.new && mv $@.new $@
+
+$(OUT)/crew.static: $(OBJECTS) $(TLS)
+	$(call say,LINK,crew) $(COMPILE) $(LINK_SMALL) $(LDFLAGS) -s -o $@ $(LIBC_FIRST) $^ $(LIBC_LAST)
 	@if readelf -l $@ 2>/dev/null | grep -q INTERP; then \
-		echo "$@ has an ELF interpreter: '$(CC)' did not link it statically" >&2; exit 1; fi
+		echo "crew has an ELF interpreter: '$(CC)' did not link it statically" >&2; exit 1; fi
 
 $(OUT)/%.o: %.c Makefile | $(HEADERS) $(MUSL)
 	@mkdir -p $(@D)
@@ -89,35 +98,58 @@ build/roots.c: scripts/roots.c | $(HEADERS) $(TLS) $(ROOTS)
 	@$(CC) $(COMMON) $(SMALL) $(LIBC_CFLAGS) -o build/roots $(LIBC_FIRST) $< $(TLS) $(LIBC_LAST)
 	$(call say,GEN,$@) LC_ALL=C; build/roots $(ROOTS)/*.crt >$@
 
-# --- Tests
+# --- Tests. Programs that the machine lacks are unpacked under build/tools by scripts/need.
 
-SANITIZED = $(MAKE) FLAVOUR=sanitized
-RUN_TESTS = CREW_PROBES=$(CURDIR)/build/sanitized/probe python3 test/run.py
+export PATH       := $(PATH):/usr/sbin:$(CURDIR)/build/tools/bin
+export PYTHONPATH := $(if $(PYTHONPATH),$(PYTHONPATH):)$(CURDIR)/build/tools/python
+ifeq ($(wildcard /etc/ssl),)
+demo lint format interop dist: export SSL_CERT_FILE ?= $(CURDIR)/build/tools/ca.pem
+endif
+
+CHECKED   = sanitized
+RUN_TESTS = CREW_PROBES=$(CURDIR)/build/$(CHECKED)/probe python3 test/run.py
 SECONDS   = 300
 
+demo: crew
+	@scripts/demo
+
+# One after the other even under -j: the suites share the sanitized objects and the cores.
 test:
-	@$(MAKE) unit e2e e2e-sanitized
+	@$(MAKE) unit && $(MAKE) e2e && $(MAKE) e2e-sanitized
 
-unit:
-	@$(SANITIZED) build/sanitized/unit
-	@build/sanitized/unit $(T)
+unit: | $(HEADERS) $(TLS)
+	@$(MAKE) FLAVOUR=$(CHECKED) build/$(CHECKED)/unit
+	@build/$(CHECKED)/unit $(T)
 
-e2e: all probes
+e2e: all probes test-tools
 	@CREW_BIN=$(CURDIR)/crew $(RUN_TESTS) test/e2e $(T)
 
-e2e-sanitized: probes
-	@$(SANITIZED) build/sanitized/crew
-	@CREW_BIN=$(CURDIR)/build/sanitized/crew CREW_SANITIZED=1 $(RUN_TESTS) test/e2e $(T)
+e2e-sanitized: probes test-tools
+	@$(MAKE) FLAVOUR=$(CHECKED) build/$(CHECKED)/crew
+	@CREW_BIN=$(CURDIR)/build/$(CHECKED)/crew CREW_SANITIZED=1 $(RUN_TESTS) test/e2e $(T)
 
-interop: all probes
+interop: all probes test-tools
+	@scripts/need ca-certificates
 	@CREW_BIN=$(CURDIR)/crew $(RUN_TESTS) --jobs 1 --timeout 3600 test/interop $(T)
 
-probes: | $(TLS)
-	@$(if $(PROBES),$(SANITIZED) -s $(PROBES:%=build/sanitized/%))
-
-fuzz: | $(TLS)
+fuzz: $(GENERATED) | $(HEADERS) $(TLS)
 	@$(MAKE) FLAVOUR=fuzz CC=clang $(FUZZERS:%=build/fuzz/%)
 	@scripts/fuzz $(SECONDS) $(notdir $(FUZZERS))
+
+# `make coverage SHOW=FILE` also lists that file with a count on each line.
+coverage: $(GENERATED) | $(HEADERS) $(TLS)
+	@rm -rf build/coverage/runs
+	-@$(MAKE) -k CHECKED=coverage CC=clang unit e2e-sanitized
+	@llvm-profdata merge -o build/coverage/all build/coverage/runs/*
+	@llvm-cov $(if $(SHOW),show,report --show-region-summary=0 --show-branch-summary=0) \
+		--instr-profile=build/coverage/all build/coverage/crew \
+		$(addprefix --object=build/coverage/,unit $(PROBES)) $(or $(SHOW),$(SOURCES))
+
+probes: $(GENERATED) | $(HEADERS) $(TLS)
+	@$(if $(PROBES),$(MAKE) -s FLAVOUR=$(CHECKED) $(PROBES:%=build/$(CHECKED)/%))
+
+test-tools:
+	@scripts/need python3 yaml openssl nginx git
 
 $(OUT)/libcrew.a: $(filter-out $(OUT)/crew.o,$(OBJECTS))
 	@mkdir -p $(@D) && rm -f $@ && $(AR) qcs $@ $^
@@ -135,14 +167,51 @@ $(OUT)/fuzz/%: $(OUT)/test/fuzz/%.o $(LIBS)
 
 # --- Upkeep
 
-C_FILES = $(SOURCES) $(wildcard src/*.h src/*/*.h src/*/*/*.h scripts/*.c test/*/*.[ch])
+C_FILES  = $(call chosen,$(PRODUCT) $(wildcard scripts/*.c test/*/*.[ch]))
+PRODUCT  = $(SOURCES) $(wildcard src/*.h src/*/*.h src/*/*/*.h)
+PYTHON   = $(shell find . -name '*.py' ! -path './build/*')
+SHELLS   = $(shell grep -rlE '^.(!/bin/(ba)?sh| shellcheck shell)' .ci scripts packaging test \
+	2>/dev/null) $(wildcard contrib/*/*.bash)
+LINTERS  = build/linters/bin
 
-format:
-	clang-format -i $(C_FILES)
+lint: lint-c lint-format lint-scripts
 
+lint-c: $(patsubst %.c,build/lint/%.ok,$(filter %.c,$(C_FILES)))
+
+build/lint/%.ok: %.c .clang-tidy Makefile | $(HEADERS)
+	@mkdir -p $(@D)
+	$(call say,LINT,$<) gcc $(COMMON) $(WARNINGS) -Werror -Os -MMD -MP -MT $@ -MF $(@:.ok=.d) \
+		-S -o /dev/null $<
+	@clang $(COMMON) $(WARNINGS) -Werror -fsyntax-only $<
+	@clang-tidy --quiet $< -- $(COMMON) -fno-caret-diagnostics && touch $@
+
+lint-format:
+	$(call say,LINT,format) clang-format --dry-run -Werror $(C_FILES) </dev/null
+
+lint-scripts: linters
+	$(call say,LINT,layers) python3 scripts/layers.py $(PRODUCT)
+	$(call say,LINT,shell) shellcheck -x $(SHELLS)
+	$(call say,LINT,python) $(LINTERS)/ruff check -q $(PYTHON)
+	@$(LINTERS)/ruff format -q --diff $(PYTHON)
+	@$(LINTERS)/mypy $(filter-out ./test/%,$(PYTHON))
+
+format: linters
+	@$(if $(C_FILES),clang-format -i $(C_FILES))
+	@$(if $(call chosen,$(PYTHON)),$(LINTERS)/ruff format -q $(call chosen,$(PYTHON)))
+
+linters:
+	@scripts/need python3 ca-certificates
+	@scripts/venv build/linters ruff==0.17.5 mypy==2.4.1
+
+size: crew
+	@$(MAKE) -s FLAVOUR=size LDFLAGS=-Wl,-Map=build/size/map build/size/crew.static
+	@python3 scripts/size.py crew build/size/map 384
+
+# Keeps what was downloaded; `rm -rf build` removes that too.
 clean:
-	rm -rf crew build/release build/sanitized build/fuzz build/include build/roots*
+	rm -rf crew $(addprefix build/,release sanitized fuzz coverage size lint include roots*)
 
-.PHONY: all test unit e2e e2e-sanitized interop probes fuzz format clean
+.PHONY: all demo test unit e2e e2e-sanitized interop fuzz coverage probes test-tools
+.PHONY: lint lint-c lint-format lint-scripts format linters size clean
 .PRECIOUS: $(OUT)/%.o build/deps/%
--include $(wildcard $(OUT)/*.d $(OUT)/*/*.d $(OUT)/*/*/*.d $(OUT)/*/*/*/*.d)
+-include $(shell find $(OUT) build/lint -name '*.d' 2>/dev/null)

@@ -38,3 +38,12 @@ apt_download_beside() {
 	[ -n "$apt_uri" ] && /usr/lib/apt/apt-helper -qq -o APT::Sandbox::User="$(id -un)" \
 		download-file "${apt_uri%/*}/$2" "$4" "SHA256:$3" >&2
 }
+
+# apt_unpack_missing PACKAGE FOLDER: the package and those it needs that are not installed.
+apt_unpack_missing() {
+	apt_update && mkdir -p "$2" && rm -f "$apt_state"/debs/*.deb &&
+		apt_get install --yes --download-only --no-install-recommends "$1" >&2 || return 1
+	for apt_deb in "$apt_state"/debs/*.deb; do
+		dpkg-deb -x "$apt_deb" "$2" && rm "$apt_deb" || return 1
+	done
+}

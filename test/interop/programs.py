@@ -1,0 +1,86 @@
+"""The real programs that the interop tests talk to, each installed on first use.
+
+They live in $CREW_INTEROP_DIR (default build/interop). Importing this module turns their
+telemetry off in os.environ; a test that builds an environment from nothing adds QUIET to it.
+"""
+
+import contextlib
+import fcntl
+import os
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "scripts/model"))
+
+import local_model  # noqa: E402
+
+FOLDER = Path(os.environ.get("CREW_INTEROP_DIR") or ROOT / "build/interop").resolve()
+CREW = os.environ.get("CREW_BIN") or str(ROOT / "crew")
+MODEL = local_model.NAME
+free_port = local_model.free_port
+
+QUIET = {
+    "ANONYMIZED_TELEMETRY": "False",
+    "CREWAI_DISABLE_TELEMETRY": "true",
+    "CREWAI_DISABLE_TRACKING": "true",
+    "CREWAI_DISABLE_VERSION_CHECK": "true",
+    "CREWAI_TRACING_ENABLED": "false",
+    "DO_NOT_TRACK": "1",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_TELEMETRY": "False",
+    "NPM_CONFIG_UPDATE_NOTIFIER": "false",
+    "OTEL_SDK_DISABLED": "true",
+}
+os.environ.update(QUIET)
+
+
+@contextlib.contextmanager
+def locked(name):
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    with open(FOLDER / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def venv(name, packages):
+    """The bin folder of a Python environment with these packages from PyPI."""
+    with locked(name):
+        local_model.script("venv", FOLDER / name, *packages)
+    return FOLDER / name / "bin"
+
+
+def conda(name, packages):
+    """The bin folder of an environment with these packages from conda-forge."""
+    with locked(name):
+        local_model.conda(FOLDER / name, *packages)
+    return FOLDER / name / "bin"
+
+
+def need(*names):
+    """Sees to it that these programs of the distribution's are on PATH."""
+    os.environ["PATH"] += f":/usr/sbin:{ROOT}/build/tools/bin"
+    with locked("need"):
+        local_model.script("need", *names)
+
+
+def crewai():
+    return venv("crewai", ["crewai[tools]==1.15.17"])
+
+
+def litellm():
+    """LiteLLM's proxy, beside the OpenAI and Anthropic SDKs."""
+    return venv("litellm", ["litellm[proxy]", "openai", "anthropic"])
+
+
+@contextlib.contextmanager
+def llama(context=4096):
+    """Serves MODEL with llama.cpp at temperature 0, and yields the base URL, which ends in /v1.
+
+    One runs at a time, since two would starve each other of cores.
+    """
+    with locked("llama"):
+        command = local_model.server_command(FOLDER, context)
+        with local_model.serving(command, local_model.weights(FOLDER)) as url:
+            yield url
