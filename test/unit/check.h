@@ -29,13 +29,13 @@ void check_str(CheckSite site, Str got, const char *want);
 void check_ok(CheckSite site, const Fault *f);
 void check_fault(CheckSite site, const Fault *f, FaultKind kind, const char *words);
 
-#define TEST(name)                                                    \
-	static void test_##name(Arena *a);                            \
+#define TEST(name)                                                     \
+	static void test_##name(Arena *a);                             \
 	__attribute__((constructor)) static void register_##name(void) \
-	{                                                             \
-		static Test test = { __FILE__, #name, test_##name };  \
-		check_register(&test);                                \
-	}                                                             \
+	{                                                              \
+		static Test test = { __FILE__, #name, test_##name };   \
+		check_register(&test);                                 \
+	}                                                              \
 	static void test_##name(__attribute__((unused)) Arena *a)
 
 #define CHECK_SITE(text) ((CheckSite){ __FILE__, __LINE__, text })
