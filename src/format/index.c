@@ -1,0 +1,41 @@
+/* A hash trie: each level uses two more bits of the name's hash, so it never needs rebuilding. */
+#include "format/index.h"
+
+struct Index {
+	Index *child[4];
+	Str name;
+	void *thing;
+};
+
+static Index **find(Index **node, Str name)
+{
+	/* The multiplication carries a name's last byte up to the bits that are used first. */
+	uint64_t hash = str_hash(0, name) * 0x9E3779B97F4A7C15;
+	for (; *node && !str_eq((*node)->name, name); hash <<= 2)
+		node = &(*node)->child[hash >> 62];
+	return node;
+}
+
+void **index_slot(Arena *a, Index **index, Str name)
+{
+	Index **node = find(index, name);
+	if (!*node) {
+		*node = NEW(a, Index, 1);
+		(*node)->name = name;
+	}
+	return &(*node)->thing;
+}
+
+void *index_get(Index *index, Str name)
+{
+	const Index *node = *find(&index, name);
+	return node ? node->thing : NULL;
+}
+
+bool index_add(Arena *a, Index **index, Str name)
+{
+	void **slot = index_slot(a, index, name);
+	bool fresh = !*slot;
+	*slot = slot;
+	return fresh;
+}
