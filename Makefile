@@ -19,6 +19,14 @@ ROOTS   ?= $(call bundled,roots)
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
 MUSL    ?= $(if $(findstring linux-gnu,$(MACHINE)),build/deps/musl)
 
+# The source tarball builds with no network: without musl it takes the system's C library.
+ifneq ($(and $(wildcard vendor),$(filter file,$(origin MUSL)),$(MUSL)),)
+ifeq ($(wildcard $(MUSL) /usr/lib/*-linux-musl*/rcrt1.o),)
+MUSL   =
+ADVICE = @echo "Linked with the system's C library. Install musl-dev and rebuild for a far smaller crew."
+endif
+endif
+
 # --- Flavours: the same sources compiled for different jobs, each into a folder of its own.
 
 FLAVOUR = release
@@ -72,6 +80,7 @@ all: $(if $(wildcard crew.c),crew,$(OBJECTS))
 
 crew: build/release/crew.static
 	@cp $< $@.new && mv $@.new $@
+	$(ADVICE)
 
 $(OUT)/crew.static: $(OBJECTS) $(TLS)
 	$(call say,LINK,crew) $(COMPILE) $(LINK_SMALL) $(LDFLAGS) -s -o $@ $(LIBC_FIRST) $^ $(LIBC_LAST)
@@ -103,7 +112,7 @@ build/roots.c: scripts/roots.c | $(HEADERS) $(TLS) $(ROOTS)
 export PATH       := $(PATH):/usr/sbin:$(CURDIR)/build/tools/bin
 export PYTHONPATH := $(if $(PYTHONPATH),$(PYTHONPATH):)$(CURDIR)/build/tools/python
 ifeq ($(wildcard /etc/ssl),)
-demo lint format interop dist: export SSL_CERT_FILE ?= $(CURDIR)/build/tools/ca.pem
+demo lint format interop cross dist: export SSL_CERT_FILE ?= $(CURDIR)/build/tools/ca.pem
 endif
 
 CHECKED   = sanitized
@@ -165,6 +174,46 @@ $(OUT)/probe/%: $(OUT)/test/probe/%.o $(LIBS)
 $(OUT)/fuzz/%: $(OUT)/test/fuzz/%.o $(LIBS)
 	$(link) -fsanitize=fuzzer
 
+# --- Shipping
+
+PREFIX = /usr/local
+BINARY = crew
+# Debian's zsh looks under /usr in a folder of another name.
+ZSH    = $(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)
+# Each is SOURCE:PLACE, with the place under PREFIX.
+SHARED = docs/crew.1:share/man/man1/crew.1 \
+	contrib/completions/crew.bash:share/bash-completion/completions/crew \
+	contrib/completions/_crew:share/zsh/$(ZSH)/_crew \
+	LICENSE:share/doc/crew/LICENSE NOTICE:share/doc/crew/NOTICE
+# The bytes of a release depend on this version.
+ZIG    = $(CURDIR)/build/zig/bin/python -m ziglang
+ZIG_PACKAGE = ziglang==0.14.1
+
+install: $(BINARY)
+	@set -e; mode=755; for file in $(BINARY):bin/crew $(SHARED); do \
+		place="$(DESTDIR)$(PREFIX)/$${file#*:}"; \
+		(umask 022 && mkdir -p "$${place%/*}"); \
+		install -m $$mode "$${file%:*}" "$$place"; mode=644; done
+
+uninstall:
+	@for file in :bin/crew $(SHARED); do rm -f "$(DESTDIR)$(PREFIX)/$${file#*:}"; done
+	@rmdir "$(DESTDIR)$(PREFIX)/share/doc/crew" 2>/dev/null || true
+
+# `make cross TARGET=aarch64-linux-musl` gives build/aarch64-linux-musl/crew.
+cross: build/roots.c $(if $(filter file,$(origin ZIG)),zig)
+	$(if $(TARGET),,$(error name a target, as in: make cross TARGET=aarch64-linux-musl))
+	@$(MAKE) CC='$(ZIG) cc -target $(TARGET)' AR='$(ZIG) ar' MUSL= LTO= OUT=build/$(TARGET) \
+		TLS=build/$(TARGET)/libbearssl.a build/$(TARGET)/crew.static
+	@cp build/$(TARGET)/crew.static build/$(TARGET)/crew
+
+dist: zig | $(addprefix build/deps/,bearssl-source jsmn roots)
+	@scripts/need git
+	@python3 packaging/dist.py $(VERSION) '$(ZIG)'
+
+zig:
+	@scripts/need python3 ca-certificates
+	@scripts/venv build/zig $(ZIG_PACKAGE)
+
 # --- Upkeep
 
 C_FILES  = $(call chosen,$(PRODUCT) $(wildcard scripts/*.c test/*/*.[ch]))
@@ -212,6 +261,6 @@ clean:
 	rm -rf crew $(addprefix build/,release sanitized fuzz coverage size lint include roots*)
 
 .PHONY: all demo test unit e2e e2e-sanitized interop fuzz coverage probes test-tools
-.PHONY: lint lint-c lint-format lint-scripts format linters size clean
+.PHONY: install uninstall cross dist zig lint lint-c lint-format lint-scripts format linters size clean
 .PRECIOUS: $(OUT)/%.o build/deps/%
 -include $(shell find $(OUT) build/lint -name '*.d' 2>/dev/null)
