@@ -7,6 +7,7 @@
 #include "json.h"
 
 #define TOOL_MAX_RESULT (32 * KIB)
+#define TOOL_NO_PARAMETERS "{\"type\":\"object\",\"properties\":{}}"
 
 typedef enum { SANDBOX_OFF, SANDBOX_READ_ONLY, SANDBOX_WORKDIR } SandboxMode;
 
@@ -27,7 +28,8 @@ enum {
 	MAY_WRITE = 1 << 1, /* A batch that holds such a call runs in order. */
 	MAY_EXEC = 1 << 2,
 	MAY_NET = 1 << 3,
-	MAY_LINGER = 1 << 4, /* Bound by the run's deadline alone: a coworker, not a command. */
+	MAY_LINGER = 1 << 4,   /* Bound by the run's deadline alone: a coworker, not a command. */
+	MAY_TAKE_ANY = 1 << 5, /* Any object will do: the tool checks its own arguments. */
 };
 
 typedef struct {

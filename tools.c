@@ -1,0 +1,204 @@
+/* The built-in tools, and the way of every call: checked, approved, recorded, run and cut. */
+#include "tools.h"
+
+#include "base/event.h"
+#include "base/file.h"
+#include "base/jobs.h"
+#include "base/wait.h"
+#include "tool/arguments.h"
+#include "tool/clip.h"
+#include "tool/files.h"
+#include "tool/program.h"
+#include "tool/reach.h"
+#include "tool/sandbox.h"
+#include "tool/scratch.h"
+#include "tool/web.h"
+
+#define TAKES(properties, required) \
+	"{\"type\":\"object\",\"properties\":{" properties "},\"required\":[" required "]}"
+#define TEXT(name) "\"" #name "\":{\"type\":\"string\"}"
+
+static const Fault *working_folder(Arena *a, const ToolUse *use, Str *result)
+{
+	(void)use;
+	return reach_resolve(a, S("."), result);
+}
+
+static const Tool builtins[] = {
+	{ "get_working_folder", "Return the agent's current working folder (absolute path).",
+	  TOOL_NO_PARAMETERS, MAY_READ, working_folder },
+	{ "run_shell", "Run a shell command in the working folder and return its output.",
+	  TAKES(TEXT(command), "\"command\""), MAY_EXEC, program_run_shell },
+	{ "fetch_url", "Fetch a web page and return it as readable text.",
+	  TAKES(TEXT(url), "\"url\""), MAY_NET, web_fetch },
+	{ "web_search", "Search the web and return the top results with their links.",
+	  TAKES(TEXT(query), "\"query\""), MAY_NET, web_search },
+};
+
+typedef struct {
+	Arena *a;
+	const Workplace *place;
+	const Toolset *set;
+	ToolCall *calls;
+	Deadline deadline;
+	const Fault *stop; /* The first fault that ends the whole batch. */
+} Batch;
+
+static size_t calls_started;
+
+const Fault *tools_prepare(Arena *a, const Workplace *place)
+{
+	TRY(reach_prepare(a, place));
+	return place->sandbox == SANDBOX_OFF ? NULL : sandbox_check(a);
+}
+
+void tools_clean_up(void)
+{
+	child_kill_released();
+	scratch_remove();
+}
+
+size_t tools_calls_started(void)
+{
+	return calls_started;
+}
+
+static const Tool *find(const Tool *tools, size_t count, Str name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (str_is(name, tools[i].name))
+			return &tools[i];
+	return NULL;
+}
+
+const Tool *tools_find(const Toolset *set, Str name)
+{
+	return find(set->at, set->n, name);
+}
+
+static const Fault *unknown(Arena *a, const Tool *tools, size_t count, Str name)
+{
+	Buf known = { .a = a };
+	for (size_t i = 0; i < count; i++)
+		buf_join(&known, ", ", str_c(tools[i].name));
+	Str names = str_or(buf_str(&known), S("none"));
+	return fault(a, FAULT_CONFIG, "there is no tool named \"%.*s\"; the tools are: %.*s",
+	             FMT(name), FMT(names));
+}
+
+const Fault *tools_add_builtin(Arena *a, const Workplace *place, Toolset *set, Str name)
+{
+	const Tool *tool = find(builtins, COUNT(builtins), name);
+	if (!tool)
+		return unknown(a, builtins, COUNT(builtins), name);
+	if (tools_find(set, name))
+		return NULL;
+	if (tool->run == web_search)
+		TRY(web_search_ready(a));
+	if (tool->may & MAY_NET && place->sandbox != SANDBOX_OFF && !place->allow_net)
+		event_say(a, EVENT_WARNING, "%s will be refused: the sandbox needs --allow-net",
+		          tool->name);
+	PUSH(a, set, *tool);
+	return NULL;
+}
+
+static void stop(Batch *batch, const Fault *why)
+{
+	if (!batch->stop)
+		batch->stop = fault_keep(batch->a, why);
+}
+
+/* One question at a time, however many calls are under way. */
+static const Fault *seek_approval(Arena *a, Batch *batch, const Tool *tool, const Json *arguments)
+{
+	static bool asking;
+	bool approved = false;
+	if (!batch->place->approve || !(tool->may & (MAY_WRITE | MAY_EXEC)))
+		return NULL;
+	TRY(wait_while(a, &asking, batch->deadline));
+	asking = true;
+	stop(batch, batch->place->approve(a, str_c(tool->name), arguments, &approved));
+	asking = false;
+	return approved ? NULL : fault(a, FAULT_TOOL, "the user did not allow this call");
+}
+
+static const Fault *attempt(Arena *a, Batch *batch, const ToolCall *call, Str *result)
+{
+	const Tool *tool = tools_find(batch->set, call->name);
+	if (!tool)
+		return unknown(a, batch->set->at, batch->set->n, call->name);
+	ToolUse use = { tool->context, .place = batch->place, .deadline = batch->deadline };
+	TRY(arguments_read(a, tool, call->arguments, &use.arguments));
+	TRY(seek_approval(a, batch, tool, use.arguments));
+	TRY(batch->stop);
+	int64_t ms = batch->place->timeout_ms;
+	if (!(tool->may & MAY_LINGER) && ms > 0)
+		use.deadline = deadline_in(ms, batch->deadline);
+	calls_started++;
+	const Fault *f = tool->run(a, &use, result);
+	if (fault_is(f, FAULT_TIMEOUT) && use.deadline < batch->deadline &&
+	    clock_now() >= use.deadline)
+		return fault(a, FAULT_TIMEOUT, "timed out after %lld %s, and was stopped",
+		             (long long)(ms % 1000 ? ms : ms / 1000), ms % 1000 ? "ms" : "s");
+	return f;
+}
+
+static Str word_result(Arena *a, const Fault *f, Str output)
+{
+	Clip clip = clip_new(a);
+	if (f) {
+		clip_add(&clip, S("Error: "));
+		clip_add(&clip, f->text);
+		clip_add(&clip, output.n ? S("\n") : S(""));
+	}
+	clip_add(&clip, output);
+	Str text = clip_finish(&clip, TOOL_MAX_RESULT);
+	return str_trim(text).n ? text : S("(no output)");
+}
+
+static void record(Batch *batch, const Event *event)
+{
+	if (!event_report(event))
+		stop(batch,
+		     fault(batch->a, FAULT_STORE, "cannot write the trace, so no tool may run"));
+}
+
+static bool run_call(void *context, size_t index)
+{
+	Batch *batch = context;
+	ToolCall *call = &batch->calls[index];
+	stop(batch, wait_check(batch->a, batch->deadline));
+	if (!batch->stop)
+		record(batch, &(Event){ EVENT_TOOL, call->name, call->arguments, call->id });
+	if (batch->stop)
+		return false;
+	Arena scratch = { 0 };
+	int64_t start = clock_now();
+	Str output = call->failed ? call->result : S("");
+	const Fault *f = call->failed ? NULL : attempt(&scratch, batch, call, &output);
+	call->failed |= f != NULL;
+	call->result = str_copy(batch->a, word_result(&scratch, f, output));
+	arena_free(&scratch);
+	record(batch, &(Event){ EVENT_TOOL_DONE, call->name, call->result, call->id,
+	                        clock_now() - start, .failed = call->failed });
+	stop(batch, fault_in(batch->a, wait_check(batch->a, batch->deadline), "running %.*s",
+	                     FMT(call->name)));
+	return !batch->stop;
+}
+
+const Fault *tools_run(Arena *a, const Workplace *place, const Toolset *set, ToolCall *calls,
+                       size_t count, Deadline deadline)
+{
+	Batch batch = { a, place, set, calls, deadline };
+	bool in_order = false;
+	for (size_t i = 0; i < count; i++) {
+		const Tool *tool = tools_find(set, calls[i].name);
+		in_order |= tool && tool->may & MAY_WRITE;
+	}
+	if (in_order)
+		for (size_t i = 0; i < count && run_call(&batch, i); i++)
+			;
+	else
+		jobs_run(count, run_call, &batch);
+	return batch.stop;
+}
