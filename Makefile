@@ -7,7 +7,8 @@ VERSION = 0.1.0
 .DELETE_ON_ERROR:
 .SUFFIXES:
 MAKEFLAGS += --no-print-directory
-say    = $(if $(V),,@printf '%-6s %s\n' '$1' '$2';)
+silent = $(findstring s,$(firstword -$(MAKEFLAGS)))
+say    = $(if $(V)$(silent),,@printf '%-6s %s\n' '$1' '$2';)
 chosen = $(if $(T),$(strip $(foreach name,$1,$(if $(findstring $(T),$(name)),$(name)))),$1)
 
 # --- Bundled parts: named on the command line, shipped in vendor/, or found by scripts/fetch.
