@@ -11,11 +11,13 @@ apt_get() {
 		-c "$apt_state/config" "$@"
 }
 
-# Fetches the package lists, unless they are less than a day old.
+# Fetches the package lists, unless they are less than a day old. Also locks the state, against
+# `make -j`, until the calling subshell ends.
 apt_update() {
 	command -v apt-get >/dev/null || return 1
-	[ -z "$(find "$apt_state/updated" -mtime 0 2>/dev/null)" ] || return 0
 	mkdir -p "$apt_state/lists/partial" "$apt_state/cache" "$apt_state/debs/partial" || return 1
+	exec 9>"$apt_state/lock" && flock 9
+	[ -z "$(find "$apt_state/updated" -mtime 0 2>/dev/null)" ] || return 0
 	# The machine's hooks expect root and the machine's own state.
 	printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke Post-Invoke-Success \
 		>"$apt_state/config"
@@ -24,26 +26,24 @@ apt_update() {
 }
 
 # apt_unpack PACKAGE FOLDER: one package, without its dependencies. Prints its version.
-apt_unpack() {
-	apt_update && mkdir -p "$2" && (
-		cd "$2" && apt_get download "$1" >&2 &&
-			dpkg-deb -x ./*.deb . && dpkg-deb -f ./*.deb Version && rm ./*.deb
-	)
-}
+apt_unpack() (
+	apt_update && mkdir -p "$2" && cd "$2" && apt_get download "$1" >&2 &&
+		dpkg-deb -x ./*.deb . && dpkg-deb -f ./*.deb Version && rm ./*.deb
+)
 
 # apt_download_beside PACKAGE FILE SHA256 TARGET: a file from the package's folder in the pool.
-apt_download_beside() {
+apt_download_beside() (
 	apt_update || return 1
-	apt_uri=$(apt_get download --print-uris "$1" | cut -d "'" -f 2)
-	[ -n "$apt_uri" ] && /usr/lib/apt/apt-helper -qq -o APT::Sandbox::User="$(id -un)" \
-		download-file "${apt_uri%/*}/$2" "$4" "SHA256:$3" >&2
-}
+	uri=$(apt_get download --print-uris "$1" | cut -d "'" -f 2)
+	[ -n "$uri" ] && /usr/lib/apt/apt-helper -qq -o APT::Sandbox::User="$(id -un)" \
+		download-file "${uri%/*}/$2" "$4" "SHA256:$3" >&2
+)
 
 # apt_unpack_missing PACKAGE FOLDER: the package and those it needs that are not installed.
-apt_unpack_missing() {
+apt_unpack_missing() (
 	apt_update && mkdir -p "$2" && rm -f "$apt_state"/debs/*.deb &&
 		apt_get install --yes --download-only --no-install-recommends "$1" >&2 || return 1
-	for apt_deb in "$apt_state"/debs/*.deb; do
-		dpkg-deb -x "$apt_deb" "$2" && rm "$apt_deb" || return 1
+	for deb in "$apt_state"/debs/*.deb; do
+		dpkg-deb -x "$deb" "$2" && rm "$deb" || return 1
 	done
-}
+)
