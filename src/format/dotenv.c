@@ -1,0 +1,135 @@
+#include "format/dotenv.h"
+
+#include <string.h>
+
+#include "format/index.h"
+
+static Str take_until(Str *s, const char *stops)
+{
+	size_t n = 0;
+	while (n < s->n && !char_in(s->p[n], stops))
+		n++;
+	Str taken = str_head(*s, n);
+	*s = str_skip(*s, n);
+	return taken;
+}
+
+static bool take_blanks(Str *s)
+{
+	size_t before = s->n;
+	while (s->n && s->p[0] != '\n' && char_is_space(s->p[0]))
+		*s = str_skip(*s, 1);
+	return s->n < before;
+}
+
+/* At the opening quote. Takes nothing unless it is closed. */
+static bool take_quoted(Arena *a, Str *s, Str *value)
+{
+	static const char letters[] = "\\'\"abfnrtv", meanings[] = "\\'\"\a\b\f\n\r\t\v";
+	Buf out = { .a = a };
+	for (size_t i = 1; i < s->n; i++) {
+		char c = s->p[i];
+		if (c == s->p[0]) {
+			*value = buf_str(&out);
+			*s = str_skip(*s, i + 1);
+			return true;
+		}
+		if (c == '\\' && i + 1 < s->n &&
+		    char_in(s->p[i + 1], s->p[0] == '"' ? letters : "\\'"))
+			c = meanings[strchr(letters, s->p[++i]) - letters];
+		buf_byte(&out, c);
+	}
+	return false;
+}
+
+/* After the '='. A '#' starts a comment only after white space. */
+static bool take_value(Arena *a, Str *s, Str *value)
+{
+	take_blanks(s);
+	if (s->n && char_in(s->p[0], "'\""))
+		return take_quoted(a, s, value);
+	Str line = take_until(s, "\n");
+	size_t n = 0;
+	while (n < line.n && !(line.p[n] == '#' && char_is_space((line.p + n)[-1])))
+		n++;
+	*value = str_trim(str_head(line, n));
+	return true;
+}
+
+/* Leaves *name empty for a line that sets nothing. */
+static bool take_binding(Arena *a, Str *s, Str *name, Str *value)
+{
+	take_blanks(s);
+	Str rest = *s, word = { 0 };
+	if (str_eat(&rest, "export") && take_blanks(&rest))
+		*s = rest;
+	if (str_eat(s, "'")) {
+		rest = *s;
+		word = take_until(&rest, "'\n");
+		if (!str_eat(&rest, "'"))
+			return false;
+		*s = rest;
+	} else {
+		word = take_until(s, "=# \t\n");
+	}
+	take_blanks(s);
+	if (str_eat(s, "=")) {
+		if (!word.n || !take_value(a, s, value))
+			return false;
+		*name = word;
+	}
+	take_blanks(s);
+	return !s->n || char_in(s->p[0], "#\n");
+}
+
+/* False if it uses a name that no earlier line sets and that has no default. */
+static bool expand(Buf *out, Str text, Index *known, size_t most)
+{
+	while (text.n && out->n <= most) {
+		Str before;
+		bool found = str_cut(text, "${", &before, &text);
+		buf_add(out, before);
+		if (!found)
+			break;
+		const char *start = text.p - 2;
+		Str name = take_until(&text, ":}"), fallback = { 0 };
+		if (str_eat(&text, ":-"))
+			fallback = take_until(&text, "}");
+		const Json *earlier = index_get(known, name);
+		if (!str_eat(&text, "}"))
+			buf_add(out, str_between(start, text.p));
+		else if (earlier || fallback.p)
+			buf_add(out, earlier ? earlier->text : fallback);
+		else
+			return false;
+	}
+	return true;
+}
+
+const Fault *dotenv_parse(Arena *a, Source source, Json **values, Str *warning)
+{
+	Index *known = NULL;
+	size_t room = source.text.n + DOTENV_MAX_EXPANDED;
+	*values = json_new(a, JSON_OBJECT, S(""));
+	*warning = S("");
+	for (Str rest = source.text, skipped; rest.n; str_next(&rest, '\n', &skipped)) {
+		const char *start = rest.p, *problem = NULL;
+		Str name = { 0 }, value = { 0 };
+		Buf expanded = { .a = a };
+		if (!take_binding(a, &rest, &name, &value))
+			problem = "it is not NAME=VALUE";
+		else if (!expand(&expanded, value, known, room))
+			problem = "${NAME} can only name an earlier line";
+		if (expanded.n > room)
+			return fault_limit(a, source.path, DOTENV_MAX_EXPANDED);
+		room -= expanded.n;
+		if (problem && !warning->n)
+			*warning = str_fmt(a, "%.*s:%zu: line ignored: %s", FMT(source.path),
+			                   source_line(source, start), problem);
+		if (!problem && name.n) {
+			json_append(*values, name, json_new(a, JSON_STRING, buf_str(&expanded)));
+			*index_slot(a, &known, name) = (*values)->last;
+		}
+	}
+	return NULL;
+}

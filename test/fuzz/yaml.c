@@ -1,0 +1,8 @@
+#include "format/yaml.h"
+#include "formats.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	fuzz_reader(yaml_parse, false, data, size);
+	return fuzz_reader(yaml_parse, true, data, size);
+}

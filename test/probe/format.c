@@ -1,0 +1,45 @@
+/*
+ * `format yaml|jsonc|dotenv`: reads a JSON list of texts from standard input, and prints a line
+ * for each: {"value": ...} or {"error": "..."}.
+ */
+#include "base/file.h"
+#include "base/utf8.h"
+#include "format/dotenv.h"
+#include "format/jsonc.h"
+#include "format/yaml.h"
+
+static const Fault *parse(Arena *a, Str format, Source source, Json **value)
+{
+	Str warning;
+	if (str_is(format, "dotenv"))
+		return dotenv_parse(a, source, value, &warning);
+	return str_is(format, "yaml") ? yaml_parse(a, source, value)
+	                              : jsonc_parse(a, source, value);
+}
+
+int main(int argc, char **argv)
+{
+	Arena all = { 0 }, one = { 0 };
+	Str input;
+	if (argc != 2 || file_read_fd(&all, 0, S("input"), 256 * MIB, DEADLINE_NEVER, &input))
+		return 2;
+	const Json *texts = json_try(&all, input);
+	JSON_EACH (text, texts) {
+		Json *value;
+		Source source = { S("text"), utf8_from_editor(&one, json_str(text)) };
+		const Fault *f = parse(&one, str_c(argv[1]), source, &value);
+		JsonWriter w = { .out.a = &one };
+		json_open(&w, NULL, '{');
+		if (f)
+			json_put_str(&w, "error", f->text);
+		else
+			json_put(&w, "value", value);
+		json_close(&w, '}');
+		buf_byte(&w.out, '\n');
+		file_write_all(1, buf_str(&w.out));
+		arena_clear(&one);
+	}
+	arena_free(&one);
+	arena_free(&all);
+	return 0;
+}
