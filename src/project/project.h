@@ -5,6 +5,7 @@
 #include "json.h"
 
 #define PROJECT_MAX_FILE (4 * MIB)
+#define PROJECT_MAX_FILLED (64 * MIB) /* What inputs may add to the texts, in all. */
 
 typedef struct {
 	Str model; /* As written, with any provider prefix. Empty: no `llm` was given. */
@@ -67,6 +68,8 @@ typedef struct {
 /* A FAULT_CONFIG lists every problem found, each with its place. */
 MUST_CHECK const Fault *project_load(Arena *a, Str folder, bool ignore_python, Project *project);
 
+/* The names that the project uses, in the order of first use. */
+StrList project_inputs(Arena *a, const Project *project);
 /* The names that the project uses and that have no value: not given, no default, not a date. */
 StrList project_missing_inputs(Arena *a, const Project *project, const Json *inputs);
 /*

@@ -1,0 +1,153 @@
+/* An agent's keys, with its model and its tools. */
+#include "base/file.h"
+#include "base/secret.h"
+#include "project/loader.h"
+
+static Json *copy_of(Loader *l, const Json *value)
+{
+	Json *copy = NEW(l->a, Json, 1);
+	*copy = *value;
+	return copy;
+}
+
+/* The text of the first of these keys that has any. */
+static Str text_of_any(Loader *l, const Json *object, const char *keys)
+{
+	Str rest = str_c(keys), key, text = { 0 };
+	while (!text.n && str_next(&rest, ' ', &key))
+		text = keys_text(l, object, str_z(l->a, key));
+	return text;
+}
+
+static void read_llm_object(Loader *l, const Json *object, LlmSpec *llm)
+{
+	llm->api_key = keys_text(l, object, "api_key");
+	secret_add(llm->api_key);
+	keys_check(l, PART_LLM, object);
+	llm->model = text_of_any(l, object, "model model_name deployment_name");
+	if (!llm->model.n)
+		report_problem(l, object->at, "%.*s has no %s", FMT(object->key), "model");
+	Str provider = keys_text(l, object, "provider");
+	if (provider.n)
+		llm->model = str_fmt(l->a, "%.*s/%.*s", FMT(provider), FMT(llm->model));
+	llm->base_url = text_of_any(l, object, "base_url api_base endpoint");
+	llm->api_version = keys_text(l, object, "api_version");
+	llm->responses = str_is(keys_text(l, object, "api"), "responses");
+	llm->reasoning_effort = keys_text(l, object, "reasoning_effort");
+	llm->max_tokens = keys_count(l, object, "max_completion_tokens", 1,
+	                             keys_count(l, object, "max_tokens", 1, 0));
+	const Json *temperature = keys_value(l, object, "temperature", JSON_NUMBER);
+	if (temperature)
+		llm->temperature = temperature->text;
+	llm->headers = keys_value(l, object, "default_headers", JSON_OBJECT);
+	JSON_EACH (header, llm->headers)
+		if (header->kind != JSON_STRING)
+			report_problem(l, header->at, "%s must be %s", "a header", "text");
+	Json *extra = json_new(l->a, JSON_OBJECT, S(""));
+	JSON_EACH (member, object)
+		if (json_present(member) && str_among(member->key, LLM_BODY_FIELDS))
+			json_append(extra, member->key, copy_of(l, member));
+	llm->extra = extra->count ? extra : NULL;
+}
+
+void spec_read_llm(Loader *l, const Json *object, const char *key, LlmSpec *llm)
+{
+	const Json *value = json_get(object, key);
+	if (json_is(value, JSON_OBJECT) && !json_get(value, "python"))
+		read_llm_object(l, value, llm);
+	else
+		llm->model = keys_text(l, object, key);
+}
+
+/* CrewAI's class, in lower case and without "Tool"; then ours. Ours can be named too. */
+static const char builtins[][2][19] = {
+	{ "fileread", "read_file" },
+	{ "filewriter", "write_file" },
+	{ "directoryread", "list_directory" },
+	{ "scrapewebsite", "fetch_url" },
+	{ "serperdev", "web_search" },
+	{ "", "edit_file" },
+	{ "", "search_files" },
+	{ "", "run_shell" },
+	{ "", "get_working_folder" },
+};
+
+static Str builtin_for(Loader *l, Str name)
+{
+	Buf folded = { .a = l->a };
+	str_eat(&name, "crewai_tools:");
+	for (size_t i = 0; i < name.n; i++)
+		if (name.p[i] != '_')
+			buf_byte(&folded, char_lower(name.p[i]));
+	folded.n -= str_ends(buf_str(&folded), "tool") ? 4 : 0;
+	for (size_t i = 0; i < COUNT(builtins); i++)
+		if (str_is(name, builtins[i][1]) ||
+		    (folded.n && str_is(buf_str(&folded), builtins[i][0])))
+			return str_c(builtins[i][1]);
+	return S("");
+}
+
+static Str command_file(Loader *l, const Json *entry, Str name)
+{
+	Str relative = str_fmt(l->a, "tools/%.*s.json", FMT(name));
+	Str file = path_join(l->a, l->project->folder, relative);
+	Str beside_python = path_join(l->a, l->package, relative);
+	if (l->classic && !file_exists(l->a, file) && file_exists(l->a, beside_python))
+		file = beside_python;
+	if (!name.n || !str_made_of(name, "_-"))
+		report_problem(l, entry->at, "%s must be %s", "a custom tool's name",
+		               "letters, digits, _ or -");
+	else if (!file_exists(l->a, file))
+		report_problem(
+			l, entry->at,
+			"there is no command tool %.*s; if the tool is Python, " SEE_EXPORTER,
+			FMT(file));
+	else if (index_add(l->a, &l->tool_files, file))
+		report_read_object(l, file);
+	return file;
+}
+
+void spec_read_tools(Loader *l, const Json *object, ToolSpecs *tools)
+{
+	Index *seen = NULL;
+	for (const Json *entry = keys_strings(l, object, "tools"); entry; entry = entry->next) {
+		ToolSpec tool = { 0 };
+		Str name = str_trim(entry->text);
+		if (str_eat(&name, "custom:"))
+			tool.file = command_file(l, entry, name);
+		else if (!(tool.builtin = builtin_for(l, name)).n)
+			report_problem(
+				l, entry->at,
+				"unknown tool '%.*s': use FileReadTool, FileWriterTool, "
+				"DirectoryReadTool, ScrapeWebsiteTool, SerperDevTool, or custom:NAME "
+				"for the command in tools/NAME.json",
+				FMT(name));
+		if (index_add(l->a, &seen, str_or(tool.builtin, tool.file)))
+			PUSH(l->a, tools, tool);
+	}
+}
+
+void spec_read_agent(Loader *l, Json *object, AgentSpec *agent)
+{
+	/* Put last, `settings` wins. */
+	const Json *settings = l->classic ? NULL : keys_value(l, object, "settings", JSON_OBJECT);
+	JSON_EACH (setting, settings)
+		json_append(object, setting->key, copy_of(l, setting));
+	keys_check(l, PART_AGENT, object);
+	keys_text(l, object, "type"); /* Refuses a Python class. */
+	agent->name = object->key;
+	agent->role = keys_required(l, object, "role");
+	agent->goal = keys_required(l, object, "goal");
+	agent->backstory = keys_required(l, object, "backstory");
+	spec_read_llm(l, object, "llm", &agent->llm);
+	spec_read_tools(l, object, &agent->tools);
+	const Json *mcps = keys_value(l, object, "mcps", JSON_ARRAY);
+	agent->mcps = json_first(mcps) ? mcps : NULL;
+	agent->max_iter = keys_count(l, object, "max_iter", 1, 0);
+	agent->max_rpm = keys_count(l, object, "max_rpm", 1, 0);
+	agent->max_time_ms = 1000 * keys_count(l, object, "max_execution_time", 1, 0);
+	agent->allow_delegation = keys_switch(l, object, "allow_delegation", false);
+	agent->no_system_prompt = !keys_switch(l, object, "use_system_prompt", true);
+	if (keys_switch(l, object, "inject_date", false))
+		agent->date_format = str_or(keys_text(l, object, "date_format"), S("%Y-%m-%d"));
+}

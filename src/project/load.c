@@ -1,0 +1,242 @@
+/* Finding a project's files, and bringing both formats to one shape. */
+#include "base/file.h"
+#include "format/dotenv.h"
+#include "project/loader.h"
+
+/* FOLDER/STEM with the first of two endings that exists; or empty. */
+static Str find_file(Arena *a, Str folder, Str stem, const char *ending, const char *other)
+{
+	Str path = path_join(a, folder, str_fmt(a, "%.*s.%s", FMT(stem), ending));
+	if (file_exists(a, path))
+		return path;
+	return other ? find_file(a, folder, stem, other, NULL) : S("");
+}
+
+static Json *new_object(Loader *l)
+{
+	return json_new(l->a, JSON_OBJECT, S(""));
+}
+
+/* ---- crew.jsonc and agents/NAME.jsonc ---- */
+
+static Json *read_agent_file(Loader *l, const Json *entry)
+{
+	Str folder = path_join(l->a, l->project->folder, S("agents"));
+	Str path = find_file(l->a, folder, entry->text, "jsonc", "json");
+	if (!path.n || str_has(entry->text, "..") || str_starts(entry->text, "/")) {
+		report_problem(l, entry->at, "there is no file agents/%.*s.jsonc",
+		               FMT(entry->text));
+		return NULL;
+	}
+	Json *object = report_read_object(l, path);
+	if (object)
+		object->key = entry->text;
+	return object;
+}
+
+/* False: a file could not be read, and going on would only find problems that follow from that. */
+static bool gather_jsonc(Loader *l, Str path)
+{
+	if (!(l->crew = report_read_object(l, path)))
+		return false;
+	Index *seen = NULL;
+	l->agents = new_object(l);
+	l->tasks = new_object(l);
+	for (const Json *entry = keys_strings(l, l->crew, "agents"); entry; entry = entry->next) {
+		Json *object =
+			index_add(l->a, &seen, entry->text) ? read_agent_file(l, entry) : NULL;
+		if (object)
+			json_append(l->agents, entry->text, object);
+	}
+	JSON_EACH (entry, keys_value(l, l->crew, "tasks", JSON_ARRAY)) {
+		Json *task = new_object(l);
+		*task = *entry;
+		Str name = keys_text(l, task, "name");
+		json_append(l->tasks, name.n ? name : str_fmt(l->a, "task_%u", l->tasks->count + 1),
+		            task);
+	}
+	if (!l->problems.n && !(l->agents->count && l->tasks->count))
+		report_problem(l, l->crew->at, "a crew needs lists of agents and tasks");
+	return !l->problems.n;
+}
+
+/* ---- agents.yaml and tasks.yaml ---- */
+
+static Str find_yaml(Loader *l, Str folder, Str stem)
+{
+	return find_file(l->a, folder, stem, "yaml", "yml");
+}
+
+static bool holds_yaml(Loader *l, Str folder)
+{
+	return find_yaml(l, folder, S("agents")).n || find_yaml(l, folder, S("tasks")).n;
+}
+
+static Str find_config(Loader *l)
+{
+	Str folder = l->project->folder, src = path_join(l->a, folder, S("src"));
+	Str config = path_join(l->a, folder, S("config")), found = { 0 };
+	if (holds_yaml(l, folder))
+		return folder;
+	if (holds_yaml(l, config))
+		return config;
+	StrList packages = { 0 };
+	if (file_is_folder(l->a, src))
+		report_fault(l, file_list(l->a, src, &packages));
+	for (size_t i = 0; i < packages.n; i++) {
+		config = path_join(l->a, path_join(l->a, src, packages.at[i]), S("config"));
+		if (!holds_yaml(l, config))
+			continue;
+		if (found.n)
+			report_problem(l, NULL, "crews in both %.*s and %.*s: name one", FMT(found),
+			               FMT(config));
+		found = config;
+	}
+	if (!found.n)
+		report_problem(
+			l, NULL,
+			"no crew here: expected crew.jsonc, or agents.yaml and tasks.yaml (also in config or src/*/config)");
+	return found;
+}
+
+static Json *read_yaml(Loader *l, Str config, Str stem)
+{
+	Str path = find_yaml(l, config, stem);
+	return report_read_object(
+		l, path.n ? path : str_fmt(l->a, "%.*s/%.*s.yaml", FMT(config), FMT(stem)));
+}
+
+/* The crew's class is in crew.py, or in a flow in some other file beside the config folder. */
+static void scan_python(Loader *l)
+{
+	StrList names = { 0 };
+	Source source;
+	if (file_exists(l->a, path_join(l->a, l->package, S("crew.py"))))
+		PUSH(l->a, &names, S("crew.py"));
+	else
+		report_fault(l, file_list(l->a, l->package, &names));
+	for (size_t i = 0; i < names.n; i++)
+		if (str_ends(names.at[i], ".py") && names.at[i].p[0] != '.' &&
+		    report_read(l, path_join(l->a, l->package, names.at[i]), &source) &&
+		    (str_is(names.at[i], "crew.py") || str_has(source.text, "\n@CrewBase")))
+			python_scan(l, source);
+}
+
+static Str package_of(Loader *l, Str config)
+{
+	if (!str_is(path_name(path_absolute(l->a, config)), "config") ||
+	    file_exists(l->a, path_join(l->a, config, S("crew.py"))))
+		return config;
+	return str_is(path_name(config), "config") ? path_folder(config)
+	                                           : path_join(l->a, config, S(".."));
+}
+
+static bool gather_yaml(Loader *l)
+{
+	Str config = find_config(l);
+	if (l->problems.n)
+		return false;
+	l->classic = true;
+	l->package = package_of(l, config);
+	l->crew = new_object(l);
+	l->agents = read_yaml(l, config, S("agents"));
+	l->tasks = read_yaml(l, config, S("tasks"));
+	return !l->problems.n;
+}
+
+/* ---- Either ---- */
+
+static bool all_are_objects(Loader *l, const Json *entries)
+{
+	JSON_EACH (entry, entries)
+		if (entry->kind != JSON_OBJECT)
+			report_problem(l, keys_place(entry), "%.*s has no %s", FMT(entry->key),
+			               "settings below it");
+	return !l->problems.n;
+}
+
+static void read_agents(Loader *l)
+{
+	Project *project = l->project;
+	project->agents.n = project->agents.room = l->agents->count;
+	AgentSpec *agent = project->agents.at = NEW(l->a, AgentSpec, l->agents->count);
+	for (Json *object = l->agents->first; object; object = object->next) {
+		spec_read_agent(l, object, agent);
+		*index_slot(l->a, &l->agent_names, object->key) = agent++;
+	}
+}
+
+static void read_manager(Loader *l, const Json *process)
+{
+	AgentSpec *manager = NEW(l->a, AgentSpec, 1);
+	const Json *entry = keys_value(l, l->crew, "manager_agent", JSON_STRING);
+	Json *object = entry ? read_agent_file(l, entry) : NULL;
+	manager->name = S("manager");
+	if (object)
+		spec_read_agent(l, object, manager);
+	else
+		spec_read_llm(l, l->crew, "manager_llm", &manager->llm);
+	manager->allow_delegation = true;
+	l->project->manager = manager;
+	if (!entry && !manager->llm.model.n)
+		report_problem(l, process->at,
+		               "a hierarchical crew needs manager_llm or manager_agent");
+	if (entry && (manager->tools.n || index_get(l->agent_names, entry->text)))
+		report_problem(l, entry->at,
+		               "the manager cannot have tools or be among the agents");
+}
+
+static void read_crew(Loader *l)
+{
+	Project *project = l->project;
+	keys_check(l, PART_CREW, l->crew);
+	project->name = str_or(keys_text(l, l->crew, "name"), S("crew"));
+	project->max_rpm = keys_count(l, l->crew, "max_rpm", 1, 0);
+	const Json *inputs = json_get(l->crew, "inputs"); /* One of them may be named "python". */
+	project->defaults = json_is(inputs, JSON_OBJECT)
+	                            ? inputs
+	                            : keys_value(l, l->crew, "inputs", JSON_OBJECT);
+	read_agents(l);
+	const Json *process = keys_value(l, l->crew, "process", JSON_STRING);
+	if (str_is(json_str(process), "hierarchical"))
+		read_manager(l, process);
+	else if (process && !str_is(process->text, "sequential"))
+		report_problem(l, process->at, "%s must be %s", "process",
+		               "sequential or hierarchical");
+	spec_read_tasks(l);
+}
+
+static void read_env(Loader *l)
+{
+	Str path = path_join(l->a, l->project->folder, S(".env")), warning;
+	Source source;
+	Json *values;
+	/* A folder of that name is a Python environment. */
+	if (!file_exists(l->a, path) || file_is_folder(l->a, path) ||
+	    !report_read(l, path, &source) ||
+	    !report_fault(l, dotenv_parse(l->a, source, &values, &warning)))
+		return;
+	l->project->env = values;
+	if (warning.n)
+		PUSH(l->a, &l->project->warnings, warning);
+}
+
+const Fault *project_load(Arena *a, Str folder, bool ignore_python, Project *project)
+{
+	*project = (Project){ .folder = folder };
+	Loader l = { a, project };
+	if (!file_is_folder(a, folder))
+		return fault(a, FAULT_CONFIG, "%.*s is not a folder", FMT(folder));
+	Str jsonc = find_file(a, folder, S("crew"), "jsonc", "json");
+	if ((jsonc.n ? gather_jsonc(&l, jsonc) : gather_yaml(&l)) &&
+	    all_are_objects(&l, l.agents) && all_are_objects(&l, l.tasks)) {
+		if (l.classic && !ignore_python)
+			scan_python(&l);
+		/* What crew.py adds may be just what the YAML lacks, so its refusal stands alone.
+		 */
+		if (!l.problems.n)
+			read_crew(&l);
+		read_env(&l);
+	}
+	return report_verdict(&l);
+}
