@@ -17,6 +17,8 @@
 #define TAKES(properties, required) \
 	"{\"type\":\"object\",\"properties\":{" properties "},\"required\":[" required "]}"
 #define TEXT(name) "\"" #name "\":{\"type\":\"string\"}"
+#define WHOLE(name) "\"" #name "\":{\"type\":\"integer\"}"
+#define FILE_TOOL(tool) files_run, (void *)&(tool)
 
 static const Fault *working_folder(Arena *a, const ToolUse *use, Str *result)
 {
@@ -29,6 +31,23 @@ static const Tool builtins[] = {
 	  TOOL_NO_PARAMETERS, MAY_READ, working_folder },
 	{ "run_shell", "Run a shell command in the working folder and return its output.",
 	  TAKES(TEXT(command), "\"command\""), MAY_EXEC, program_run_shell },
+	{ "read_file",
+	  "Read a text file, whole or line_count lines from start_line (the first is 1).",
+	  TAKES(TEXT(path) "," WHOLE(start_line) "," WHOLE(line_count), "\"path\""), MAY_READ,
+	  FILE_TOOL(files_read) },
+	{ "write_file", "Create or replace a text file, making its folders if need be.",
+	  TAKES(TEXT(path) "," TEXT(content), "\"path\",\"content\""), MAY_WRITE,
+	  FILE_TOOL(files_write) },
+	{ "edit_file",
+	  "Replace the text `old`, which must occur exactly once in the file, with `new`.",
+	  TAKES(TEXT(path) "," TEXT(old) "," TEXT(new), "\"path\",\"old\",\"new\""), MAY_WRITE,
+	  FILE_TOOL(files_edit) },
+	{ "list_directory", "List a folder, by default the working folder.", TAKES(TEXT(path), ""),
+	  MAY_READ, FILE_TOOL(files_list) },
+	{ "search_files",
+	  "Find the lines that match a regular expression, in one file or all files under a folder "
+	  "(by default the working folder). Start the pattern with (?i) to ignore case.",
+	  TAKES(TEXT(pattern) "," TEXT(path), "\"pattern\""), MAY_READ, FILE_TOOL(files_search) },
 	{ "fetch_url", "Fetch a web page and return it as readable text.",
 	  TAKES(TEXT(url), "\"url\""), MAY_NET, web_fetch },
 	{ "web_search", "Search the web and return the top results with their links.",
