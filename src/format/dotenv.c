@@ -56,28 +56,25 @@ static bool take_value(Arena *a, Str *s, Str *value)
 	return true;
 }
 
-/* Leaves *name empty for a line that sets nothing. */
+/* Leaves *name empty for a line that sets nothing, and *value for a name alone. */
 static bool take_binding(Arena *a, Str *s, Str *name, Str *value)
 {
 	take_blanks(s);
-	Str rest = *s, word = { 0 };
+	Str rest = *s;
 	if (str_eat(&rest, "export") && take_blanks(&rest))
 		*s = rest;
 	if (str_eat(s, "'")) {
 		rest = *s;
-		word = take_until(&rest, "'\n");
+		*name = take_until(&rest, "'\n");
 		if (!str_eat(&rest, "'"))
 			return false;
 		*s = rest;
 	} else {
-		word = take_until(s, "=# \t\n");
+		*name = take_until(s, "=# \t\n");
 	}
 	take_blanks(s);
-	if (str_eat(s, "=")) {
-		if (!word.n || !take_value(a, s, value))
-			return false;
-		*name = word;
-	}
+	if (str_eat(s, "=") && !(name->n && take_value(a, s, value)))
+		return false;
 	take_blanks(s);
 	return !s->n || char_in(s->p[0], "#\n");
 }

@@ -96,9 +96,9 @@ static bool has_type(Checker *c, const Json *value, Str type)
 static bool check_type(Checker *c, const Json *type, const Place *place)
 {
 	if (type->kind == JSON_ARRAY) {
-		JSON_EACH(one, type)
-		if (has_type(c, place->value, json_str(one)))
-			return true;
+		JSON_EACH (one, type)
+			if (has_type(c, place->value, json_str(one)))
+				return true;
 		return refuse(c, place, "expected one of the types #, not @", type);
 	}
 	Str name = json_str(type);
@@ -119,8 +119,7 @@ static bool equal(const Json *x, const Json *y)
 	if (x->kind == JSON_NUMBER)
 		return decimal_compare(x->text, y->text) == 0;
 	const Json *twin = y->first;
-	JSON_EACH(item, x)
-	{
+	JSON_EACH (item, x) {
 		if (!equal(item, x->kind == JSON_OBJECT ? json_member(y, item->key) : twin))
 			return false;
 		twin = twin->next;
@@ -130,9 +129,9 @@ static bool equal(const Json *x, const Json *y)
 
 static bool check_enum(Checker *c, const Json *choices, const Place *place)
 {
-	JSON_EACH(choice, choices)
-	if (equal(choice, place->value))
-		return true;
+	JSON_EACH (choice, choices)
+		if (equal(choice, place->value))
+			return true;
 	return refuse(c, place, "expected one of #, not @", choices);
 }
 
@@ -183,8 +182,7 @@ static bool check_items(Checker *c, const Json *schema, const Place *place)
 	}
 	const Json *own = json_first(leading);
 	size_t position = 0;
-	JSON_EACH(item, place->value)
-	{
+	JSON_EACH (item, place->value) {
 		if (!check(c, own ? own : rest, &(Place){ item, place, position++ }))
 			return false;
 		own = own ? own->next : NULL;
@@ -211,15 +209,14 @@ static bool check_members(Checker *c, const Json *schema, const Place *place)
 	const Json *others = json_get(schema, "patternProperties")
 	                             ? NULL
 	                             : json_get(schema, "additionalProperties");
-	JSON_EACH(member, place->value)
-	{
+	JSON_EACH (member, place->value) {
 		const Json *own = json_member(properties, member->key);
 		if (!check(c, own ? own : others, &(Place){ member, place }))
 			return false;
 	}
-	JSON_EACH(name, json_get(schema, "required"))
-	if (name->kind == JSON_STRING && !json_member(place->value, name->text))
-		return refuse(c, place, "the required property # is missing", name);
+	JSON_EACH (name, json_get(schema, "required"))
+		if (name->kind == JSON_STRING && !json_member(place->value, name->text))
+			return refuse(c, place, "the required property # is missing", name);
 	return true;
 }
 
@@ -241,8 +238,7 @@ static bool check_choices(Checker *c, const Json *choices, bool only_one, const 
 {
 	const Json *nearest = NULL;
 	size_t furthest = 0, outcomes[3] = { 0 };
-	JSON_EACH(choice, choices)
-	{
+	JSON_EACH (choice, choices) {
 		size_t start = c->steps;
 		outcomes[attempt(c, choice, place)]++;
 		if (outcomes[PASSES] && !only_one)
@@ -302,9 +298,9 @@ static bool check_keyword(Checker *c, const Json *rule, const Place *place)
 	if (str_among(keyword, "anyOf oneOf"))
 		return check_choices(c, rule, keyword.p[0] == 'o', place);
 	if (str_is(keyword, "allOf")) {
-		JSON_EACH(part, rule)
-		if (!check(c, part, place))
-			return false;
+		JSON_EACH (part, rule)
+			if (!check(c, part, place))
+				return false;
 		return true;
 	}
 	if (str_is(keyword, "not"))
@@ -330,9 +326,9 @@ static bool check_keywords(Checker *c, const Json *schema, const Place *place)
 	if (type && !check_type(c, type, place))
 		return false;
 	c->steps++; /* Having the right type counts as getting further. */
-	JSON_EACH(rule, schema)
-	if (!check_keyword(c, rule, place))
-		return false;
+	JSON_EACH (rule, schema)
+		if (!check_keyword(c, rule, place))
+			return false;
 	return kind == JSON_ARRAY ? check_items(c, schema, place)
 	                          : kind != JSON_OBJECT || check_members(c, schema, place);
 }
@@ -355,8 +351,8 @@ static bool check(Checker *c, const Json *schema, const Place *place)
 static size_t count_values(const Json *value)
 {
 	size_t n = 1;
-	JSON_EACH(item, value)
-	n += count_values(item);
+	JSON_EACH (item, value)
+		n += count_values(item);
 	return n;
 }
 

@@ -9,8 +9,9 @@
 
 #include "json.h"
 
-#define YAML_MAX_ALIASED (16 * MIB) /* What all aliases may add; a value counts 16 and its text. \
-	                             */
+#define YAML_MAX_ALIASED                                                        \
+	(16 * MIB) /* What all aliases may add; a value counts 16 and its text. \
+	            */
 
 /* The text is as file_read_text gives it. Aliases share their anchor's items. Empty text is null.
  */

@@ -44,8 +44,8 @@ static const char *const common[KEY_UNKNOWN] = {
 	[KEY_USED] = "",
 	[KEY_IDLE] = "verbose cache embedder security_config checkpoint entity_type",
 	[KEY_LACKING] =
-		"memory knowledge knowledge_sources planning skills step_callback callbacks "
-		"function_calling_llm tool_failure_policy",
+		("memory knowledge knowledge_sources planning skills step_callback callbacks "
+	         "function_calling_llm tool_failure_policy"),
 	[KEY_FATAL] = "config",
 };
 

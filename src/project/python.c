@@ -23,6 +23,7 @@ typedef struct {
 	StrList built[PART_CREW];      /* Methods, as they stand in the file. */
 	const Json *listed[PART_CREW]; /* Methods, if Crew() lists them itself. */
 	const char *first_call;
+	size_t crews;
 } Scan;
 
 static void refuse(Scan *s, const char *at, const char *verb, Str what)
@@ -199,7 +200,6 @@ static Json *claim(Scan *s, Part part, Str config)
 	if (!entry || entry->method.n || !str_is(s->decorator, agent ? "agent" : "task"))
 		return NULL;
 	entry->method = s->method;
-	s->decorator = S(""); /* A method builds one thing. */
 	PUSH(s->l->a, &s->built[part], s->method);
 	return entry->object;
 }
@@ -220,8 +220,9 @@ static void read_call(Scan *s, Part part, Str callee)
 		else if (text.n)
 			PUSH(s->l->a, &arguments, (Argument){ key, text });
 	}
+	s->decorator = S(""); /* A method builds one thing. */
 	s->first_call = s->first_call ? s->first_call : callee.p;
-	if (!object)
+	if (!object || (part == PART_CREW && s->crews++))
 		refuse(s, callee.p, "makes its own ", callee);
 	for (size_t i = 0; object && i < arguments.n; i++)
 		judge(s, part, object, arguments.at[i]);
@@ -242,31 +243,39 @@ static void read_decorator(Scan *s, Str name)
 static void read_config_use(Scan *s, Str name)
 {
 	Str rest = s->rest;
-	if (take_sign(&rest, ":"))
-		take_token(&rest);
+	bool annotated = take_sign(&rest, ":") && take_token(&rest).n;
 	if (take_sign(&rest, "=")) {
 		Str path = take_token(&rest), stem, ending;
 		bool plain = unquote(&path) && str_cut(path_name(path), ".", &stem, &ending);
 		if (!plain || !str_among(stem, name.p[0] == 'a' ? "agents" : "tasks"))
 			refuse(s, name.p, "sets ", name);
-	} else if (take_sign(&rest, "[")) {
+	} else if (!annotated && take_sign(&rest, "[")) {
 		refuse(s, name.p, "reads or changes ", name);
 	}
 }
 
-/* task.context = ..., agent.tools.append(...), self.tasks.reverse() */
+/* task.context = ..., agent.tools.append(...), self.tasks += ... */
 static void read_attribute(Scan *s, Str owner, Str name)
 {
 	Str rest = s->rest;
-	const char *wiring =
-		str_is(owner, "self")
-			? "agents tasks"
-			: "agents tasks agent context tools llm process "
-			  "description expected_output output_file output_json output_pydantic allow_delegation";
-	if (str_among(name, wiring) &&
-	    (str_among(take_token(&rest), "= +") ||
-	     str_among(take_token(&rest), "append extend insert remove pop reverse sort")))
+	bool setting = str_among(name, "agents tasks");
+	for (Part part = PART_AGENT; part <= PART_CREW && !str_is(owner, "self"); part++)
+		setting |= keys_kind(part, name) == KEY_USED;
+	take_sign(&rest, "+");
+	if (setting &&
+	    (take_sign(&rest, "=") ||
+	     (take_sign(&rest, ".") &&
+	      str_among(take_token(&rest), "append extend insert remove pop reverse sort"))))
 		refuse(s, name.p, "changes ", name);
+}
+
+/* A decorated method that has built nothing by its end leaves that to code that we do not see. */
+static void start_method(Scan *s, Str name, Str decorator)
+{
+	if (s->decorator.n)
+		refuse(s, s->method.p, "builds this elsewhere: ", s->method);
+	s->method = name;
+	s->decorator = decorator;
 }
 
 static void read_file(Scan *s)
@@ -277,22 +286,20 @@ static void read_file(Scan *s)
 		            : token.p[0] == 'T' ? PART_TASK
 		                                : PART_CREW;
 		if (str_is(previous, "@")) {
-			decorator = str_among(token, "agent task") ? token : decorator;
+			decorator = str_among(token, "agent task crew") ? token : decorator;
 			read_decorator(s, token);
 		} else if (str_among(previous, "def class")) {
-			s->method = token;
-			s->decorator = decorator;
+			start_method(s, token, decorator);
 			decorator = S("");
 		} else if (str_among(token, "Agent Task Crew") && take_sign(&s->rest, "(")) {
 			read_call(s, part, token);
-		} else if (str_is(token, "ConditionalTask") && take_sign(&s->rest, "(")) {
-			refuse(s, token.p, "makes its own ", token);
 		} else if (str_among(token, "agents_config tasks_config")) {
 			read_config_use(s, token);
 		} else if (str_is(previous, ".")) {
 			read_attribute(s, owner, token);
 		}
 	}
+	start_method(s, S(""), S(""));
 }
 
 /* CrewAI knows agents and tasks by their methods' names, and so does the YAML. */

@@ -1,11 +1,12 @@
 /*
- * `format yaml|jsonc|dotenv`: reads a JSON list of texts from standard input, and prints a line
- * for each: {"value": ...} or {"error": "..."}.
+ * `format yaml|jsonc|dotenv|schema`: reads a JSON list of texts from standard input, and prints a
+ * line for each: {"value": ...} or {"error": "..."}. For `schema`, a text is [SCHEMA, VALUE].
  */
 #include "base/file.h"
 #include "base/utf8.h"
 #include "format/dotenv.h"
 #include "format/jsonc.h"
+#include "format/schema.h"
 #include "format/yaml.h"
 
 static const Fault *parse(Arena *a, Str format, Source source, Json **value)
@@ -13,8 +14,10 @@ static const Fault *parse(Arena *a, Str format, Source source, Json **value)
 	Str warning;
 	if (str_is(format, "dotenv"))
 		return dotenv_parse(a, source, value, &warning);
-	return str_is(format, "yaml") ? yaml_parse(a, source, value)
-	                              : jsonc_parse(a, source, value);
+	if (str_is(format, "yaml"))
+		return yaml_parse(a, source, value);
+	TRY(jsonc_parse(a, source, value));
+	return str_is(format, "schema") ? schema_check(a, (*value)->first, (*value)->last) : NULL;
 }
 
 int main(int argc, char **argv)
