@@ -23,7 +23,9 @@ SIGNS = [*"\n\n\n    :-#'\"\\[]{},|>&*?", ": ", "- ", "\n  ", "\n\n", " #", "---
 
 def ours(texts):
     probe = os.path.join(os.environ["CREW_PROBES"], "format")
-    done = subprocess.run([probe, "yaml"], input=json.dumps(texts).encode(), stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(
+        [probe, "yaml"], input=json.dumps(texts).encode(), stdout=subprocess.PIPE, check=True
+    )
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
@@ -67,7 +69,9 @@ def random_value(rng, depth, made):
     if depth == 0 or roll < 0.4:
         return rng.choice([random_text(rng), " ".join(rng.sample(WORDS, 9)), None, True, -3, 2.5])
     items = [random_value(rng, depth - 1, made) for _ in range(rng.randrange(4))]
-    made.append(items if roll < 0.7 else {f"{rng.choice(WORDS)}{i}_": v for i, v in enumerate(items)})
+    made.append(
+        items if roll < 0.7 else {f"{rng.choice(WORDS)}{i}_": v for i, v in enumerate(items)}
+    )
     return made[-1]
 
 
@@ -94,7 +98,22 @@ def dumped(rng):
 def typed(rng):
     """What a person might type, right or wrong."""
     starts = ["k: ", "j: ", "k:", "- ", "- k: ", "", "", "# ", "<<: ", "'q': ", "k: &a ", "j: &b"]
-    ends = [">", ">-", "|", "|+", ">2", "|1-", "*a", "*b", "[*a, *b]", "", "", "{k: 1, j}", "[a,", "b]"]
+    ends = [
+        ">",
+        ">-",
+        "|",
+        "|+",
+        ">2",
+        "|1-",
+        "*a",
+        "*b",
+        "[*a, *b]",
+        "",
+        "",
+        "{k: 1, j}",
+        "[a,",
+        "b]",
+    ]
     lines = []
     for _ in range(rng.randrange(1, 7)):
         end = rng.choice([rng.choice(ends), " ".join(rng.sample(WORDS, rng.randrange(1, 3)))])
