@@ -417,6 +417,13 @@ Json *json_new(Arena *a, JsonKind kind, Str text)
 	return value;
 }
 
+Json *json_alias(Arena *a, const Json *value)
+{
+	Json *alias = NEW(a, Json, 1);
+	*alias = *value;
+	return alias;
+}
+
 void json_append(Json *container, Str key, Json *value)
 {
 	value->key = key;
@@ -531,8 +538,7 @@ static void put_container(JsonWriter *w, const char *key, const Json *container)
 {
 	bool object = container->kind == JSON_OBJECT;
 	json_open(w, key, object ? '{' : '[');
-	JSON_EACH(item, container)
-	{
+	JSON_EACH (item, container) {
 		if (object)
 			json_key(w, item->key);
 		json_put(w, NULL, item);
@@ -575,7 +581,7 @@ static void new_line(JsonLayout *l)
 }
 
 /* Copies a string token, escaping what Python would have. Bytes that are not UTF-8 are kept. */
-static void lay_out_string(Buf *out, Str *s)
+static void lay_out_string(Buf *out, Str *s, bool keep_unicode)
 {
 	for (size_t n = 1;; n = 0) {
 		while ((n += plain_run(str_skip(*s, n))) < s->n && s->p[n] == '\\')
@@ -587,7 +593,7 @@ static void lay_out_string(Buf *out, Str *s)
 			return;
 		const char *start = s->p;
 		uint32_t character;
-		if (utf8_next(s, &character))
+		if (utf8_next(s, &character) && !keep_unicode)
 			add_escape(out, character);
 		else
 			buf_add(out, str_between(start, s->p));
@@ -604,7 +610,7 @@ static void lay_out_token(JsonLayout *l, Str *text)
 	l->just_opened = opens;
 	l->depth += opens;
 	if (c == '"') {
-		lay_out_string(&l->out, text);
+		lay_out_string(&l->out, text, l->keep_unicode);
 		return;
 	}
 	buf_byte(&l->out, c);
@@ -627,7 +633,7 @@ void json_lay_out(JsonLayout *l, Str *text, size_t enough)
 
 Str json_pretty(Arena *a, const Json *value)
 {
-	JsonLayout l = { .out.a = a };
+	JsonLayout l = { .out.a = a, .keep_unicode = true };
 	Str compact = json_dump(a, value);
 	json_lay_out(&l, &compact, SIZE_MAX);
 	return buf_str(&l.out);

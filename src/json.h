@@ -55,6 +55,7 @@ int64_t json_int(const Json *value, int64_t otherwise); /* Whole numbers only: 3
 
 /* Making trees. A value stands in one container only. */
 Json *json_new(Arena *a, JsonKind kind, Str text);
+Json *json_alias(Arena *a, const Json *value); /* For a second container; it shares its items. */
 void json_append(Json *container, Str key, Json *value); /* An array ignores the key. */
 
 /*
@@ -85,10 +86,11 @@ typedef struct {
 	Buf out;
 	size_t depth;
 	bool just_opened;
+	bool keep_unicode; /* As ensure_ascii=False. */
 } JsonLayout;
 
 /* Takes tokens off the text until it is empty or l->out holds `enough`. */
 void json_lay_out(JsonLayout *l, Str *text, size_t enough);
-Str json_pretty(Arena *a, const Json *value);
+Str json_pretty(Arena *a, const Json *value); /* For people: it keeps Unicode. */
 
 #endif

@@ -1,6 +1,7 @@
 #include "base/buf.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 char *buf_reserve(Buf *b, size_t more)
@@ -86,4 +87,17 @@ char *str_z(Arena *a, Str s)
 		memcpy(z, s.p, s.n);
 	z[s.n] = '\0';
 	return z;
+}
+
+static int by_bytes(const void *left, const void *right)
+{
+	const Str *x = left, *y = right;
+	int order = x->n && y->n ? memcmp(x->p, y->p, MIN(x->n, y->n)) : 0;
+	return order ? order : (x->n > y->n) - (x->n < y->n);
+}
+
+void str_sort(StrList *list)
+{
+	if (list->n)
+		qsort(list->at, list->n, sizeof *list->at, by_bytes);
 }

@@ -25,5 +25,6 @@ Str buf_str(const Buf *b);
 PRINTF(2) Str str_fmt(Arena *a, const char *format, ...);
 Str str_copy(Arena *a, Str s);
 char *str_z(Arena *a, Str s); /* A copy with a final NUL, for a system call. Paths: path_z. */
+void str_sort(StrList *list); /* By bytes. */
 
 #endif

@@ -5,8 +5,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -69,8 +67,8 @@ bool file_write_all(int fd, Str bytes)
 	while (bytes.n) {
 		ssize_t sent = write(fd, bytes.p, bytes.n);
 		if (sent < 0 && errno == EAGAIN)
-			poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, -1);
-		else if (sent < 0 && errno != EINTR)
+			sent = MIN(poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, -1), 0);
+		if (sent < 0 && (errno != EINTR || wait_signal()))
 			return false;
 		bytes = str_skip(bytes, (size_t)MAX(sent, 0));
 	}
@@ -119,11 +117,6 @@ const Fault *file_make_folders(Arena *a, Str folder, mode_t mode)
 	return file_is_folder(a, folder) ? NULL : f; /* Another process may have been first. */
 }
 
-static int by_name(const void *x, const void *y)
-{
-	return strcmp(((const Str *)x)->p, ((const Str *)y)->p);
-}
-
 const Fault *file_list(Arena *a, Str folder, StrList *names)
 {
 	DIR *listing = opendir(path_z(a, folder));
@@ -134,8 +127,7 @@ const Fault *file_list(Arena *a, Str folder, StrList *names)
 		if (!str_among(str_c(entry->d_name), ". .."))
 			PUSH(a, names, str_copy(a, str_c(entry->d_name)));
 	closedir(listing);
-	if (names->n)
-		qsort(names->at, names->n, sizeof *names->at, by_name);
+	str_sort(names);
 	return NULL;
 }
 

@@ -59,40 +59,49 @@ bool secret_suspected(Str line)
 	Str signs =
 		S("_key -key apikey _token token\" token= secret password authorization bearer");
 	for (Str sign; str_next(&signs, ' ', &sign);)
-		for (Str rest = line; rest.n; rest = str_skip(rest, 1))
-			if (str_eq_nocase(str_head(rest, sign.n), sign))
-				return true;
+		if (str_find_nocase(line, sign) < line.n)
+			return true;
 	return holds_key(line);
 }
 
-/* Where the variable stands in the environment, or NULL. */
-static char **slot_of(const char *name)
+static bool names(const char *entry, Str name)
 {
-	size_t n = strlen(name);
+	return name.n && *entry == *name.p && strncmp(entry, name.p, name.n) == 0 &&
+	       strnlen(entry, name.n) == name.n && entry[name.n] == '=';
+}
+
+/* Where the variable stands in the environment, or NULL. */
+static char **slot_of(Str name)
+{
 	for (char **slot = environ; slot && *slot; slot++)
-		if (**slot == *name && strncmp(*slot, name, n) == 0 && (*slot)[n] == '=')
+		if (names(*slot, name))
 			return slot;
 	return NULL;
 }
 
-static bool value_in(const StrList *entries, const char *name, Str *value)
+/* Callers keep what they get, so it is a copy, which env_seal cannot wipe. */
+Str env_value(Str name)
 {
-	for (size_t i = 0; i < entries->n; i++) {
-		*value = entries->at[i];
-		if (str_eat(value, name) && str_eat(value, "="))
-			return true;
-	}
-	return false;
+	for (size_t i = copies.n; i--;)
+		if (names(copies.at[i].p, name))
+			return str_trim(str_skip(copies.at[i], name.n + 1));
+	char **slot = slot_of(name);
+	if (!slot)
+		return S("");
+	PUSH(&vault, &copies, str_copy(&vault, str_c(*slot)));
+	return env_value(name);
 }
 
 Str env_get(const char *name)
 {
-	Str value;
-	char **slot = slot_of(name);
-	/* Callers keep what they get, so it is a copy that env_seal cannot wipe. */
-	if (slot && !value_in(&copies, name, &value))
-		PUSH(&vault, &copies, str_copy(&vault, str_c(*slot)));
-	return value_in(&copies, name, &value) ? str_trim(value) : S("");
+	return env_value(str_c(name));
+}
+
+void env_offer(Str name, Str value)
+{
+	if (value.n && !env_value(name).n)
+		PUSH(&vault, &copies,
+		     str_copy(&vault, str_fmt(&vault, "%.*s=%.*s", FMT(name), FMT(value))));
 }
 
 /* The kernel shows /proc/PID/environ from these very bytes, and root can always read that. */
@@ -105,10 +114,10 @@ static void wipe(char **slot)
 		slot[0] = slot[1];
 }
 
-void env_hide(const char *name)
+void env_hide(Str name)
 {
 	for (char **slot; (slot = slot_of(name)); wipe(slot))
-		secret_add(str_trim(str_c(*slot + strlen(name) + 1)));
+		secret_add(str_trim(str_c(*slot + name.n + 1)));
 }
 
 void env_seal(void)

@@ -15,8 +15,11 @@ bool secret_suspected(Str line);
 
 /* A variable's value without outer white space, or empty. It sees what env_hide removed. */
 Str env_get(const char *name);
+Str env_value(Str name);
+/* Gives env_get a value for a variable that has none. No child will see it. */
+void env_offer(Str name, Str value);
 /* Makes the value a secret, and wipes the variable from the environment and from /proc. */
-void env_hide(const char *name);
+void env_hide(Str name);
 /* Wipes every other variable that holds a secret. Call it before starting a program. */
 void env_seal(void);
 

@@ -80,11 +80,7 @@ bool str_has(Str s, const char *part)
 
 bool str_has_nocase(Str s, const char *part)
 {
-	Str wanted = str_c(part);
-	for (; s.n && s.n >= wanted.n; s = str_skip(s, 1))
-		if (str_eq_nocase(str_head(s, wanted.n), wanted))
-			return true;
-	return false;
+	return str_find_nocase(s, str_c(part)) < s.n;
 }
 
 bool str_among(Str s, const char *words)
@@ -108,6 +104,14 @@ size_t str_find(Str s, Str part)
 {
 	const char *at = s.n && part.n ? memmem(s.p, s.n, part.p, part.n) : NULL;
 	return at ? (size_t)(at - s.p) : s.n;
+}
+
+size_t str_find_nocase(Str s, Str part)
+{
+	for (size_t at = 0; part.n && at + part.n <= s.n; at++)
+		if (str_eq_nocase((Str){ s.p + at, part.n }, part))
+			return at;
+	return s.n;
 }
 
 bool str_eat(Str *s, const char *prefix)

@@ -42,6 +42,7 @@ bool str_has_nocase(Str s, const char *part);
 bool str_among(Str s, const char *words);    /* Is it one of these space-separated words? */
 bool str_made_of(Str s, const char *others); /* Only ASCII letters, digits and these? */
 size_t str_find(Str s, Str part);            /* The first offset, or s.n. */
+size_t str_find_nocase(Str s, Str part);
 
 /* Taking apart. */
 bool str_eat(Str *s, const char *prefix); /* Drops the prefix, if it is there. */

@@ -26,7 +26,7 @@ void wait_catch_signals(void); /* Once, at the start. It also ignores SIGPIPE an
 int wait_signal(void);         /* The signal that came, or 0. */
 void wait_forget_signal(void); /* Lets waits work again, for the next turn or for cleaning up. */
 
-/* For jobs.c and process.c. */
+/* For jobs.c, process.c, and waits on descriptors and a flag at once. */
 typedef struct Waiter {
 	Fiber *fiber;
 	struct pollfd *fds;

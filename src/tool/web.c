@@ -92,7 +92,7 @@ const Fault *web_fetch(Arena *a, const ToolUse *use, Str *result)
 
 const Fault *web_search_ready(Arena *a)
 {
-	env_hide(SERPER_KEY);
+	env_hide(S(SERPER_KEY));
 	if (!env_get(SERPER_KEY).n)
 		return fault(a, FAULT_CONFIG, "web_search needs a key in " SERPER_KEY);
 	return NULL;
