@@ -1,0 +1,52 @@
+/*
+ * Transcripts: FOLDER/ID.json, as Python's json.dumps(list, indent=2) writes it. A transcript is
+ * only ever replaced whole and durably, by the one turn that holds its lock.
+ */
+#ifndef STORE_H
+#define STORE_H
+
+#include "base/clock.h"
+#include "base/fault.h"
+#include "base/message.h"
+
+#define STORE_MAX_TRANSCRIPT (256 * MIB)
+
+typedef struct {
+	Str folder;     /* Empty only if read_only. */
+	Str old_folder; /* The Python runner's; a session found only there is continued there. */
+	bool read_only;
+} Store;
+
+typedef struct {
+	Str id, folder;
+	Str text; /* The file, valid JSON or blank. */
+	Messages messages;
+	bool read_only;
+	int folder_fd, lock_fd;
+	const char *lock_name, *file_name;
+} Session;
+
+/* `given` is --sessions, or empty. It touches nothing on disk. */
+MUST_CHECK const Fault *store_find(Arena *a, Str given, bool read_only, Store *store);
+MUST_CHECK const Fault *store_check_id(Arena *a, Str id);
+Str store_path(Arena *a, const Store *store, Str id); /* Where its transcript is, or will be. */
+
+/*
+ * Waits for the session's lock, which proves the folder writable, and loads it. `fresh` says that
+ * the id was just made up. Call store_close afterwards, whatever happens.
+ */
+MUST_CHECK const Fault *store_open(Arena *a, const Store *store, Str id, bool fresh,
+                                   Deadline deadline, Session *session);
+/* Adds an exchange, once per opening. It is durable on return, and allocates nothing once it is. */
+MUST_CHECK const Fault *store_append(Arena *a, Session *session, Str message, Str reply);
+void store_close(Session *session);
+void store_abandon(void); /* Closes the open session, if any, without allocating. */
+
+/* The side file that holds what stands in for old history. It can always be made again. */
+Str store_read_summary(Arena *a, const Session *session); /* Empty if there is none. */
+MUST_CHECK const Fault *store_write_summary(Arena *a, const Session *session, Str bytes);
+
+/* Removes a transcript and its side files, in its turn. It need not be readable. */
+MUST_CHECK const Fault *store_remove(Arena *a, const Store *store, Str id, Deadline deadline);
+
+#endif
