@@ -1,0 +1,206 @@
+/* Anthropic's Messages. */
+#include "model/dialect.h"
+
+#define DEFAULT_MAX_TOKENS 16000 /* The field is required; more is refused unless streamed. */
+
+static void write_text(JsonWriter *w, Str text)
+{
+	if (!str_trim(text).n)
+		return;
+	json_open(w, NULL, '{');
+	json_put_c(w, "type", "text");
+	json_put_str(w, "text", text);
+	json_close(w, '}');
+}
+
+static void write_part(Request *r, const Part *part)
+{
+	JsonWriter *w = &r->w;
+	if (part->kind == PART_TEXT) {
+		write_text(w, part->text);
+	} else if (part->kind == PART_CALL) {
+		json_open(w, NULL, '{');
+		json_put_c(w, "type", "tool_use");
+		json_put_str(w, "id", part->id);
+		json_put_str(w, "name", part->name);
+		json_put_raw(w, "input", part->text);
+		json_close(w, '}');
+	} else if (!(r->quirks & NO_ECHO)) {
+		json_put_raw(w, NULL, part->text);
+	}
+}
+
+static void write_result(JsonWriter *w, const Part *call)
+{
+	json_open(w, NULL, '{');
+	json_put_c(w, "type", "tool_result");
+	json_put_str(w, "tool_use_id", call->id);
+	json_put_str(w, "content", call->result);
+	if (call->failed)
+		json_put_bool(w, "is_error", true);
+	json_close(w, '}');
+}
+
+static void open_blocks(JsonWriter *w, const char *role)
+{
+	json_open(w, NULL, '{');
+	json_put_c(w, "role", role);
+	json_open(w, "content", '[');
+}
+
+static void close_blocks(JsonWriter *w)
+{
+	json_close(w, ']');
+	json_close(w, '}');
+}
+
+static void write_round(Request *r, const Round *round)
+{
+	open_blocks(&r->w, "assistant");
+	EACH_PART (part, &round->reply)
+		write_part(r, part);
+	close_blocks(&r->w);
+	if (!round->reply.calls && !round->follow_up.n) /* A paused reply. */
+		return;
+	open_blocks(&r->w, "user");
+	EACH_PART (part, &round->reply)
+		if (part->kind == PART_CALL)
+			write_result(&r->w, part);
+	write_text(&r->w, round->follow_up);
+	close_blocks(&r->w);
+}
+
+static void write_tools(Request *r)
+{
+	json_open(&r->w, "tools", '[');
+	for (size_t i = 0; i < r->talk->tools.n; i++) {
+		json_open(&r->w, NULL, '{');
+		request_describe_tool(r, &r->talk->tools.at[i], "input_schema");
+		json_close(&r->w, '}');
+	}
+	json_close(&r->w, ']');
+	if (r->talk->calls_forbidden && request_may_set(r, "tool_choice"))
+		json_put_raw(&r->w, "tool_choice", S("{\"type\":\"none\"}"));
+}
+
+static void write_request(Request *r)
+{
+	JsonWriter *w = &r->w;
+	if (request_may_set(r, "max_tokens"))
+		json_put_int(w, "max_tokens", request_max_tokens(r, DEFAULT_MAX_TOKENS));
+	/* Writing to the cache costs extra, so not for a request that no other will extend. */
+	if (!(r->quirks & NO_CACHE) && !r->talk->one_off && request_may_set(r, "cache_control"))
+		json_put_raw(w, "cache_control", S("{\"type\":\"ephemeral\"}"));
+	if (request_effort(r).n && request_may_set(r, "output_config")) {
+		json_open(w, "output_config", '{');
+		json_put_str(w, "effort", request_effort(r));
+		json_close(w, '}');
+	}
+	if (request_offers_tools(r))
+		write_tools(r);
+	if (request_system(r).n && request_may_set(r, "system"))
+		json_put_str(w, "system", request_system(r));
+	json_open(w, "messages", '[');
+	request_opening(r);
+	for (size_t i = 0; i < r->talk->rounds.n; i++)
+		write_round(r, &r->talk->rounds.at[i]);
+	json_close(w, ']');
+}
+
+/* ---- Reading ---- */
+
+/* Blocks that are neither text nor a call are kept as they came, to be sent back. */
+static void read_block(Draft *d, const Json *block, int64_t index)
+{
+	Str type = json_text(block, "type");
+	if (str_is(type, "text")) {
+		draft_say(d, index, json_text(block, "text"));
+	} else if (str_is(type, "tool_use")) {
+		Piece *call = draft_add(d, PART_CALL, index);
+		Str id = json_text(block, "id");
+		draft_name(d, call, str_made_of(id, "_-") ? id : S(""), json_text(block, "name"));
+		draft_arguments(d, call, json_get(block, "input"));
+	} else if (type.n) {
+		Piece *piece = draft_add(d, PART_REASONING, index);
+		piece->block = draft_keep(d, block);
+		piece->words_field = str_is(type, "thinking") ? "thinking" : "input";
+		buf_add(&piece->text, json_text(block, "thinking"));
+		buf_add(&piece->signature, json_text(block, "signature"));
+	}
+}
+
+static void read_delta(Draft *d, const Json *delta, int64_t index)
+{
+	Piece *call = draft_find(d, PART_CALL, index),
+	      *other = draft_find(d, PART_REASONING, index);
+	if (call)
+		buf_add(&call->text, json_text(delta, "partial_json"));
+	if (other) {
+		buf_add(&other->text,
+		        str_or(json_text(delta, "thinking"), json_text(delta, "partial_json")));
+		buf_add(&other->signature, json_text(delta, "signature"));
+	}
+	draft_say(d, index, json_text(delta, "text"));
+}
+
+/* A stream gives running totals, and not every total each time. */
+static void read_usage(Draft *d, const Json *usage)
+{
+	int64_t cached = draft_tokens(usage, "cache_read_input_tokens");
+	int64_t prompt = draft_tokens(usage, "input_tokens") + cached +
+	                 draft_tokens(usage, "cache_creation_input_tokens");
+	d->usage.prompt = MAX(d->usage.prompt, prompt);
+	d->usage.cached = MAX(d->usage.cached, cached);
+	d->usage.completion = MAX(d->usage.completion, draft_tokens(usage, "output_tokens"));
+}
+
+static void read_ending(Draft *d, const Json *message)
+{
+	Str reason = json_text(message, "stop_reason");
+	if (!reason.n)
+		return;
+	d->ending = str_is(reason, "max_tokens")                      ? END_TOKENS
+	            : str_is(reason, "model_context_window_exceeded") ? END_WINDOW
+	            : str_is(reason, "refusal")                       ? END_FILTER
+	            : str_is(reason, "pause_turn")                    ? END_PAUSE
+	                                                              : END_NORMAL;
+	buf_add(&d->refusal, json_text(json_get(message, "stop_details"), "explanation"));
+	/* The route closes the input of a call that it cut off, so that it looks whole. */
+	if (d->pieces.n && (d->ending == END_TOKENS || d->ending == END_WINDOW))
+		d->pieces.at[d->pieces.n - 1].cut = true;
+}
+
+static void read_whole(Draft *d, const Json *message)
+{
+	const Json *content = json_get(message, "content");
+	int64_t index = 0;
+	d->understood |= content || json_get(message, "stop_reason");
+	draft_say(d, index, json_str(content));
+	JSON_EACH (block, content)
+		read_block(d, block, index++);
+	read_usage(d, json_get(message, "usage"));
+	read_ending(d, message);
+}
+
+static void read_event(Draft *d, const Json *event)
+{
+	Str type = json_text(event, "type");
+	int64_t index = json_int(json_get(event, "index"), -1);
+	if (str_is(type, "message_start")) {
+		d->understood = true;
+		read_usage(d, json_get(json_get(event, "message"), "usage"));
+	} else if (str_is(type, "content_block_start")) {
+		d->understood = true;
+		read_block(d, json_get(event, "content_block"), index);
+	} else if (str_is(type, "content_block_delta")) {
+		read_delta(d, json_get(event, "delta"), index);
+	} else if (str_is(type, "message_delta")) {
+		read_usage(d, json_get(event, "usage"));
+		read_ending(d, json_get(event, "delta"));
+	} else if (str_is(type, "message_stop")) {
+		d->closed = true;
+	}
+}
+
+const Dialect anthropic_dialect = { "anthropic", "/v1/messages", write_request, read_whole,
+	                            read_event };

@@ -1,0 +1,256 @@
+/* OpenAI's Chat Completions, as OpenAI and its many imitators speak it. */
+#include "model/dialect.h"
+
+static void write_call(Request *r, const Part *call)
+{
+	JsonWriter *w = &r->w;
+	json_open(w, NULL, '{');
+	json_put_str(w, "id", call->id);
+	json_put_c(w, "type", "function");
+	json_open(w, "function", '{');
+	json_put_str(w, "name", call->name);
+	json_put_str(w, "arguments", call->text);
+	json_close(w, '}');
+	if (call->extra.n && !(r->quirks & NO_ECHO))
+		json_put_raw(w, "extra_content", call->extra);
+	json_close(w, '}');
+}
+
+/* A reasoning part's `item` is the field that it came in. */
+static void write_reasoning(Request *r, const Reply *reply)
+{
+	bool listing = false;
+	EACH_PART (part, reply) {
+		if (str_is(part->item, "reasoning_content"))
+			json_put_str(&r->w, "reasoning_content", part->text);
+		if (str_is(part->item, "extra_content"))
+			json_put_raw(&r->w, "extra_content", part->text);
+	}
+	EACH_PART (part, reply) {
+		if (!str_is(part->item, "reasoning_details"))
+			continue;
+		if (!listing)
+			json_open(&r->w, "reasoning_details", '[');
+		listing = true;
+		json_put_raw(&r->w, NULL, part->text);
+	}
+	if (listing)
+		json_close(&r->w, ']');
+}
+
+static void write_round(Request *r, const Round *round)
+{
+	JsonWriter *w = &r->w;
+	const Reply *reply = &round->reply;
+	json_open(w, NULL, '{');
+	json_put_c(w, "role", "assistant");
+	json_put_str(w, "content", reply->text);
+	if (!(r->quirks & NO_ECHO))
+		write_reasoning(r, reply);
+	if (reply->calls) {
+		json_open(w, "tool_calls", '[');
+		EACH_PART (part, reply)
+			if (part->kind == PART_CALL)
+				write_call(r, part);
+		json_close(w, ']');
+	}
+	json_close(w, '}');
+	EACH_PART (part, reply) {
+		if (part->kind != PART_CALL)
+			continue;
+		json_open(w, NULL, '{');
+		json_put_c(w, "role", "tool");
+		json_put_str(w, "tool_call_id", part->id);
+		json_put_str(w, "content", part->result);
+		json_close(w, '}');
+	}
+	if (round->follow_up.n)
+		request_message(r, "user", round->follow_up);
+}
+
+static void write_tools(Request *r)
+{
+	JsonWriter *w = &r->w;
+	json_open(w, "tools", '[');
+	for (size_t i = 0; i < r->talk->tools.n; i++) {
+		json_open(w, NULL, '{');
+		json_put_c(w, "type", "function");
+		json_open(w, "function", '{');
+		request_describe_tool(r, &r->talk->tools.at[i], "parameters");
+		json_close(w, '}');
+		json_close(w, '}');
+	}
+	json_close(w, ']');
+	if (r->talk->calls_forbidden && request_may_set(r, "tool_choice"))
+		json_put_c(w, "tool_choice", "none");
+}
+
+static void write_request(Request *r)
+{
+	JsonWriter *w = &r->w;
+	const char *limit = r->quirks & COMPLETION_TOKENS ? "max_completion_tokens" : "max_tokens";
+	if (request_max_tokens(r, 0) && request_may_set(r, limit))
+		json_put_int(w, limit, request_max_tokens(r, 0));
+	if (request_effort(r).n && request_may_set(r, "reasoning_effort"))
+		json_put_str(w, "reasoning_effort", request_effort(r));
+	if (r->quirks & STREAM && !(r->quirks & NO_STREAM_OPTIONS) &&
+	    request_may_set(r, "stream_options"))
+		json_put_raw(w, "stream_options", S("{\"include_usage\":true}"));
+	if (request_offers_tools(r))
+		write_tools(r);
+	json_open(w, "messages", '[');
+	if (request_system(r).n)
+		request_message(r, "system", request_system(r));
+	request_opening(r);
+	for (size_t i = 0; i < r->talk->rounds.n; i++)
+		write_round(r, &r->talk->rounds.at[i]);
+	json_close(w, ']');
+}
+
+/* ---- Reading. A whole message is read as one large delta. ---- */
+
+enum { REASONING_CONTENT, MESSAGE_EXTRA, FIRST_DETAIL }; /* Indexes of reasoning pieces. */
+
+/* Routes number calls, or name them, or neither; some give every call the number 0. */
+static Piece *call_continued(Draft *d, const Json *delta, const Json *function)
+{
+	Str id = json_text(delta, "id"), name = json_text(function, "name");
+	int64_t index = json_int(json_get(delta, "index"), -1);
+	for (size_t i = d->pieces.n; index < 0 && id.n && !name.n && i--;)
+		if (str_eq(d->pieces.at[i].part.id, id))
+			return &d->pieces.at[i];
+	Piece *call = draft_find(d, PART_CALL, index);
+	if (!call || !name.n || !call->part.name.n)
+		return call;
+	if (id.n && call->part.id.n && !str_eq(id, call->part.id))
+		return NULL;
+	/* Named again with no id to go by: a new call, if the last one has all its arguments. */
+	bool whole = str_ends(buf_str(&call->text), "}") &&
+	             (json_is(json_get(function, "arguments"), JSON_OBJECT) ||
+	              str_starts(json_text(function, "arguments"), "{\""));
+	bool other = index < 0 && !id.n && !str_eq(name, call->part.name);
+	return other || (whole && !id.n) ? NULL : call;
+}
+
+static void read_call(Draft *d, const Json *delta, const Json *function, bool streamed)
+{
+	if (!json_is(function, JSON_OBJECT) && !streamed)
+		return;
+	Piece *call = streamed ? call_continued(d, delta, function) : NULL;
+	if (!call)
+		call = draft_add(d, PART_CALL, json_int(json_get(delta, "index"), -1));
+	draft_name(d, call, json_text(delta, "id"), json_text(function, "name"));
+	draft_arguments(d, call, json_get(function, "arguments"));
+	if (json_present(json_get(delta, "extra_content")))
+		call->part.extra = json_dump(d->a, json_get(delta, "extra_content"));
+}
+
+static Piece *reasoning(Draft *d, int64_t index, Str field)
+{
+	Piece *piece = draft_find(d, PART_REASONING, index);
+	piece = piece ? piece : draft_add(d, PART_REASONING, index);
+	piece->part.item = field;
+	return piece;
+}
+
+/* A streamed detail comes as fragments of its `text` or `summary`, and then its signature. */
+static void read_detail(Draft *d, const Json *detail, bool streamed)
+{
+	Piece *piece = draft_find(d, PART_REASONING, FIRST_DETAIL);
+	const char *field = json_get(detail, "summary") ? "summary" : "text";
+	bool continues = streamed && piece && !json_get(detail, "data") &&
+	                 str_eq(json_text(piece->block, "type"), json_text(detail, "type")) &&
+	                 json_int(json_get(piece->block, "index"), 0) ==
+	                         json_int(json_get(detail, "index"), 0);
+	if (!continues) {
+		piece = draft_add(d, PART_REASONING, FIRST_DETAIL);
+		piece->part.item = S("reasoning_details");
+		piece->block = draft_keep(d, detail);
+	}
+	piece->words_field = piece->words_field ? piece->words_field : field;
+	buf_add(&piece->text, json_text(detail, field));
+	buf_add(&piece->signature, json_text(detail, "signature"));
+}
+
+static void read_content(Draft *d, const Json *content)
+{
+	draft_say(d, -1, json_str(content));
+	JSON_EACH (part, json_is(content, JSON_ARRAY) ? content : NULL) {
+		Str type = json_text(part, "type");
+		draft_say(d, -1, json_str(part));
+		if (!type.n || str_among(type, "text output_text"))
+			draft_say(d, -1, json_text(part, "text"));
+		buf_add(&d->refusal, json_text(part, "refusal"));
+	}
+}
+
+static void read_message(Draft *d, const Json *message, bool streamed)
+{
+	Str thoughts = json_text(message, "reasoning_content");
+	const Json *extra = json_get(message, "extra_content");
+	if (thoughts.n)
+		buf_add(&reasoning(d, REASONING_CONTENT, S("reasoning_content"))->text, thoughts);
+	if (json_present(extra))
+		reasoning(d, MESSAGE_EXTRA, S("extra_content"))->block = draft_keep(d, extra);
+	JSON_EACH (detail, json_get(message, "reasoning_details"))
+		read_detail(d, detail, streamed);
+	if (streamed || !draft_find(d, PART_TEXT, -1)) /* A second choice is another try at it. */
+		read_content(d, json_get(message, "content"));
+	buf_add(&d->refusal, json_text(message, "refusal"));
+	const Json *calls = json_get(message, "tool_calls"),
+		   *old_style = json_get(message, "function_call");
+	JSON_EACH (call, calls)
+		read_call(d, call, json_get(call, "function"), streamed);
+	if (!json_first(calls) &&
+	    (json_text(old_style, "name").n || json_text(old_style, "arguments").n))
+		read_call(d, NULL, old_style, streamed);
+}
+
+static void read_ending(Draft *d, Str reason)
+{
+	if (str_among(reason, "length max_tokens model_length MAX_TOKENS"))
+		d->ending = END_TOKENS;
+	else if (str_starts(reason, "content_filter") ||
+	         str_among(reason, "refusal SAFETY sensitive"))
+		d->ending = END_FILTER;
+	else if (str_among(reason, "error network_error insufficient_system_resource"))
+		d->ending = END_BROKEN;
+	else if (reason.n && !d->ending)
+		d->ending = END_NORMAL;
+}
+
+static void read_choices(Draft *d, const Json *body, bool streamed)
+{
+	const Json *usage = json_get(body, "usage");
+	if (json_first(usage)) {
+		d->usage.prompt = draft_tokens(usage, "prompt_tokens");
+		d->usage.completion = draft_tokens(usage, "completion_tokens");
+		d->usage.cached =
+			MAX(draft_tokens(json_get(usage, "prompt_tokens_details"), "cached_tokens"),
+		            draft_tokens(usage, "prompt_cache_hit_tokens"));
+	}
+	JSON_EACH (choice, json_get(body, "choices")) {
+		const Json *delta = json_get(choice, "delta"),
+			   *message = json_get(choice, "message");
+		/* Some streams end by repeating the whole message. */
+		if (json_present(message) && (!streamed || (!json_first(delta) && !d->pieces.n)))
+			read_message(d, message, false);
+		else
+			read_message(d, delta, true);
+		read_ending(d, json_text(choice, "finish_reason"));
+		d->understood = true;
+	}
+}
+
+static void read_whole(Draft *d, const Json *body)
+{
+	read_choices(d, body, false);
+}
+
+static void read_event(Draft *d, const Json *event)
+{
+	read_choices(d, event, true);
+}
+
+const Dialect chat_dialect = { "openai", "/chat/completions", write_request, read_whole,
+	                       read_event };

@@ -1,0 +1,55 @@
+/* What is said to a model and what it says back, in no dialect. */
+#ifndef MODEL_CONVERSATION_H
+#define MODEL_CONVERSATION_H
+
+#include "base/event.h"
+#include "base/message.h"
+
+typedef enum { PART_TEXT, PART_CALL, PART_REASONING } PartKind;
+
+typedef struct {
+	PartKind kind;
+	Str text; /* The words; a call's arguments, always a JSON object; reasoning, as JSON. */
+	Str id, name;
+	Str item, extra; /* What the dialect wants back with this part. */
+	Str result;      /* A call's. It comes filled in, and `failed`, if the call must not run. */
+	bool failed;
+} Part;
+
+typedef struct {
+	Str text;         /* All its words, without a leading think block or outer white space. */
+	LIST(Part) parts; /* In the order that they came, since some routes want them so. */
+	size_t calls;
+	bool truncated; /* By the token limit. */
+	bool paused;    /* The route wants it sent back, to go on. */
+	bool overflow;  /* With a FAULT_LIMIT: the request did not fit, and a shorter one may. */
+	Usage usage;
+} Reply;
+
+/* A reply with its calls' results, and what the user's side said next, if anything. */
+typedef struct {
+	Reply reply;
+	Str follow_up;
+} Round;
+
+typedef struct {
+	const char *name, *description, *parameters;
+} Offer;
+
+typedef struct {
+	Str system;
+	Str preface; /* What stands in for older history. */
+	Messages history;
+	Str prompt;
+	LIST(Round) rounds;
+	LIST(Offer) tools;
+	bool calls_forbidden;
+	bool one_off; /* No later request will extend this one. */
+	bool live;    /* Report streamed words as EVENT_TEXT. */
+} Conversation;
+
+#define EACH_PART(part, reply)                     \
+	for (const Part *part = (reply)->parts.at; \
+	     (part) && (part) < (reply)->parts.at + (reply)->parts.n; (part)++)
+
+#endif

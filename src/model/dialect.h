@@ -1,0 +1,54 @@
+/* What a wire format must do, and what the three have in common. */
+#ifndef MODEL_DIALECT_H
+#define MODEL_DIALECT_H
+
+#include "model/draft.h"
+#include "model/route.h"
+
+/* Ways to bend a request. refusal.c says which refusal calls for which. */
+enum {
+	STREAM = 1 << 0,
+	TEXT_TOOLS = 1 << 1,
+	NO_ECHO = 1 << 2, /* Of reasoning. */
+	EFFORT_NONE = 1 << 3,
+	NO_EFFORT = 1 << 4,
+	NO_SAMPLING = 1 << 5,
+	COMPLETION_TOKENS = 1 << 6, /* max_completion_tokens, not max_tokens. */
+	FEWER_TOKENS = 1 << 7,
+	NO_STREAM_OPTIONS = 1 << 8,
+	NO_CACHE = 1 << 9,
+	NO_TOOL_CHOICE = 1 << 10,
+	NO_SYSTEM = 1 << 11,
+	NO_INCLUDE = 1 << 12,
+	NO_STORE = 1 << 13,
+};
+
+typedef struct {
+	JsonWriter w;
+	const Route *route;
+	const Conversation *talk;
+	unsigned quirks;
+} Request;
+
+typedef struct Dialect {
+	const char *name, *endpoint;
+	void (*write)(Request *r); /* The fields that are its own. */
+	void (*read)(Draft *draft, const Json *body);
+	void (*read_event)(Draft *draft, const Json *event);
+} Dialect;
+
+extern const Dialect chat_dialect, anthropic_dialect, responses_dialect;
+
+Str request_body(Arena *a, const Route *route, const Conversation *talk, unsigned quirks);
+
+/* For dialects. */
+bool request_may_set(const Request *r, const char *field); /* False if --extra-body sets it. */
+Str request_system(const Request *r); /* Empty if it must travel in the first message instead. */
+Str request_effort(const Request *r);
+int64_t request_max_tokens(const Request *r, int64_t otherwise);
+void request_message(Request *r, const char *role, Str text);
+void request_opening(Request *r); /* All messages up to the prompt: user first, and alternating. */
+bool request_offers_tools(const Request *r);
+void request_describe_tool(Request *r, const Offer *tool, const char *schema_field);
+
+#endif

@@ -1,0 +1,224 @@
+#include "model/model.h"
+
+#include "base/random.h"
+#include "base/wait.h"
+#include "model/prose.h"
+#include "model/receive.h"
+#include "model/refusal.h"
+
+#define LONGEST_WAIT SECONDS(120)
+
+/* A kept-alive connection. A route has as many as it has ever had requests at once. */
+typedef struct Line {
+	HttpClient client;
+	bool busy;
+	struct Line *next;
+} Line;
+
+/* One request, through all its attempts. */
+typedef struct {
+	Route *route;
+	const Conversation *talk;
+	Deadline deadline;
+	unsigned quirks, bent;
+	int64_t resends;
+	/* What the last attempt's failure calls for, and how long the route asked us to wait. */
+	Remedy remedy;
+	int64_t wait_ms;
+} Exchange;
+
+static Line *take_line(Route *route)
+{
+	Line *line = route->lines;
+	while (line && line->busy)
+		line = line->next;
+	if (!line) {
+		line = NEW(route->arena, Line, 1);
+		*line = (Line){ .client.settings = route->http, .next = route->lines };
+		route->lines = line;
+	}
+	line->busy = true;
+	return line;
+}
+
+/* In milliseconds, or -1 if the response names none. */
+static int64_t wait_asked(const HttpResponse *response)
+{
+	Str after = http_header(response, "retry-after");
+	int64_t value;
+	if (str_to_thousandths(http_header(response, "retry-after-ms"), &value))
+		return value / 1000;
+	if (str_to_thousandths(after, &value))
+		return value;
+	return http_parse_date(after, &value) ? SECONDS(MAX(value - date_now(), 0)) : -1;
+}
+
+static int64_t back_off(int64_t resends)
+{
+	unsigned char chance;
+	random_fill(&chance, 1);
+	return (500 << MIN(resends, 4)) * (768 + chance) / 1024;
+}
+
+static bool bending_helps(Arena *a, const Exchange *x, unsigned quirk, Str sent)
+{
+	return !(x->bent & quirk) &&
+	       !str_eq(sent, request_body(a, x->route, x->talk, x->quirks ^ quirk));
+}
+
+/* Decides what a refusal calls for, and words the fault for when nothing helps. */
+static const Fault *refused(Arena *a, Exchange *x, const HttpResponse *response, Str body, Str sent)
+{
+	Refusal refusal = refusal_read(a, response->status, body);
+	const Rule *rule = refusal_rule(&refusal, NULL);
+	while (rule->remedy == REMEDY_BEND && !bending_helps(a, x, rule->quirk, sent))
+		rule = refusal_rule(&refusal, rule);
+	x->remedy = rule->remedy;
+	x->bent |= rule->quirk;
+	x->quirks ^= rule->quirk;
+	if (rule->remedy == REMEDY_BEND)
+		event_say(a, EVENT_NOTE, "%s, since the route said: %.*s", rule->meaning,
+		          FMT(refusal.words));
+
+	Str told = http_header(response, "x-should-retry");
+	if (rule->remedy == REMEDY_WAIT && str_is_nocase(told, "false"))
+		x->remedy = REMEDY_FAIL;
+	if (rule->remedy == REMEDY_FAIL && rule->kind != FAULT_RATE_LIMIT &&
+	    str_is_nocase(told, "true"))
+		x->remedy = REMEDY_WAIT;
+	const char *hint =
+		rule->kind != FAULT_AUTH || x->route->key_from.n ? ""
+		: x->route->key_withheld
+			? "; no key was sent, as a project's URL gets only the project's key"
+			: "; no key is set";
+	return fault(a, rule->kind, "%s (%d from %.*s%s)%s%.*s",
+	             rule->remedy == REMEDY_BEND ? "the route refused the request" : rule->meaning,
+	             refusal.status, FMT(response->url), hint, refusal.words.n ? ": " : "",
+	             FMT(refusal.words));
+}
+
+/* Reading a finished stream to its end keeps the connection; one that lingers is not worth it. */
+static void drain(Arena *a, HttpClient *client, HttpResponse *response)
+{
+	http_hurry(response, deadline_in(50, DEADLINE_NEVER));
+	for (Str piece = S("more"); piece.n;) {
+		if (http_read(a, response, &piece)) {
+			http_close(client);
+			return;
+		}
+	}
+}
+
+static const Fault *read_body(Arena *a, HttpClient *client, HttpResponse *response, Receiver *r)
+{
+	for (Str piece = S("more"); piece.n;) {
+		const Fault *f = http_read(a, response, &piece);
+		if (f) /* A reply that has ended needs no tidy goodbye. */
+			return fault_is(f, FAULT_NETWORK) && r->draft->ending ? NULL : f;
+		receive_feed(r, piece);
+		if (receive_is_over(r)) {
+			drain(a, client, response);
+			break;
+		}
+	}
+	return NULL;
+}
+
+static const Fault *fetch_draft(Arena *a, Exchange *x, HttpClient *client, Draft *draft)
+{
+	HttpRequest request = { "POST", x->route->url, x->route->tuning.headers,
+		                request_body(a, x->route, x->talk, x->quirks), x->deadline };
+	HttpResponse response;
+	TRY(http_send(a, client, &request, &response));
+	x->wait_ms = wait_asked(&response);
+	if (response.status >= 300) {
+		Str body;
+		if (http_read_all(a, &response, &body)) { /* The status says enough. */
+			TRY(wait_check(a, x->deadline));
+			body = S("(the body was unreadable)");
+		}
+		return refused(a, x, &response, body, request.body);
+	}
+	Receiver r = receive_start(x->route->dialect, draft);
+	TRY(read_body(a, client, &response, &r));
+	const char *problem = receive_finish(&r);
+	if (r.error.n)
+		return refused(a, x, &response, r.error, request.body);
+	if (!problem)
+		return NULL;
+	x->remedy = REMEDY_WAIT;
+	Str words = r.streaming ? S("") : refusal_read(a, 200, buf_str(&r.body)).words;
+	return fault(a, FAULT_ROUTE, "%s (%d from %.*s)%s%.*s", problem, response.status,
+	             FMT(response.url), words.n ? ": " : "", FMT(words));
+}
+
+static const Fault *attempt(Arena *a, Exchange *x, Reply *reply)
+{
+	Arena scratch = { 0 };
+	bool prose = x->quirks & TEXT_TOOLS && x->talk->tools.n;
+	Draft draft = { &scratch, .live = x->talk->live && x->quirks & STREAM && !prose };
+	Line *line = take_line(x->route);
+	x->remedy = REMEDY_FAIL;
+	x->wait_ms = -1;
+	const Fault *f = fault_keep(a, fetch_draft(&scratch, x, &line->client, &draft));
+	line->busy = false;
+	if (fault_is(f, FAULT_NETWORK))
+		x->remedy = REMEDY_WAIT;
+	if (!f) {
+		if (prose)
+			prose_read(&draft);
+		draft.usage.requests = 1;
+		f = draft_settle(a, &draft, x->talk, reply);
+	}
+	arena_free(&scratch);
+	return f;
+}
+
+static const Fault *reported_attempt(Arena *a, Exchange *x, Reply *reply)
+{
+	int64_t start = clock_now();
+	event_report(&(Event){ EVENT_REQUEST, x->route->model });
+	const Fault *f = attempt(a, x, reply);
+	event_report(&(Event){ EVENT_REPLY, x->route->model, f ? f->text : S(""),
+	                       .ms = clock_now() - start, .usage = reply->usage,
+	                       .failed = f != NULL });
+	return f;
+}
+
+/* NULL once it is time to resend; else the reason not to. */
+static const Fault *wait_to_resend(Arena *a, Exchange *x, const Fault *f)
+{
+	int64_t ms = x->wait_ms < 0 ? back_off(x->resends) : x->wait_ms;
+	if (x->resends++ == x->route->retries)
+		return f;
+	if (ms > LONGEST_WAIT || ms >= x->deadline - clock_now())
+		return x->wait_ms < 0 ? f
+		                      : fault(a, f->kind, "%.*s (it asks for a wait of %lld s)",
+		                              FMT(f->text), (long long)(ms + 999) / 1000);
+	event_report(&(Event){ EVENT_RETRY, .text = f->text, .ms = ms });
+	return wait_sleep(a, ms, x->deadline);
+}
+
+const Fault *model_complete(Arena *a, Route *route, const Conversation *talk, Deadline deadline,
+                            Reply *reply)
+{
+	Exchange x = { route, talk, deadline, route->quirks };
+	for (;;) {
+		*reply = (Reply){ 0 };
+		const Fault *f = reported_attempt(a, &x, reply);
+		if (!f) {
+			route->quirks = (route->quirks & ~x.bent) | (x.quirks & x.bent);
+			return NULL;
+		}
+		reply->overflow |= x.remedy == REMEDY_SHRINK;
+		if (x.remedy == REMEDY_WAIT)
+			TRY(wait_to_resend(a, &x, f));
+		else if (x.remedy != REMEDY_BEND)
+			return f;
+	}
+}
+
+const char *model_dialect_name(const Route *route)
+{
+	return route->dialect->name;
+}

@@ -1,0 +1,16 @@
+/* One question to a model, in its route's dialect, through whatever the route does on the way. */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include "model/conversation.h"
+#include "model/route.h"
+
+/*
+ * Retries resend the request and nothing else. A reply may have neither words nor calls.
+ * After a fault, reply->usage and reply->overflow still hold. Several jobs may share a route.
+ */
+MUST_CHECK const Fault *model_complete(Arena *a, Route *route, const Conversation *talk,
+                                       Deadline deadline, Reply *reply);
+const char *model_dialect_name(const Route *route);
+
+#endif

@@ -1,0 +1,140 @@
+/* The markers are ReAct's, which most models have met in training. */
+#include "model/prose.h"
+
+static Str system_with_tools(Arena *a, const Conversation *talk)
+{
+	Buf text = { .a = a };
+	buf_add(&text, talk->system);
+	buf_join(&text, "\n\n",
+	         S("These tools are at hand, each with the JSON Schema of its input:"));
+	for (size_t i = 0; i < talk->tools.n; i++) {
+		const Offer *tool = &talk->tools.at[i];
+		buf_fmt(&text, "\n- %s: %s %s", tool->name, tool->description, tool->parameters);
+	}
+	buf_add_c(&text,
+	          "\n\nTo use one, write just these two lines and stop:\n"
+	          "Action: TOOL_NAME\nAction Input: {\"NAME\": \"VALUE\"}\n"
+	          "Its result comes back in the next message; never write a result yourself. "
+	          "When you need no tool, simply give your answer.");
+	return buf_str(&text);
+}
+
+static Round recast_round(Arena *a, const Round *round)
+{
+	Buf said = { .a = a }, heard = { .a = a };
+	buf_add(&said, round->reply.text);
+	EACH_PART (call, &round->reply) {
+		if (call->kind != PART_CALL)
+			continue;
+		buf_join(&said, "\n", str_fmt(a, "Action: %.*s\nAction Input: ", FMT(call->name)));
+		buf_add(&said, call->text);
+		buf_join(&heard, "\n\n", S("Observation: "));
+		buf_add(&heard, call->result);
+	}
+	if (round->follow_up.n)
+		buf_join(&heard, "\n\n", round->follow_up);
+	Round plain = { .reply.text = buf_str(&said), .follow_up = buf_str(&heard) };
+	PUSH(a, &plain.reply.parts, (Part){ PART_TEXT, plain.reply.text });
+	return plain;
+}
+
+const Conversation *prose_recast(Arena *a, const Conversation *talk)
+{
+	if (!talk->tools.n)
+		return talk;
+	Conversation *plain = NEW(a, Conversation, 1);
+	*plain = (Conversation){ system_with_tools(a, talk), talk->preface, talk->history,
+		                 talk->prompt };
+	for (size_t i = 0; i < talk->rounds.n; i++)
+		PUSH(a, &plain->rounds, recast_round(a, &talk->rounds.at[i]));
+	return plain;
+}
+
+/* Models dress markers and names in Markdown. */
+static Str undressed(Str s)
+{
+	while (s.n && char_in(s.p[0], " \t*`#\""))
+		s = str_skip(s, 1);
+	while (s.n && char_in(s.p[s.n - 1], " \t\r*`\""))
+		s.n--;
+	return s;
+}
+
+/* Finds the first line that starts with the marker, and gives the text around the marker. */
+static bool cut_at_marker(Str text, const char *marker, Str *before, Str *after)
+{
+	for (Str rest = text, line; str_next(&rest, '\n', &line);) {
+		Str bare = undressed(line);
+		if (!str_eat(&bare, marker))
+			continue;
+		*before = str_between(text.p, line.p);
+		*after = str_between(bare.p, text.p + text.n);
+		while (str_eat(after, "*"))
+			;
+		return true;
+	}
+	return false;
+}
+
+/* The JSON value that comes first; failing that the line, so that the model is told of its slip. */
+static Str leading_json(Arena *a, Str text)
+{
+	text = str_trim(text);
+	if (!str_eat(&text, "```json"))
+		while (str_eat(&text, "`"))
+			;
+	Str rest = text, line;
+	if (json_take(a, &rest))
+		return str_head(text, text.n - rest.n);
+	str_cut(text, "\n", &line, &rest);
+	return str_is(str_trim(line), "None") ? S("") : line;
+}
+
+static bool read_action(Draft *d, Str *words)
+{
+	Str before, after, name, between, input;
+	if (!cut_at_marker(*words, "Action:", &before, &after))
+		return false;
+	str_cut(after, "\n", &name, &after);
+	if (!cut_at_marker(after, "Action Input:", &between, &input) || str_trim(between).n)
+		return false;
+	Piece *call = draft_add(d, PART_CALL, -1);
+	call->part.name = undressed(name);
+	buf_add(&call->text, leading_json(d->a, input));
+	*words = before;
+	return true;
+}
+
+/* The form that Hermes and Qwen models fall into, whatever they are asked. */
+static bool read_tagged(Draft *d, Str *words)
+{
+	Str before, after;
+	const Json *json =
+		str_cut(*words, "<tool_call>", &before, &after) ? json_take(d->a, &after) : NULL;
+	if (!json_text(json, "name").n)
+		return false;
+	Piece *call = draft_add(d, PART_CALL, -1);
+	call->part.name = json_text(json, "name");
+	draft_arguments(d, call, json_get(json, "arguments"));
+	*words = before;
+	return true;
+}
+
+void prose_read(Draft *d)
+{
+	Buf all = { .a = d->a };
+	for (size_t i = 0; i < d->pieces.n; i++) {
+		Piece *piece = &d->pieces.at[i];
+		if (piece->part.kind == PART_TEXT) {
+			buf_add(&all, buf_str(&piece->text));
+			piece->text.n = 0;
+		}
+	}
+	Str words = draft_without_thoughts(buf_str(&all)), before, after;
+	size_t place = (size_t)(draft_add(d, PART_TEXT, -1) - d->pieces.at);
+	if (!read_action(d, &words) && !read_tagged(d, &words) &&
+	    cut_at_marker(words, "Final Answer:", &before, &after) &&
+	    (!before.n || str_starts(undressed(before), "Thought:")))
+		words = after;
+	buf_add(&d->pieces.at[place].text, words);
+}

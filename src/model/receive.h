@@ -1,0 +1,24 @@
+/* From a successful response's body, whole or streamed, to a draft of the reply. */
+#ifndef MODEL_RECEIVE_H
+#define MODEL_RECEIVE_H
+
+#include "model/dialect.h"
+#include "net/sse.h"
+
+/* Routes stream unasked and mislabel bodies, so a stream is told by its first bytes. */
+typedef struct {
+	const Dialect *dialect;
+	Draft *draft;
+	Buf body; /* Unless it is a stream. */
+	bool streaming, whole;
+	Sse sse;
+	Str error; /* The body or event that reported one. */
+} Receiver;
+
+Receiver receive_start(const Dialect *dialect, Draft *draft);
+void receive_feed(Receiver *r, Str bytes);
+bool receive_is_over(const Receiver *r); /* Nothing more is wanted. */
+/* NULL if the draft is complete or r->error is set; else what is wrong with the body. */
+const char *receive_finish(Receiver *r);
+
+#endif
