@@ -1,0 +1,59 @@
+#include "agent/brief.h"
+
+Str brief_role(const AgentSpec *spec)
+{
+	return str_or(str_trim(spec->role), S("Crew Manager"));
+}
+
+static Str persona(Arena *a, const AgentSpec *spec)
+{
+	Buf text = { .a = a };
+	if (str_trim(spec->role).n)
+		buf_add(&text, agent_persona(a, spec->role, spec->goal, spec->backstory));
+	else
+		buf_add(&text,
+		        agent_persona(
+				a, brief_role(spec),
+				S("Get each task done well by the right coworker."),
+				S("You do not do the work yourself. You hand it out with all that is needed "
+		                  "to do it, check what comes back, and give the finished result.")));
+	if (spec->date_format.n)
+		buf_join(&text, "\nToday's date: ", date_local(a, spec->date_format));
+	return buf_str(&text);
+}
+
+Agent brief_agent(Arena *a, const Kickoff *k, const AgentSpec *spec, Meter *meter,
+                  Deadline deadline)
+{
+	const Member *member = cast_member(k->cast, &k->project, spec);
+	if (spec->max_time_ms)
+		deadline = deadline_in(spec->max_time_ms, deadline);
+	return (Agent){
+		.ration = { member->route, meter, member->pace, deadline },
+		.place = &k->cast->outfit->place,
+		.max_iter = spec->max_iter ? spec->max_iter : k->cast->outfit->max_iter,
+		.talk.system = persona(a, spec),
+	};
+}
+
+Str brief_task(Arena *a, Agent *agent, const AgentSpec *spec, const TaskSpec *task, Str context)
+{
+	Buf text = { .a = a };
+	if (spec->no_system_prompt) {
+		buf_add(&text, agent->talk.system);
+		agent->talk.system = S("");
+	}
+	buf_join(&text, "\n\n", S("Your task: "));
+	buf_add(&text, str_trim(task->description));
+	buf_join(&text, "\n\nExpected output: ", str_trim(task->expected_output));
+	buf_add_c(&text, "\nReply with the whole result itself, not with an account of it.");
+	if (task->markdown)
+		buf_add_c(&text, "\nWrite it in Markdown.");
+	if (task->output_schema)
+		buf_join(&text,
+		         "\nReply with nothing but JSON that is valid under this JSON Schema:\n",
+		         json_dump(a, task->output_schema));
+	if (context.n)
+		buf_join(&text, "\n\nContext to work from:\n", context);
+	return buf_str(&text);
+}

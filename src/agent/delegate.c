@@ -1,0 +1,94 @@
+#include "agent/delegate.h"
+
+#include "agent/brief.h"
+
+#define PARAMETERS(request)                                                           \
+	"{\"type\":\"object\",\"properties\":{\"" request "\":{\"type\":\"string\"}," \
+	"\"context\":{\"type\":\"string\"},\"coworker\":{\"type\":\"string\"}},"      \
+	"\"required\":[\"" request "\",\"context\",\"coworker\"]}"
+
+/* A role as it is compared: without case, double quotes or extra white space. */
+static Str plain_role(Arena *a, Str role)
+{
+	Buf plain = { .a = a };
+	bool gap = false;
+	for (size_t i = 0; i < role.n; i++) {
+		char c = char_lower(role.p[i]);
+		if (!char_is_space(c) && c != '"')
+			buf_join(&plain, gap ? " " : "", (Str){ &c, 1 });
+		gap = char_is_space(c) || (gap && c == '"');
+	}
+	return buf_str(&plain);
+}
+
+static Str roles(Arena *a, const Coworkers *coworkers)
+{
+	Buf list = { .a = a };
+	for (size_t i = 0; i < coworkers->agents.n; i++)
+		buf_join(&list, ", ",
+		         str_fmt(a, "\"%.*s\"", FMT(brief_role(coworkers->agents.at[i]))));
+	return buf_str(&list);
+}
+
+static const AgentSpec *find(Arena *a, const Coworkers *coworkers, Str role)
+{
+	role = plain_role(a, role);
+	for (size_t i = 0; i < coworkers->agents.n; i++)
+		if (str_eq(plain_role(a, coworkers->agents.at[i]->role), role))
+			return coworkers->agents.at[i];
+	return NULL;
+}
+
+static const Fault *call_on(Arena *a, const ToolUse *use, Str request, Str *result)
+{
+	const Coworkers *coworkers = use->context;
+	const Kickoff *k = coworkers->k;
+	const AgentSpec *spec = find(a, coworkers, json_text(use->arguments, "coworker"));
+	if (!spec) {
+		Str list = roles(a, coworkers);
+		return fault(a, FAULT_TOOL, "there is no such coworker; the roles are %.*s",
+		             FMT(list));
+	}
+	const Member *member = cast_member(k->cast, &k->project, spec);
+	Agent agent = brief_agent(a, k, spec, coworkers->meter, use->deadline);
+	cast_add_tools(a, &agent.tools, member->tools);
+	cast_add_tools(a, &agent.tools, member->always);
+	TaskSpec task = { .description = request,
+		          .expected_output =
+		                  S("Your best answer to a coworker who asked you this.") };
+	TRY(agent_answer(a, &agent,
+	                 brief_task(a, &agent, spec, &task, json_text(use->arguments, "context"))));
+	*result = agent.answer.text;
+	return NULL;
+}
+
+static const Fault *delegate_work(Arena *a, const ToolUse *use, Str *result)
+{
+	return call_on(a, use, json_text(use->arguments, "task"), result);
+}
+
+static const Fault *ask_question(Arena *a, const ToolUse *use, Str *result)
+{
+	return call_on(a, use, json_text(use->arguments, "question"), result);
+}
+
+void delegate_add_tools(Arena *a, Toolset *set, Coworkers *coworkers)
+{
+	static const Tool tools[] = {
+		{ "delegate_work_to_coworker", "Hand a task to a coworker and get the result.",
+		  PARAMETERS("task"), MAY_LINGER, delegate_work },
+		{ "ask_question_to_coworker", "Ask a coworker a question and get the answer.",
+		  PARAMETERS("question"), MAY_LINGER, ask_question },
+	};
+	Str list = roles(a, coworkers);
+	for (size_t i = 0; list.n && i < COUNT(tools); i++) {
+		Tool tool = tools[i];
+		tool.description = str_z(
+			a,
+			str_fmt(a,
+		                "%s They know only what you put in `context`. `coworker` is one of: %.*s.",
+		                tool.description, FMT(list)));
+		tool.context = coworkers;
+		PUSH(a, set, tool);
+	}
+}

@@ -1,0 +1,64 @@
+#include "agent/elide.h"
+
+#include "base/utf8.h"
+
+#define SHORT 256 /* Not worth eliding. */
+
+size_t elide_size(const Conversation *talk)
+{
+	size_t bytes = 0;
+	for (size_t i = 0; i < talk->rounds.n; i++)
+		EACH_PART (part, &talk->rounds.at[i].reply)
+			bytes += part->kind == PART_CALL ? part->text.n + part->result.n : 0;
+	return bytes;
+}
+
+static size_t replace(Str *text, Str stand_in)
+{
+	if (text->n <= SHORT)
+		return 0;
+	size_t freed = text->n - stand_in.n;
+	*text = stand_in;
+	return freed;
+}
+
+static size_t elide_round(Reply *reply)
+{
+	size_t freed = 0;
+	for (size_t i = 0; i < reply->parts.n; i++) {
+		Part *call = &reply->parts.at[i];
+		if (call->kind != PART_CALL)
+			continue;
+		freed += replace(&call->result,
+		                 S("[This result was elided to fit the context window.]"));
+		if (call->text.n > 4 * SHORT)
+			freed += replace(&call->text, S("{\"elided\":true}"));
+	}
+	return freed;
+}
+
+/* The model has not seen the latest results yet, so they keep their starts and ends. */
+static size_t shorten_round(Arena *a, Reply *reply)
+{
+	size_t freed = 0;
+	for (size_t i = 0; i < reply->parts.n; i++) {
+		Str *result = &reply->parts.at[i].result;
+		Buf shorter = { .a = a };
+		buf_add(&shorter, utf8_head(*result, result->n / 4));
+		buf_join(&shorter, "\n[The middle was elided to fit the context window.]\n",
+		         utf8_tail(*result, result->n / 4));
+		freed += replace(result, buf_str(&shorter));
+	}
+	return freed;
+}
+
+bool elide_half(Arena *a, Conversation *talk)
+{
+	size_t wanted = elide_size(talk) / 2, freed = 0;
+	if (!talk->rounds.n)
+		return false;
+	for (size_t i = 0; i + 1 < talk->rounds.n && freed < wanted; i++)
+		freed += elide_round(&talk->rounds.at[i].reply);
+	Reply *latest = &talk->rounds.at[talk->rounds.n - 1].reply;
+	return freed || shorten_round(a, latest) || elide_round(latest);
+}

@@ -1,0 +1,223 @@
+#include "agent/history.h"
+
+#include "base/wait.h"
+
+#define FORMAT 1
+#define MAX_CHUNK (128 * KIB)
+
+static size_t bytes_from(const History *h, size_t start)
+{
+	size_t bytes = 0;
+	for (size_t i = start; i < h->session->messages.n; i++)
+		bytes += h->session->messages.at[i].text.n;
+	return bytes;
+}
+
+/* The earliest start of an exchange that leaves at most `keep` bytes; the latest one in any case.
+ */
+static size_t cut_keeping(const History *h, size_t keep)
+{
+	Messages all = h->session->messages;
+	size_t cut = all.n, bytes = 0;
+	for (size_t i = all.n; i-- > h->cut;) {
+		bytes += all.at[i].text.n;
+		if (bytes > keep && cut < all.n)
+			break;
+		if (!all.at[i].assistant)
+			cut = i;
+	}
+	return cut;
+}
+
+/* ---- The side file ---- */
+
+static Str digest(Arena *a, const History *h, size_t count)
+{
+	uint64_t hash = 0;
+	for (size_t i = 0; i < count; i++)
+		hash = str_hash(hash + h->session->messages.at[i].assistant,
+		                h->session->messages.at[i].text);
+	return str_fmt(a, "%016llx", (unsigned long long)hash);
+}
+
+static size_t size_in(const Json *saved, const char *field)
+{
+	return (size_t)MIN(MAX(json_int(json_get(saved, field), 0), 0), INT32_MAX);
+}
+
+static void recall(History *h, Str model)
+{
+	const Json *saved = json_try(h->a, store_read_summary(h->a, h->session));
+	size_t cut = size_in(saved, "cut"), covered = size_in(saved, "covered");
+	if (size_in(saved, "format") != FORMAT)
+		return;
+	if (str_eq(json_text(saved, "model"), model))
+		h->fit = size_in(saved, "fit");
+	if (covered > cut || cut > h->session->messages.n ||
+	    !str_eq(json_text(saved, "digest"), digest(h->a, h, cut)))
+		return;
+	h->cut = cut;
+	h->summary = (Summary){ json_text(saved, "summary"), covered };
+}
+
+static void remember(const History *h, Str model)
+{
+	Arena scratch = { 0 };
+	JsonWriter w = { .out.a = &scratch };
+	json_open(&w, NULL, '{');
+	json_put_int(&w, "format", FORMAT);
+	json_put_str(&w, "model", model);
+	json_put_int(&w, "fit", (int64_t)h->fit);
+	json_put_int(&w, "cut", (int64_t)h->cut);
+	json_put_str(&w, "digest", digest(&scratch, h, h->cut));
+	json_put_int(&w, "covered", (int64_t)h->summary.covered);
+	json_put_str(&w, "summary", h->summary.text);
+	json_close(&w, '}');
+	const Fault *f = store_write_summary(&scratch, h->session, buf_str(&w.out));
+	if (f)
+		event_say(&scratch, EVENT_WARNING, "the summary was not kept: %.*s", FMT(f->text));
+	arena_free(&scratch);
+}
+
+/* ---- Moving the cut ---- */
+
+static size_t budget(const History *h)
+{
+	return h->fit ? MIN(h->fit, h->max_bytes) : h->max_bytes;
+}
+
+static void place_cut(History *h, Str model)
+{
+	h->ready = true;
+	if (h->session->messages.n)
+		recall(h, model);
+	if (h->fit == 0 && bytes_from(h, 0) <= h->max_bytes) {
+		h->cut = 0;
+		h->summary = (Summary){ 0 };
+	}
+	size_t cut = bytes_from(h, h->cut) > budget(h) ? cut_keeping(h, budget(h) / 2) : h->cut;
+	h->changed = cut != h->cut;
+	h->cut = cut;
+	h->summary.chunk = h->fit ? MIN(h->fit / 2 + KIB, MAX_CHUNK) : MAX_CHUNK;
+}
+
+/* It may use half of the time that is left. What it could not do is left for the next turn. */
+static const Fault *summarise(Arena *a, History *h, const Ration *ration)
+{
+	Ration share = *ration;
+	Messages older = { h->session->messages.at, h->cut };
+	share.deadline -= (ration->deadline - clock_now()) / 2;
+	event_say(a, EVENT_NOTE, "summarising %zu older messages", h->cut - h->summary.covered);
+	while (h->summary.covered < h->cut) {
+		const Fault *f = summary_advance(h->a, &share, older, &h->summary);
+		if (f) {
+			h->gave_up = true;
+			TRY(wait_check(a, ration->deadline));
+			event_say(
+				a, EVENT_WARNING,
+				"older messages are left out, as they could not be summarised: %.*s",
+				FMT(f->text));
+			break;
+		}
+		h->changed = true;
+	}
+	return NULL;
+}
+
+static const Fault *bring_up_to_date(Arena *a, History *h, const Ration *ration)
+{
+	if (!h->ready)
+		place_cut(h, ration->route->model);
+	bool due = !h->trim && !h->gave_up && h->summary.covered < h->cut;
+	const Fault *f = due ? summarise(a, h, ration) : NULL;
+	/* After an overflow the fault may lie with the message, so wait to see that it fits. */
+	if (!h->unproven)
+		history_fitted(h, ration);
+	return f;
+}
+
+void history_fitted(History *h, const Ration *ration)
+{
+	if (h->changed)
+		remember(h, ration->route->model);
+	h->changed = h->unproven = false;
+}
+
+static Str summary_shown(const History *h)
+{
+	return h->trim || h->without_summary ? S("") : h->summary.text;
+}
+
+size_t history_size(const History *h)
+{
+	return bytes_from(h, h->cut) + summary_shown(h).n;
+}
+
+bool history_shrink(History *h, size_t other)
+{
+	size_t count = h->session->messages.n, bytes = bytes_from(h, h->cut);
+	if (h->cut == count) {
+		bool had_summary = summary_shown(h).n;
+		h->without_summary = true;
+		return had_summary;
+	}
+	size_t cut = cut_keeping(h, bytes * 3 / 8);
+	h->cut = cut > h->cut ? cut : count; /* The latest exchange goes only as a last resort. */
+	h->fit = (bytes + other) * 3 / 4 + 1;
+	h->changed = h->unproven = true;
+	return true;
+}
+
+/* ---- Into a conversation ---- */
+
+static Str preface(Arena *a, const History *h)
+{
+	Buf text = { .a = a };
+	Str summary = summary_shown(h);
+	size_t missing = h->cut - (summary.n ? h->summary.covered : 0);
+	if (summary.n) {
+		buf_add_c(&text, "A summary of the earlier part of this conversation:\n");
+		buf_add(&text, summary);
+	}
+	if (missing)
+		buf_join(
+			&text, "\n\n",
+			str_fmt(a,
+		                "Some history is missing: %zu earlier messages of this conversation are left out.",
+		                missing));
+	return buf_str(&text);
+}
+
+static Str as_one_task(Arena *a, const Conversation *talk)
+{
+	Buf text = { .a = a };
+	buf_add_c(&text, "Here is the conversation so far in this session (may be empty):");
+	if (talk->preface.n)
+		buf_join(&text, "\n", talk->preface);
+	else if (!talk->history.n)
+		buf_add_c(&text, "\n(no prior messages)");
+	for (size_t i = 0; i < talk->history.n; i++)
+		buf_join(&text, talk->history.at[i].assistant ? "\nassistant: " : "\nuser: ",
+		         talk->history.at[i].text);
+	buf_join(&text, "\n\nNew user message: ", talk->prompt);
+	buf_add_c(&text, "\n\nReply concisely to the new user message.");
+	return buf_str(&text);
+}
+
+const Fault *history_apply(Arena *a, History *h, const Ration *ration, Str prompt,
+                           Conversation *talk)
+{
+	TRY(wait_while(a, &h->busy, ration->deadline));
+	h->busy = true;
+	const Fault *f = bring_up_to_date(a, h, ration);
+	h->busy = false;
+	Messages all = h->session->messages;
+	talk->preface = preface(a, h);
+	talk->history = h->cut ? (Messages){ all.at + h->cut, all.n - h->cut } : all;
+	talk->prompt = prompt;
+	if (h->as_text) {
+		talk->prompt = as_one_task(a, talk);
+		talk->preface.n = talk->history.n = 0;
+	}
+	return f;
+}

@@ -1,0 +1,31 @@
+/* What a run may spend, and how fast; and the one way in which agents reach a model. */
+#ifndef AGENT_RATION_H
+#define AGENT_RATION_H
+
+#include "model/model.h"
+
+/* What is counted here is also counted in the meter that it is part of: task, row, run. */
+typedef struct Meter {
+	Usage usage;
+	int64_t max_tokens; /* 0: no cap. */
+	struct Meter *whole;
+} Meter;
+
+typedef struct {
+	int64_t per_minute;   /* 0: no limit. */
+	LIST(int64_t) starts; /* Of the latest requests: a ring, once it is full. */
+	size_t oldest;
+	Arena *a;
+} Pace;
+
+typedef struct {
+	Route *route;
+	Meter *meter;
+	Pace *pace; /* Or NULL. */
+	Deadline deadline;
+} Ration;
+
+MUST_CHECK const Fault *ration_complete(Arena *a, const Ration *ration, const Conversation *talk,
+                                        Reply *reply);
+
+#endif

@@ -1,0 +1,127 @@
+#include "agent/review.h"
+
+#include "format/schema.h"
+
+#define SCHEMA_RETRIES 3
+#define MAX_JSON_STARTS 16 /* Places to try, so that the search is linear. */
+
+/* The longest JSON object or list in a reply, which may have a fence or words around it. */
+static const Json *find_json(Arena *a, Str text, Str *span)
+{
+	const Json *best = json_try(a, text);
+	*span = best ? text : S("");
+	for (int starts = 0; text.n > span->n && starts < MAX_JSON_STARTS;) {
+		Str rest = text;
+		bool opens = char_in(text.p[0], "{[");
+		const Json *value = opens ? json_take(a, &rest) : NULL;
+		starts += opens && !value;
+		if (value && text.n - rest.n > span->n) {
+			best = value;
+			*span = str_head(text, text.n - rest.n);
+		}
+		text = value ? rest : str_skip(text, 1);
+	}
+	return best;
+}
+
+/* On success the answer is the JSON alone. */
+static const Fault *check_schema(Arena *a, const Json *schema, Reply *answer)
+{
+	Str span;
+	Json *value;
+	if (!find_json(a, answer->text, &span) || answer->truncated)
+		span = answer->text;
+	TRY(json_parse(a, (Source){ S("not JSON"), span }, &value));
+	TRY(schema_check(a, schema, value));
+	answer->text = span;
+	return NULL;
+}
+
+static const Fault *meet_schema(Arena *a, const TaskSpec *task, Agent *agent)
+{
+	for (int retries = 0; task->output_schema; retries++) {
+		const Fault *flaw = check_schema(a, task->output_schema, &agent->answer);
+		if (!flaw)
+			break;
+		if (retries == SCHEMA_RETRIES)
+			return fault(a, FAULT_TASK,
+			             "after %d tries the answer does not meet its schema: %.*s",
+			             retries + 1, FMT(flaw->text));
+		TRY(agent_revise(
+			a, agent,
+			str_fmt(a,
+		                "That does not meet the schema: %.*s\nReply with the corrected JSON alone.",
+		                FMT(flaw->text))));
+	}
+	return NULL;
+}
+
+static const Fault *revise(Arena *a, const TaskSpec *task, Agent *agent, Str feedback)
+{
+	TRY(agent_revise(
+		a, agent,
+		str_fmt(a,
+	                "Your answer was not accepted: %.*s\nReply with the whole corrected result.",
+	                FMT(feedback))));
+	return meet_schema(a, task, agent);
+}
+
+static const Fault *satisfy_person(Arena *a, const Outfit *outfit, const TaskSpec *task,
+                                   Agent *agent)
+{
+	for (;;) {
+		Str feedback = S("");
+		TRY(outfit->review(a, task->name, agent->answer.text, &feedback));
+		if (!feedback.n)
+			return NULL;
+		TRY(revise(a, task, agent, feedback));
+	}
+}
+
+/* Asks the agent's model. The objection is empty if the answer passes. */
+static const Fault *judge(Arena *a, const Agent *agent, Str guardrail, Str *objection)
+{
+	Buf prompt = { .a = a };
+	buf_fmt(&prompt, "The guardrail: %.*s\n\nThe answer to judge:\n", FMT(guardrail));
+	buf_add(&prompt, agent->answer.text);
+	Conversation talk = {
+		S("You judge whether an answer keeps to a guardrail. Reply with JSON alone: "
+		  "{\"valid\": true or false, \"feedback\": \"what to change, if it does not\"}"),
+		.prompt = buf_str(&prompt),
+		.one_off = true,
+	};
+	Reply reply;
+	Str span;
+	TRY(ration_complete(a, &agent->ration, &talk, &reply));
+	const Json *verdict = find_json(a, reply.text, &span);
+	*objection = json_is(json_get(verdict, "valid"), JSON_TRUE)
+	                     ? S("")
+	                     : str_or(json_text(verdict, "feedback"),
+	                              str_fmt(a, "it must keep to this: %.*s", FMT(guardrail)));
+	return NULL;
+}
+
+static const Fault *keep_guardrail(Arena *a, const TaskSpec *task, Agent *agent, Str guardrail)
+{
+	for (int64_t retries = 0;; retries++) {
+		Str objection;
+		TRY(judge(a, agent, guardrail, &objection));
+		if (!objection.n)
+			return NULL;
+		if (retries >= task->guardrail_retries)
+			return fault(a, FAULT_TASK,
+			             "after %lld tries the answer fails its guardrail: %.*s",
+			             (long long)retries + 1, FMT(objection));
+		TRY(revise(a, task, agent, objection));
+	}
+}
+
+const Fault *review_answer(Arena *a, const Outfit *outfit, const TaskSpec *task, Agent *agent)
+{
+	TRY(meet_schema(a, task, agent));
+	if (task->human_input)
+		TRY(satisfy_person(a, outfit, task, agent));
+	for (size_t i = 0; i < task->guardrails.n; i++)
+		TRY(keep_guardrail(a, task, agent, task->guardrails.at[i]));
+	return NULL;
+}
