@@ -1,0 +1,61 @@
+/* `crew run`: a project, once or for each of many rows. */
+#include "base/random.h"
+#include "cli/rows.h"
+#include "cli/setup.h"
+#include "cli/trace.h"
+#include "cli/verbs.h"
+
+/* What the tools and the route keep until the process ends. */
+typedef struct {
+	Project project;
+	Outfit outfit;
+	Cast cast;
+} Run;
+
+static const Fault *check_usage(Arena *a, const Options *o)
+{
+	if (o->words.n > 1)
+		return fault(a, FAULT_USAGE,
+		             "crew run takes one folder; inputs go as -i NAME=VALUE");
+	if (o->shard.n && !o->each.n)
+		return fault(a, FAULT_USAGE, "--shard needs --each");
+	if (o->resume && !o->save)
+		return fault(a, FAULT_USAGE,
+		             "--resume needs the checkpoints that --no-save turns off");
+	return NULL;
+}
+
+static const Fault *prepare(Arena *a, const Options *o, const Json *inputs, Kickoff *k)
+{
+	Run *run = NEW(a, Run, 1);
+	Store store;
+	TRY(setup_project(a, o, o->words.n ? o->words.at[0] : S("."), &run->project));
+	if (!o->each.n) /* Missing inputs are the likeliest mistake, so they are told first. */
+		TRY(project_fill(a, &run->project, inputs, &k->project));
+	TRY(setup_outfit(a, o, S(""), k->deadline, &run->outfit));
+	TRY(cast_make(a, &run->outfit, &run->project, o->model.n, k->deadline, &run->cast));
+	TRY(store_find(a, o->sessions, !o->save, &store));
+	k->cast = &run->cast;
+	k->checkpoints = o->save ? store.folder : S("");
+	return NULL;
+}
+
+const Fault *run_main(Arena *a, Options *o, Outcome *outcome)
+{
+	Kickoff k = { .meter.max_tokens = o->max_total_tokens,
+		      .deadline = setup_deadline(o),
+		      .resume = o->resume };
+	Json *inputs;
+	outcome->session_id =
+		random_uuid(a); /* It names the run in the trace; no transcript is kept. */
+	trace_session(outcome->session_id);
+	TRY(check_usage(a, o));
+	TRY(setup_inputs(a, o, &inputs));
+	TRY(prepare(a, o, inputs, &k));
+	if (o->each.n)
+		return rows_run(a, o, &k, inputs, outcome);
+	const Fault *f = kickoff_run(a, &k, inputs);
+	outcome_of_kickoff(outcome, &k);
+	outcome->tool_calls = tools_calls_started();
+	return setup_blame_deadline(a, o, k.deadline, f);
+}

@@ -1,0 +1,16 @@
+/* "Did you mean": the known word that is nearest to a mistyped one. */
+#ifndef CLI_SUGGEST_H
+#define CLI_SUGGEST_H
+
+#include "base/str.h"
+
+typedef struct {
+	Str typed;
+	Str word; /* Empty while nothing is near enough. */
+	size_t distance;
+} Suggestion;
+
+Suggestion suggest_for(Str typed);
+void suggest_try(Suggestion *best, Str word);
+
+#endif
