@@ -1,6 +1,7 @@
 /*
  * An HTTP/1.1 client. It keeps one connection alive between requests, and reopens it if the
- * server dropped it. Proxies come from the environment, as curl reads them.
+ * server dropped it; but it never sends again what the server may have received. Proxies come
+ * from the environment, as curl reads them.
  *
  * Faults: FAULT_NETWORK (worth a retry), FAULT_TLS, FAULT_CONFIG (a bad URL, header, proxy or CA
  * file; a refused address), FAULT_ROUTE (not HTTP; bad gzip; a redirect loop), FAULT_LIMIT, and
@@ -9,35 +10,18 @@
 #ifndef HTTP_H
 #define HTTP_H
 
-#include "base/clock.h"
-#include "base/fault.h"
+#include "net/connection.h" /* HttpSettings */
+#include "net/message.h"    /* HttpHeaders, HTTP_MAX_HEAD, HTTP_MAX_BODY */
 
-#define HTTP_MAX_HEAD (64 * KIB)
-#define HTTP_MAX_BODY (32 * MIB)
-
-typedef struct {
-	Str ca_file; /* Empty: SSL_CERT_FILE, REQUESTS_CA_BUNDLE, the system's bundle, built-in
-	                roots. */
-	int64_t cert_date; /* When certificates must be valid; 0 for the clock. */
-	bool public_only; /* Refuse loopback, link-local and private addresses, after redirects too.
-	                   */
-} HttpSettings;
-
-/* `HttpClient c = { .settings = s };` is ready. It serves one job at a time; end with http_close.
- */
+/* `HttpClient c = { .settings = s };` is ready. It serves one job at a time. */
 typedef struct {
 	HttpSettings settings;
 	struct HttpConnection *connection;
 } HttpClient;
 
 typedef struct {
-	Str name, value;
-} HttpHeader;
-typedef LIST(HttpHeader) HttpHeaders;
-
-typedef struct {
 	const char *method;
-	Str url;
+	Str url; /* A user and password in it are sent as Basic credentials. */
 	/* Host, Content-Length and User-Agent are added. To another origin go only Accept and
 	 * Content-Type, so that no key follows a redirect. */
 	HttpHeaders headers;
@@ -49,7 +33,8 @@ typedef struct {
 	int status;
 	Str url; /* After redirects (307 and 308; for GET also 301 to 303), safe to print. */
 	HttpHeaders headers;
-	struct HttpBody *body;
+	Stream *body; /* Readable until the client's next request or http_close. */
+	struct HttpConnection *connection;
 } HttpResponse;
 
 /* Sends the request and reads the head of the final response. An unread body may be abandoned. */
@@ -58,6 +43,8 @@ MUST_CHECK const Fault *http_send(Arena *a, HttpClient *client, const HttpReques
 /* The next piece of the body, unframed and inflated, good until the next call. Empty at the end. */
 MUST_CHECK const Fault *http_read(Arena *a, HttpResponse *response, Str *piece);
 MUST_CHECK const Fault *http_read_all(Arena *a, HttpResponse *response, Str *body);
+/* Gives the rest of a body, such as a long-lived event stream, another deadline. */
+void http_set_deadline(HttpResponse *response, Deadline deadline);
 void http_close(HttpClient *client); /* It can be used again afterwards. */
 
 Str http_header(const HttpResponse *response, const char *name); /* Empty if it is absent. */

@@ -6,6 +6,10 @@
 
 typedef struct {
 	Arena *a;
+	int64_t retry; /* The wait before reconnecting that the server asked for, in ms; or 0. */
+	Buf id;        /* The latest, even if its event had no data. */
+	Buf line, name, data;
+	bool begun, after_cr;
 } Sse;
 
 typedef struct {

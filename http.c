@@ -1,0 +1,269 @@
+/* A request's life: find a connection, send, read the head, follow redirects, open the body. */
+#include "http.h"
+
+#include "net/inflate.h"
+
+#define MAX_REDIRECTS 10
+#define DRAIN_LIMIT 2 /* Milliseconds that the end of an abandoned body is worth waiting for. */
+#define IDLE_LIMIT SECONDS(120) /* After this, something on the way may have forgotten us. */
+
+typedef struct HttpConnection {
+	Connection way;
+	Body body; /* Of the latest response. */
+	Deadline stale;
+} HttpConnection;
+
+/* The request as it stands after the redirects so far. */
+typedef struct {
+	const HttpRequest *request;
+	Url url;
+	bool abroad; /* It has left the origin that its headers were meant for. */
+} Hop;
+
+/* --- The request */
+
+static bool is_method(const HttpRequest *request, const char *method)
+{
+	return str_is(str_c(request->method), method);
+}
+
+/* A value is never quoted, since it may be a key. */
+static const Fault *check_header(Arena *a, HttpHeader header)
+{
+	if (!message_is_token(header.name))
+		return fault(a, FAULT_CONFIG,
+		             "a header's name is empty or has a space or a sign in it");
+	if (str_is_nocase(header.name, "Content-Length") ||
+	    str_is_nocase(header.name, "Transfer-Encoding"))
+		return fault(a, FAULT_CONFIG, "the header %.*s cannot be set", FMT(header.name));
+	for (size_t i = 0; i < header.value.n; i++)
+		if ((uint8_t)header.value.p[i] < ' ' && header.value.p[i] != '\t')
+			return fault(a, FAULT_CONFIG,
+			             "the header %.*s holds a line break or control character",
+			             FMT(header.name));
+	return NULL;
+}
+
+static void add_header(Buf *head, Str name, Str value)
+{
+	buf_add(head, name);
+	buf_add_c(head, ": ");
+	buf_add(head, value);
+	buf_add_c(head, "\r\n");
+}
+
+static void add_unless_given(Buf *head, const Hop *hop, const char *name, Str value)
+{
+	if (hop->abroad || !message_find(&hop->request->headers, name))
+		add_header(head, str_c(name), value);
+}
+
+static Str write_head(Arena *a, const Connection *way, const Hop *hop)
+{
+	const HttpRequest *request = hop->request;
+	const Url *url = &hop->url;
+	Str origin = way->relayed ? url_origin(a, url) : S("");
+	Buf head = { .a = a };
+	buf_reserve(&head, 400);
+	buf_fmt(&head, "%s %.*s%.*s%.*s HTTP/1.1\r\n", request->method, FMT(origin), FMT(url->path),
+	        FMT(url->query));
+	add_unless_given(&head, hop, "Host", url_authority(a, url, false));
+	add_unless_given(&head, hop, "User-Agent", S("crew/" CREW_VERSION));
+	if (url->login.n)
+		add_unless_given(&head, hop, "Authorization", message_basic(a, url->login));
+	if (way->relayed)
+		proxy_add_credentials(&head, &way->proxy);
+	for (size_t i = 0; i < request->headers.n; i++) {
+		HttpHeader header = request->headers.at[i];
+		if (!hop->abroad || str_is_nocase(header.name, "Accept") ||
+		    str_is_nocase(header.name, "Content-Type"))
+			add_header(&head, header.name, header.value);
+	}
+	if (request->body.n || is_method(request, "POST"))
+		buf_fmt(&head, "Content-Length: %zu\r\n", request->body.n);
+	buf_add_c(&head, "\r\n");
+	return buf_str(&head);
+}
+
+/* --- The connection */
+
+static bool is_reusable(Arena *a, HttpConnection *c, const Url *url)
+{
+	if (!c || !url_same_origin(&c->way.origin, url) || clock_now() > c->stale)
+		return false;
+	c->way.socket.deadline = deadline_in(DRAIN_LIMIT, DEADLINE_NEVER);
+	for (Str piece; c->body.keeps_alive && !c->body.ended;)
+		if (stream_take(a, &c->body.out, SIZE_MAX, &piece))
+			return false;
+	return c->body.keeps_alive && !c->way.link->in.unread.n && socket_is_quiet(&c->way.socket);
+}
+
+static const Fault *reconnect(Arena *a, HttpClient *client, const Hop *hop)
+{
+	http_close(client);
+	Arena home = { 0 };
+	HttpConnection *c = client->connection = NEW(&home, HttpConnection, 1);
+	c->way.home = home;
+	return connection_open(a, &c->way, &hop->url, &client->settings, hop->request->deadline);
+}
+
+void http_close(HttpClient *client)
+{
+	if (client->connection)
+		connection_close(&client->connection->way);
+	client->connection = NULL;
+}
+
+/* --- The exchange */
+
+/* A server may refuse a request before it has all of it; then the rest is not sent. */
+static const Fault *exchange(Arena *a, HttpConnection *c, const Hop *hop, Head *head)
+{
+	Link *link = c->way.link;
+	Str parts[] = { write_head(a, &c->way, hop), hop->request->body };
+	bool sent = false;
+	c->way.socket.deadline = hop->request->deadline;
+	for (*head = (Head){ 0 }; head->status < 200;) {
+		if (!sent)
+			TRY(link->write(a, link, parts, true, &sent));
+		TRY(message_read_head(a, &link->in, head));
+	}
+	if (!sent && head->status < 300)
+		TRY(link->write(a, link, parts, false, &sent));
+	if (c->way.relayed && head->status == 407)
+		return fault_in(a, proxy_refusal(a, &c->way.proxy, 407), "the proxy in %s",
+		                c->way.proxy.variable);
+	TRY(message_open_body(a, &link->in, head, is_method(hop->request, "HEAD"), &c->body));
+	c->body.keeps_alive &= sent;
+	c->stale = deadline_in(IDLE_LIMIT, DEADLINE_NEVER);
+	return NULL;
+}
+
+static const Fault *send_hop(Arena *a, HttpClient *client, const Hop *hop, Head *head)
+{
+	HttpConnection *kept = client->connection;
+	if (is_reusable(a, kept, &hop->url)) {
+		const Fault *f = exchange(a, kept, hop, head);
+		bool crossed_its_close = fault_is(f, FAULT_NETWORK) && !head->size &&
+		                         socket_left_undelivered(&kept->way.socket);
+		if (!crossed_its_close)
+			return f;
+	}
+	TRY(reconnect(a, client, hop));
+	return exchange(a, client->connection, hop, head);
+}
+
+/* Other redirects would turn a POST into a GET, so the caller gets to see them. */
+static bool is_followed(const HttpRequest *request, const Head *head)
+{
+	bool keeps_method = head->status == 307 || head->status == 308;
+	bool moved = head->status >= 301 && head->status <= 303 && is_method(request, "GET");
+	return (keeps_method || moved) && message_header(&head->headers, "Location").n;
+}
+
+static const Fault *redirect(Arena *a, Hop *hop, Str location)
+{
+	Url next;
+	const Fault *f = url_resolve(a, &hop->url, location, &next);
+	TRY(fault_as(a, FAULT_ROUTE, fault_in(a, f, "following a redirect")));
+	if (hop->url.secure && !next.secure && hop->request->body.n)
+		return fault(a, FAULT_ROUTE, "refused a redirect from https to http");
+	if (url_same_origin(&hop->url, &next))
+		next.login = str_or(next.login, hop->url.login);
+	else
+		hop->abroad = true;
+	hop->url = next;
+	return NULL;
+}
+
+static const Fault *follow(Arena *a, HttpClient *client, Hop *hop, Head *head)
+{
+	for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+		const Fault *f = send_hop(a, client, hop, head);
+		if (f && hop->abroad)
+			return fault_in(a, f, "redirected to %s",
+			                str_z(a, url_origin(a, &hop->url)));
+		if (f || !is_followed(hop->request, head))
+			return f;
+		TRY(redirect(a, hop, message_header(&head->headers, "Location")));
+	}
+	return fault(a, FAULT_ROUTE, "more than %d redirects", MAX_REDIRECTS);
+}
+
+/* --- The response */
+
+static const Fault *decode_body(Arena *a, HttpResponse *response)
+{
+	Str coding = http_header(response, "Content-Encoding");
+	if (str_has_nocase(coding, "gzip") || str_has_nocase(coding, "deflate"))
+		response->body = inflate_open(a, response->body, HTTP_MAX_BODY);
+	else if (str_among(coding,
+	                   "br zstd compress")) /* Other words, such as "utf-8", are slips. */
+		return fault(a, FAULT_ROUTE,
+		             "the response is compressed with %.*s, which was not asked for",
+		             FMT(coding));
+	return NULL;
+}
+
+const Fault *http_send(Arena *a, HttpClient *client, const HttpRequest *request,
+                       HttpResponse *response)
+{
+	Hop hop = { .request = request };
+	Head head = { 0 };
+	*response = (HttpResponse){ .url = S("") };
+	TRY(url_parse(a, request->url, &hop.url));
+	for (size_t i = 0; i < request->headers.n; i++)
+		TRY(check_header(a, request->headers.at[i]));
+	const Fault *f = follow(a, client, &hop, &head);
+	response->url = url_printable(a, &hop.url);
+	if (f) {
+		http_close(client);
+		return f;
+	}
+	response->status = head.status;
+	response->headers = head.headers;
+	response->connection = client->connection;
+	response->body = &client->connection->body.out;
+	return decode_body(a, response);
+}
+
+const Fault *http_read(Arena *a, HttpResponse *response, Str *piece)
+{
+	return stream_take(a, response->body, SIZE_MAX, piece);
+}
+
+const Fault *http_read_all(Arena *a, HttpResponse *response, Str *body)
+{
+	Buf all = { .a = a };
+	Str piece;
+	do {
+		TRY(http_read(a, response, &piece));
+		buf_add(&all, piece);
+	} while (piece.n);
+	*body = buf_str(&all);
+	return NULL;
+}
+
+void http_set_deadline(HttpResponse *response, Deadline deadline)
+{
+	response->connection->way.socket.deadline = deadline;
+}
+
+Str http_header(const HttpResponse *response, const char *name)
+{
+	return message_header(&response->headers, name);
+}
+
+/* "Sun, 06 Nov 1994 08:49:37 GMT", the one form that servers may send. */
+bool http_parse_date(Str text, int64_t *date)
+{
+	if (text.n != 29 || !str_ends(text, " GMT"))
+		return false;
+	size_t at = str_find(S("JanFebMarAprMayJunJulAugSepOctNovDec"), (Str){ text.p + 8, 3 });
+	Arena scratch = { 0 };
+	Str iso = str_fmt(&scratch, "%.4s-%02zu-%.2sT%.8sZ", text.p + 12, at / 3 + 1, text.p + 5,
+	                  text.p + 17);
+	bool valid = at % 3 == 0 && date_parse(iso, date);
+	arena_free(&scratch);
+	return valid;
+}

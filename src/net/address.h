@@ -1,0 +1,35 @@
+/* IP addresses: reading, judging and looking up. */
+#ifndef NET_ADDRESS_H
+#define NET_ADDRESS_H
+
+#include "base/clock.h"
+#include "base/fault.h"
+
+#define ADDRESSES_MAX 16
+
+typedef struct {
+	uint8_t size; /* 4 or 16. */
+	uint8_t bytes[16];
+} Address;
+
+typedef struct {
+	Address at[ADDRESSES_MAX];
+	size_t n;
+} Addresses;
+
+/* IPv6 without brackets, or IPv4 in any spelling that resolvers take, such as "0x7f.1". */
+bool address_parse(Str text, Address *address);
+Str address_text(Arena *a, const Address *address);
+Str address_with_port(Arena *a, const Address *address, int port); /* "[::1]:80" */
+
+bool address_within(const Address *address, const Address *network, size_t bits);
+/* These two see through the forms of IPv6 that carry an IPv4 address. */
+bool address_is_loopback(const Address *address);
+bool address_is_public(const Address *address);
+
+/* The addresses of a number, of localhost or of a name under it: those that need no look-up. */
+bool address_known(Str host, Addresses *found);
+/* At least one address, with the families taking turns; or FAULT_NETWORK. */
+MUST_CHECK const Fault *address_look_up(Arena *a, Str host, Deadline deadline, Addresses *found);
+
+#endif

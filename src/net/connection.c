@@ -1,0 +1,109 @@
+#include "net/connection.h"
+
+typedef struct {
+	Arena *a;
+	Connection *c;
+	const HttpSettings *settings;
+	Deadline deadline;
+} Opening;
+
+static const Fault *look_up(const Opening *o, Str host, Addresses *found)
+{
+	o->c->step = STEP_DNS;
+	TRY(address_look_up(o->a, host, o->deadline, found));
+	if (o->settings->on_step) {
+		Buf list = { .a = o->a };
+		for (size_t i = 0; i < found->n; i++)
+			buf_join(&list, ", ", address_text(o->a, &found->at[i]));
+		o->settings->on_step(STEP_DNS, str_fmt(o->a, "%.*s is %.*s", FMT(host), FMT(list)));
+	}
+	return NULL;
+}
+
+/* One inward address condemns the name: a mixed answer is how such guards are slipped. */
+static const Fault *require_public(Arena *a, const Addresses *found)
+{
+	for (size_t i = 0; i < found->n; i++)
+		if (!address_is_public(&found->at[i]))
+			return fault(a, FAULT_CONFIG,
+			             "refused: %s is a loopback, link-local or private address",
+			             address_text(a, &found->at[i]).p);
+	return NULL;
+}
+
+static const Fault *start_tls(const Opening *o, Str host)
+{
+	return fault(o->a, FAULT_TLS, "%.*s: this build has no TLS", FMT(host));
+}
+
+static const Fault *reach(const Opening *o, const Url *peer, bool public_only)
+{
+	Connection *c = o->c;
+	Addresses found;
+	TRY(look_up(o, peer->host, &found));
+	if (public_only)
+		TRY(require_public(o->a, &found));
+	c->step = STEP_TCP;
+	TRY(socket_connect(o->a, &c->home, &found, peer->port, o->deadline, &c->socket));
+	c->link = &c->socket.link;
+	if (o->settings->on_step)
+		o->settings->on_step(STEP_TCP,
+		                     address_with_port(o->a, &c->socket.peer, peer->port));
+	return peer->secure ? start_tls(o, peer->host) : NULL;
+}
+
+/*
+ * Whom to ask the proxy for. Given a name, it could find an address that we never saw, so under
+ * public_only it is given one that we have checked.
+ */
+static const Fault *name_far_end(const Opening *o, const Url *url, Str *authority)
+{
+	Addresses found;
+	*authority = url_authority(o->a, url, true);
+	if (!o->settings->public_only)
+		return NULL;
+	TRY(fault_in(o->a, look_up(o, url->host, &found),
+	             "private addresses are not allowed, so the proxy needs a checked one"));
+	TRY(require_public(o->a, &found));
+	*authority = address_with_port(o->a, &found.at[0], url->port);
+	return NULL;
+}
+
+static const Fault *pass_proxy(const Opening *o, Str far_end)
+{
+	Connection *c = o->c;
+	TRY(reach(o, &c->proxy.url, false));
+	if (c->relayed)
+		return NULL;
+	c->step = STEP_TUNNEL;
+	TRY(proxy_tunnel(o->a, &c->proxy, c->link, far_end));
+	if (o->settings->on_step)
+		o->settings->on_step(STEP_TUNNEL, far_end);
+	return NULL;
+}
+
+const Fault *connection_open(Arena *a, Connection *c, const Url *url, const HttpSettings *settings,
+                             Deadline deadline)
+{
+	Opening o = { a, c, settings, deadline };
+	c->origin = (Url){ url->secure, .host = str_copy(&c->home, url->host), .port = url->port };
+	TRY(fault_keep(a, proxy_choose(&c->home, url, &c->proxy)));
+	if (!c->proxy.variable)
+		return reach(&o, url, settings->public_only);
+
+	Str far_end, proxy = url_authority(a, &c->proxy.url, true);
+	if (settings->on_step)
+		settings->on_step(STEP_PROXY,
+		                  str_fmt(a, "%.*s (%s)", FMT(proxy), c->proxy.variable));
+	TRY(name_far_end(&o, url, &far_end));
+	c->relayed = !url->secure && !settings->public_only;
+	TRY(fault_in(a, pass_proxy(&o, far_end), "proxy %.*s (%s)", FMT(proxy), c->proxy.variable));
+	return url->secure ? start_tls(&o, url->host) : NULL;
+}
+
+void connection_close(Connection *c)
+{
+	Arena home = c->home;
+	socket_close(&c->socket);
+	arena_free(&home);
+}
