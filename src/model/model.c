@@ -97,29 +97,12 @@ static const Fault *refused(Arena *a, Exchange *x, const HttpResponse *response,
 	             FMT(refusal.words));
 }
 
-/* Reading a finished stream to its end keeps the connection; one that lingers is not worth it. */
-static void drain(Arena *a, HttpClient *client, HttpResponse *response)
+static const Fault *read_body(Arena *a, HttpResponse *response, Receiver *r)
 {
-	http_hurry(response, deadline_in(50, DEADLINE_NEVER));
-	for (Str piece = S("more"); piece.n;) {
-		if (http_read(a, response, &piece)) {
-			http_close(client);
-			return;
-		}
-	}
-}
-
-static const Fault *read_body(Arena *a, HttpClient *client, HttpResponse *response, Receiver *r)
-{
-	for (Str piece = S("more"); piece.n;) {
+	for (Str piece = S("more"); piece.n && !receive_is_over(r); receive_feed(r, piece)) {
 		const Fault *f = http_read(a, response, &piece);
 		if (f) /* A reply that has ended needs no tidy goodbye. */
 			return fault_is(f, FAULT_NETWORK) && r->draft->ending ? NULL : f;
-		receive_feed(r, piece);
-		if (receive_is_over(r)) {
-			drain(a, client, response);
-			break;
-		}
 	}
 	return NULL;
 }
@@ -140,7 +123,7 @@ static const Fault *fetch_draft(Arena *a, Exchange *x, HttpClient *client, Draft
 		return refused(a, x, &response, body, request.body);
 	}
 	Receiver r = receive_start(x->route->dialect, draft);
-	TRY(read_body(a, client, &response, &r));
+	TRY(read_body(a, &response, &r));
 	const char *problem = receive_finish(&r);
 	if (r.error.n)
 		return refused(a, x, &response, r.error, request.body);
