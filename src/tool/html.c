@@ -1,6 +1,7 @@
 #include "tool/html.h"
 
 #include "base/utf8.h"
+#include "net/url.h"
 
 /* --- Character sets */
 
@@ -166,7 +167,8 @@ static uint32_t take_character(Arena *a, Str *s)
 
 typedef struct {
 	Buf out;
-	Str base;
+	Arena scratch; /* For resolving one link. */
+	Url base;
 	bool based;    /* Only the first <base> counts. */
 	size_t breaks; /* Line ends owed before the next character. */
 	bool space;    /* Or a space. */
@@ -208,50 +210,30 @@ static void put_text(Page *p, Str text)
 		put_character(p, take_character(p->out.a, &text));
 }
 
-static Str before_any(Str s, size_t from, const char *set)
+/* Leaves `out` empty for what cannot be followed: a place on this page, a script, inline data. */
+static void resolve(Page *p, Str href, Buf *out)
 {
-	while (from < s.n && !char_in(s.p[from], set))
-		from++;
-	return str_head(s, from);
-}
-
-static Str without_last_part(Str url, size_t origin)
-{
-	while (url.n > origin && url.p[--url.n] != '/')
-		;
-	return url;
-}
-
-/* Leaves `url` empty for what cannot be followed: a place on this page, a script, inline data. */
-static void resolve(Buf *url, Str base, Str href)
-{
-	Str rest = href = str_trim(href), scheme = take_word(&rest, "+-.");
-	size_t origin = before_any(base, str_find(base, S("//")) + 2, "/?#").n;
-	url->n = 0;
-	if (!href.n || *href.p == '#' || str_is_nocase(scheme, "javascript") ||
-	    str_starts(href, "data:") || base.n + href.n > HTML_MAX_LINK)
+	Buf plain = { .a = &p->scratch };
+	Url url;
+	out->n = 0;
+	href = str_trim(href);
+	if (!href.n || *href.p == '#' || href.n > HTML_MAX_LINK)
 		return;
-	base = before_any(base, 0, "?#");
-	if (str_starts(rest, ":"))
-		base.n = 0;
-	else if (str_starts(href, "//"))
-		base = before_any(base, 0, "/");
-	else if (*href.p == '/')
-		base.n = origin;
-	else if (*href.p != '?') {
-		str_eat(&href, "./");
-		do
-			base = without_last_part(base, origin);
-		while (str_eat(&href, "../"));
-		buf_add(url, base);
-		base = S("/");
-	}
-	buf_add(url, base);
 	for (uint32_t c; href.n;)
-		if ((c = take_character(url->a, &href)) == ' ')
-			buf_add_c(url, "%20");
-		else if (c > ' ')
-			utf8_add(url, c);
+		if ((c = take_character(plain.a, &href)) >= ' ')
+			utf8_add(&plain, c);
+	if (str_starts(buf_str(&plain), "mailto:"))
+		buf_add(out, buf_str(&plain));
+	else if (!url_resolve(plain.a, p->base.host.n ? &p->base : NULL, buf_str(&plain), &url))
+		buf_add(out, url_text(plain.a, &url));
+	arena_clear(plain.a);
+}
+
+static void set_base(Page *p, Str url)
+{
+	Url base;
+	if (url.n <= HTML_MAX_LINK && !url_parse(p->out.a, url, &base))
+		p->base = base;
 }
 
 static void end_link(Page *p)
@@ -271,7 +253,9 @@ typedef struct {
 
 static Str take_until(Str *s, const char *set)
 {
-	Str taken = before_any(*s, 0, set);
+	Str taken = { s->p, 0 };
+	while (taken.n < s->n && !char_in(s->p[taken.n], set))
+		taken.n++;
 	*s = str_skip(*s, taken.n);
 	return taken;
 }
@@ -353,12 +337,12 @@ static void lay_out(Page *p, const Tag *tag)
 		lay_out_list(p, tag);
 	else if (str_is(name, "a")) {
 		end_link(p);
-		resolve(&p->link, p->base, tag->href);
+		resolve(p, tag->href, &p->link);
 	} else if (str_is(name, "base") && tag->href.n && !p->based) {
 		Buf base = { .a = p->out.a };
-		resolve(&base, p->base, tag->href);
+		resolve(p, tag->href, &base);
 		p->based = true;
-		p->base = str_or(buf_str(&base), p->base);
+		set_base(p, buf_str(&base));
 	} else if (str_is(name, "img") && tag->alt.n) {
 		p->space = true;
 		put_text(p, tag->alt);
@@ -404,7 +388,8 @@ static void take_markup(Page *p, Str *s)
 
 Str html_to_text(Arena *a, Str html, Str url)
 {
-	Page page = { .out.a = a, .mark.a = a, .link.a = a, .base = str_head(url, HTML_MAX_LINK) };
+	Page page = { .out.a = a, .mark.a = a, .link.a = a };
+	set_base(&page, url);
 	for (Str text; html.n && page.out.n < HTML_MAX_TEXT;) {
 		bool more = str_cut(html, "<", &text, &html);
 		put_text(&page, text);
@@ -412,5 +397,6 @@ Str html_to_text(Arena *a, Str html, Str url)
 			take_markup(&page, &html);
 	}
 	end_link(&page);
+	arena_free(&page.scratch);
 	return buf_str(&page.out);
 }

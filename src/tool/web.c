@@ -110,8 +110,8 @@ static void add_finding(Buf *out, const Json *finding)
 			separator = "\n";
 		}
 	}
-	JSON_EACH(fact, json_get(finding, "attributes"))
-	buf_fmt(out, "\n%.*s: %.*s", FMT(fact->key), FMT(fact->text));
+	JSON_EACH (fact, json_get(finding, "attributes"))
+		buf_fmt(out, "\n%.*s: %.*s", FMT(fact->key), FMT(fact->text));
 }
 
 static Str describe_findings(Arena *a, const Json *reply)
@@ -123,8 +123,8 @@ static Str describe_findings(Arena *a, const Json *reply)
 		if (!json_is(section, JSON_ARRAY))
 			add_finding(&out, section);
 		else
-			JSON_EACH(finding, section)
-		add_finding(&out, finding);
+			JSON_EACH (finding, section)
+				add_finding(&out, finding);
 	}
 	return str_or(buf_str(&out), S("No results."));
 }

@@ -1,0 +1,9 @@
+/* Base64 with padding (RFC 4648, section 4). */
+#ifndef NET_BASE64_H
+#define NET_BASE64_H
+
+#include "base/buf.h"
+
+Str base64_encode(Arena *a, Str bytes);
+
+#endif
