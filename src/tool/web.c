@@ -32,6 +32,8 @@ static const Fault *download(Arena *a, const ToolUse *use, HttpRequest *request,
 	request->deadline = use->deadline;
 	d->body = (Buf){ .a = a };
 	const Fault *f = http_send(a, &client, request, &d->response);
+	if (public_only && fault_is(f, FAULT_CONFIG) && str_has(f->text, "private address"))
+		f = fault(a, FAULT_TOOL, "%.*s, which needs --allow-private", FMT(f->text));
 	f = f ? f : read_page(a, d);
 	http_close(&client);
 	return f;

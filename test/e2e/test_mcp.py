@@ -201,7 +201,7 @@ class Files(McpTest):
         self.assertEqual(self.requests[0].tools, ["a", "b_x"])
 
     def test_clashes(self):
-        names = ["run_shell", "one_find", "one_run_shell", "x_y", "x_y_5", "my_two_find"]
+        names = ["run_shell", "one_find", "one_run_shell", "x_y", "one_x_y", "my_two_find"]
         self.serve(together(*map(call, names[1:])), say("Done."))
         servers = {
             "one": program(label=1, tools=named("find", "run_shell", "x.y", "x_y")),
