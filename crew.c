@@ -27,6 +27,8 @@ static const Fault *version_main(Arena *a, Options *o, Outcome *out)
 
 const Verb verb_table[] = {
 	{ "run", "[DIR]", "Run a crew project and print its result", FOR_RUN, run_main },
+	{ "check", "[DIR]", "Show what a crew project will do, offline", FOR_CHECK, check_main },
+	{ "new", "DIR", "Start a crew project", FOR_OTHERS, new_main },
 	{ "engine", "", "Print a host's definition for crew, with these options", FOR_TURN,
 	  engine_main },
 	{ "version", "", "Show the version", FOR_OTHERS, version_main },

@@ -16,6 +16,6 @@ typedef struct {
 
 extern const Verb verb_table[]; /* Ends with a NULL name. */
 
-VerbMain engine_main, run_main;
+VerbMain check_main, engine_main, new_main, run_main;
 
 #endif

@@ -103,9 +103,21 @@ static bool expand(Buf *out, Str text, Index *known, size_t most)
 	return true;
 }
 
+/* To python-dotenv a no-break space is white space, and no key, URL or model holds one. */
+static Str with_plain_spaces(Arena *a, Str text)
+{
+	Buf out = { .a = a };
+	for (Str before; text.n; buf_add_c(&out, text.n ? " " : "")) {
+		str_cut(text, "\xC2\xA0", &before, &text);
+		buf_add(&out, before);
+	}
+	return buf_str(&out);
+}
+
 const Fault *dotenv_parse(Arena *a, Source source, Json **values, Str *warning)
 {
 	Index *known = NULL;
+	source.text = with_plain_spaces(a, source.text);
 	size_t room = source.text.n + DOTENV_MAX_EXPANDED;
 	*values = json_new(a, JSON_OBJECT, S(""));
 	*warning = S("");

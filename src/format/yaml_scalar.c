@@ -4,10 +4,15 @@
 
 #include "base/utf8.h"
 
+#define NO_BREAK_SPACE "\xC2\xA0" /* Text pasted from a web page is full of them. */
+
 void yaml_refuse(Yaml *y, const char *at, const char *why)
 {
 	if (!y->fault)
-		y->fault = fault_at(y->a, y->source, at, "%s", why);
+		y->fault = fault_at(y->a, y->source, at, "%s%s", why,
+		                    str_has(y->source.text, ":" NO_BREAK_SPACE)
+		                            ? " (a no-break space follows a ':' in this file)"
+		                            : "");
 	y->p = y->end;
 }
 
@@ -125,6 +130,8 @@ static const char *why_not_plain(const Yaml *y)
 	char c = yaml_peek(y, 0);
 	if (c == '!')
 		return "tags are not read: remove it, or put the text in quotes";
+	if (y->p == y->first && str_starts(str_between(y->p, y->end), NO_BREAK_SPACE))
+		return "a no-break space in the indentation: use plain spaces";
 	if (yaml_at_sign(y, '?'))
 		return "keys marked with '?' are not read";
 	if (!plain_goes_on(y) || char_in(c, y->flow ? ":&|>%@`" : ",]}&|>%@`") ||

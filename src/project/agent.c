@@ -142,6 +142,11 @@ void spec_read_agent(Loader *l, Json *object, AgentSpec *agent)
 	spec_read_llm(l, object, "llm", &agent->llm);
 	spec_read_tools(l, object, &agent->tools);
 	const Json *mcps = keys_value(l, object, "mcps", JSON_ARRAY);
+	JSON_EACH (server, mcps)
+		if (server->kind == JSON_STRING && !str_has(server->text, "://") &&
+		    !str_starts(server->text, "${"))
+			report_problem(l, server->at, "%s must be %s", "an MCP server",
+			               "a URL or a command");
 	agent->mcps = json_first(mcps) ? mcps : NULL;
 	agent->max_iter = keys_count(l, object, "max_iter", 1, 0);
 	agent->max_rpm = keys_count(l, object, "max_rpm", 1, 0);

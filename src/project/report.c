@@ -92,6 +92,6 @@ Json *report_read_object(Loader *l, Str path)
 	l->project->fingerprint = report_hash(l->project->fingerprint, value);
 	if (value->kind == JSON_OBJECT && value->count)
 		return value;
-	report_problem(l, value->at, "expected names with their settings");
+	report_fault(l, fault_at(l->a, source, value->at, "expected names with their settings"));
 	return NULL;
 }

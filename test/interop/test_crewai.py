@@ -122,7 +122,8 @@ def jsonc(agents, tasks, **keys):
 def crew_class(agents, tasks, head="", crew=""):
     """A crew.py as CrewAI's template has it. `agents` and `tasks` give each one's arguments."""
     text = "from crewai import Agent, Crew, Process, Task\n"
-    text += f"from crewai.project import CrewBase, agent, crew, task\n{head}\n@CrewBase\nclass Project:\n"
+    text += "from crewai.project import CrewBase, agent, crew, task\n"
+    text += f"{head}\n@CrewBase\nclass Project:\n"
     for kind, entries in ("agent", agents), ("task", tasks):
         for name, more in entries.items():
             text += f"    @{kind}\n    def {name}(self):\n"

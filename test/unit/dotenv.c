@@ -11,6 +11,7 @@ TEST(dotenv_reads_as_python_dotenv_does)
 		{ "A=1\nB=${A}${C:-2}$A${A:x}${", "{\"A\":\"1\",\"B\":\"12$A${A:x}${\"}", "" },
 		{ "A=1\nmy secret\nB='open\nC=3", "{\"A\":\"1\",\"C\":\"3\"}",
 		  "f:2: line ignored: it is not NAME=VALUE" },
+		{ "A\xc2\xa0=x\xc2\xa0# c", "{\"A\":\"x\"}", "" },
 		{ "URL=http://x/${PATH}", "{}",
 		  "f:1: line ignored: ${NAME} can only name an earlier line" },
 	};

@@ -49,6 +49,8 @@ TEST(yaml_refuses_with_line_and_caret)
 		{ "a: 1\n---\nb: 2", "f:2:1: only one document" },
 		{ "a: &x [*x]", "f:1:8: no anchor" },
 		{ "a: x\xe2\x80\xa8y", "f:1:5: an invisible" },
+		{ "a:\n\xc2\xa0 b: 1", "f:2:1: a no-break space in the indentation" },
+		{ "a: 1\nb:\xc2\xa0x", "a no-break space follows" },
 		{ "<<: 1", "only mappings can be merged" },
 	};
 	Json *value;

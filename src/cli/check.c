@@ -1,0 +1,169 @@
+/* `crew check`: what a run of a project would do, found without starting or contacting anything. */
+#include <unistd.h>
+
+#include "agent/task.h"
+#include "base/secret.h"
+#include "cli/setup.h"
+#include "cli/terminal.h"
+#include "cli/verbs.h"
+#include "format/index.h"
+#include "tool/mcp_plan.h"
+
+typedef struct {
+	Arena *a;
+	Project project;
+	RouteOptions route;
+	Buf out, problems;
+	Index *told;
+} Check;
+
+static void start_line(Check *c, const char *label)
+{
+	buf_fmt(&c->out, "\n     %-8s ", label);
+}
+
+static void add_line(Check *c, const char *label, Str text)
+{
+	if (!text.n)
+		return;
+	start_line(c, label);
+	buf_add(&c->out, text);
+}
+
+static void warn(Check *c, Str text)
+{
+	if (index_add(c->a, &c->told, text))
+		terminal_line(c->a, STDERR_FILENO,
+		              secret_scrub(c->a, str_fmt(c->a, "crew: warning: %.*s", FMT(text))));
+}
+
+static void note_problem(Check *c, const Fault *f)
+{
+	if (f && index_add(c->a, &c->told, f->text))
+		buf_join(&c->problems, "\n", f->text);
+}
+
+/* A route that is not set up is no fault of the project's: it may run on another machine. */
+static Str model_of(Check *c, const AgentSpec *agent)
+{
+	LlmSpec llm = c->route.model.n ? (LlmSpec){ 0 } : agent->llm;
+	RouteWish wish = { c->project.env, llm.model, llm.base_url, llm.api_key };
+	Route route;
+	const Fault *f = route_find(c->a, &c->route, &wish, &route);
+	if (f)
+		warn(c, f->text);
+	return str_or(llm.model, f ? str_or(c->route.model, S("the route's")) : route.model);
+}
+
+static void add_tools(Check *c, Buf *names, ToolSpecs tools)
+{
+	for (size_t i = 0; i < tools.n; i++) {
+		Toolset one = { 0 };
+		const Fault *f =
+			tools.at[i].file.n ? tools_add_command(c->a, &one, tools.at[i].file) : NULL;
+		note_problem(c, f);
+		buf_join(names, ", ",
+		         one.n ? str_c(one.at->name)
+		               : str_or(tools.at[i].builtin, tools.at[i].file));
+	}
+}
+
+static void add_servers(Check *c, Buf *names, const AgentSpec *agent)
+{
+	JSON_EACH (server, agent->mcps) {
+		Source place = { str_fmt(c->a, "agent %.*s: mcps", FMT(agent->name)) };
+		if (server->kind != JSON_STRING)
+			note_problem(c, mcp_plan_read(c->a, place, server, &(McpPlan){ 0 }));
+	}
+	if (agent->mcps)
+		buf_join(names, ", ", str_fmt(c->a, "MCP servers: %u", agent->mcps->count));
+}
+
+/* `task` is NULL for a coworker. */
+static void add_equipment(Check *c, const AgentSpec *agent, const TaskSpec *task)
+{
+	const AgentSpec *owner = task && task->agent ? task->agent : agent;
+	Buf names = { .a = c->a };
+	add_tools(c, &names, task && task->tools.n ? task->tools : owner->tools);
+	add_servers(c, &names, owner);
+	if (task && agent->allow_delegation)
+		buf_join(&names, ", ", S("delegation"));
+	add_line(c, "tools", str_or(buf_str(&names), S("none")));
+	add_line(c, "model", model_of(c, agent));
+}
+
+static Str context_of(Check *c, const TaskSpec *task)
+{
+	Buf names = { .a = c->a };
+	for (size_t i = 0; i < task->context.n; i++)
+		buf_join(&names, ", ", c->project.tasks.at[task->context.at[i]].name);
+	bool all = !task->context_given && !task->async && task > c->project.tasks.at;
+	return all ? S("all earlier tasks") : str_or(buf_str(&names), S("none"));
+}
+
+static void add_task(Check *c, const TaskSpec *task, size_t number)
+{
+	const AgentSpec *performer = task_performer(&c->project, task);
+	buf_fmt(&c->out, "\n\n%3zu. %.*s%s%s%s%s", number, FMT(task->name),
+	        task->async ? " (async)" : "", task->output_schema ? " (schema)" : "",
+	        task->guardrails.n ? " (guardrail)" : "",
+	        task->human_input ? " (human_input)" : "");
+	add_line(c, "agent", performer->name);
+	if (c->project.manager)
+		add_line(c, "asks", task->agent ? task->agent->name : S("any agent"));
+	add_line(c, "context", context_of(c, task));
+	add_equipment(c, performer, task);
+	add_line(c, "writes", task->output_file);
+}
+
+static void add_inputs(Check *c, const Json *inputs)
+{
+	StrList used = project_inputs(c->a, &c->project);
+	StrList missing = project_missing_inputs(c->a, &c->project, inputs);
+	buf_add_c(&c->out, used.n ? "\n\nInputs:" : "\n\nInputs: none");
+	for (size_t i = 0, m = 0; i < used.n; i++) { /* Both are in the order of first use. */
+		bool needed = m < missing.n && str_eq(missing.at[m], used.at[i]);
+		buf_fmt(&c->out, "%s %.*s (%s)", i ? "," : "", FMT(used.at[i]),
+		        needed ? "needed" : "has a value");
+		m += needed;
+	}
+	Project filled;
+	if (!missing.n)
+		note_problem(c, project_fill(c->a, &c->project, inputs, &filled));
+}
+
+static void describe(Check *c)
+{
+	const Project *project = &c->project;
+	bool coworkers = project->manager;
+	buf_fmt(&c->out, "%.*s: %s", FMT(project->name),
+	        project->manager ? "hierarchical" : "sequential");
+	for (size_t i = 0; i < project->tasks.n; i++) {
+		add_task(c, &project->tasks.at[i], i + 1);
+		coworkers = coworkers || project->tasks.at[i].agent->allow_delegation;
+	}
+	for (size_t i = 0; coworkers && i < project->agents.n; i++) {
+		buf_fmt(&c->out, "\n\n  Coworker %.*s", FMT(project->agents.at[i].name));
+		add_equipment(c, &project->agents.at[i], NULL);
+	}
+}
+
+const Fault *check_main(Arena *a, Options *o, Outcome *outcome)
+{
+	Check c = { a, .out.a = a, .problems.a = a };
+	Json *inputs;
+	(void)outcome;
+	if (o->words.n > 1)
+		return fault(a, FAULT_USAGE, "crew check takes one folder");
+	TRY(setup_inputs(a, o, &inputs));
+	TRY(setup_route(a, o, &c.route));
+	const Fault *f = setup_project(a, o, o->words.n ? o->words.at[0] : S("."), &c.project);
+	for (size_t i = 0; i < c.project.warnings.n; i++)
+		warn(&c, c.project.warnings.at[i]);
+	TRY(f);
+	describe(&c);
+	add_inputs(&c, inputs);
+	if (!terminal_line(a, STDOUT_FILENO, secret_scrub(a, buf_str(&c.out))))
+		return fault_errno(a, FAULT_STORE, "cannot write to standard output");
+	return c.problems.n ? fault(a, FAULT_CONFIG, "%.*s", FMT(buf_str(&c.problems))) : NULL;
+}

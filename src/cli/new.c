@@ -1,0 +1,64 @@
+/* `crew new`: a small project to start from. */
+#include "base/file.h"
+#include "cli/verbs.h"
+
+static const char crew_file[] =
+	"// `crew check` shows what this crew will do, and `crew run` does it.\n"
+	"{\n"
+	"  \"agents\": [\"writer\"], // Each has a file in agents/.\n"
+	"\n"
+	"  // Tasks run in order, and each is given the outputs of those before it.\n"
+	"  \"tasks\": [\n"
+	"    {\n"
+	"      \"name\": \"draft\",\n"
+	"      \"description\": \"Answer this: {message}\",\n"
+	"      \"expected_output\": \"One paragraph.\",\n"
+	"      \"agent\": \"writer\",\n"
+	"    },\n"
+	"    {\n"
+	"      \"name\": \"edit\",\n"
+	"      \"description\": \"Correct and shorten the draft answer to: {message}\",\n"
+	"      \"expected_output\": \"At most three sentences.\",\n"
+	"      \"agent\": \"writer\",\n"
+	"      // \"output_file\": \"answer.md\",\n"
+	"    },\n"
+	"  ],\n"
+	"\n"
+	"  // A value for each {name}, unless the run has one: -i message=\"...\"\n"
+	"  \"inputs\": { \"message\": \"Why is the sky blue?\" },\n"
+	"}\n";
+
+static const char agent_file[] =
+	"{\n"
+	"  \"role\": \"Technical writer\",\n"
+	"  \"goal\": \"Give answers that are right and short\",\n"
+	"  \"backstory\": \"You use plain words, and say so when you are not sure.\",\n"
+	"  // \"llm\": \"openai/gpt-4.1-mini\", // Without it: the model in OPENAI_MODEL.\n"
+	"  // \"tools\": [\"FileReadTool\", \"custom:NAME\"], // The second is tools/NAME.json.\n"
+	"}\n";
+
+static const Fault *write_project(Arena *a, Str folder)
+{
+	TRY(file_make_folders(a, path_join(a, folder, S("agents")), 0777));
+	TRY(file_replace(a, path_join(a, folder, S("agents/writer.jsonc")), str_c(agent_file),
+	                 0666));
+	return file_replace(a, path_join(a, folder, S("crew.jsonc")), str_c(crew_file), 0666);
+}
+
+const Fault *new_main(Arena *a, Options *o, Outcome *outcome)
+{
+	if (o->words.n != 1 || !o->words.at[0].n)
+		return fault(a, FAULT_USAGE, "crew new takes the folder to make");
+	Str folder = o->words.at[0];
+	StrList names = { 0 };
+	if (file_exists(a, folder))
+		TRY(file_list(a, folder, &names));
+	for (size_t i = 0; i < names.n; i++)
+		if (names.at[i].p[0] != '.') /* .git or .env may be there first. */
+			return fault(a, FAULT_USAGE, "%.*s is not empty: name a new folder",
+			             FMT(folder));
+	TRY(write_project(a, folder));
+	outcome->result = str_fmt(
+		a, "Wrote crew.jsonc and agents/writer.jsonc. Next: crew run %.*s", FMT(folder));
+	return NULL;
+}
