@@ -36,9 +36,11 @@ static const Fault *check_budget(Arena *a, const Meter *meter)
 const Fault *ration_complete(Arena *a, const Ration *ration, const Conversation *talk, Reply *reply)
 {
 	*reply = (Reply){ 0 };
-	if (ration->pace && ration->pace->per_minute)
-		TRY(keep_pace(a, ration->pace, ration->deadline));
 	TRY(check_budget(a, ration->meter));
+	if (ration->pace && ration->pace->per_minute) {
+		TRY(keep_pace(a, ration->pace, ration->deadline));
+		TRY(check_budget(a, ration->meter)); /* Others have spent meanwhile. */
+	}
 	const Fault *f = model_complete(a, ration->route, talk, ration->deadline, reply);
 	for (Meter *meter = ration->meter; meter; meter = meter->whole)
 		usage_add(&meter->usage, reply->usage);

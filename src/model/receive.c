@@ -4,6 +4,7 @@
 
 Receiver receive_start(const Dialect *dialect, Draft *draft)
 {
+	draft->refusal.a = draft->spoken.a = draft->a;
 	return (Receiver){ dialect, draft, .body.a = draft->a, .sse.a = draft->a };
 }
 

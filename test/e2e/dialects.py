@@ -49,7 +49,10 @@ def anthropic(text, calls, stream, cut):
     if not stream:
         usage["output_tokens"] = 7
         return {"json": {"type": "message", "content": blocks, "stop_reason": stop, "usage": usage}}
-    items = [{"type": "message_start", "message": {"content": [], "usage": usage}}, {"type": "ping"}]
+    items = [
+        {"type": "message_start", "message": {"content": [], "usage": usage}},
+        {"type": "ping"},
+    ]
     for index, block in enumerate(blocks):
         if block["type"] == "text":
             start = {**block, "text": ""}
@@ -60,13 +63,19 @@ def anthropic(text, calls, stream, cut):
         items.append({"type": "content_block_start", "index": index, "content_block": start})
         items += [{"type": "content_block_delta", "index": index, "delta": d} for d in deltas]
         items.append({"type": "content_block_stop", "index": index})
-    ending = {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 7}}
+    ending = {
+        "type": "message_delta",
+        "delta": {"stop_reason": stop},
+        "usage": {"output_tokens": 7},
+    }
     return events(*items, ending, {"type": "message_stop"})
 
 
 def responses(text, calls, stream, cut):
     content = [{"type": "output_text", "text": text, "annotations": []}]
-    output = [{"type": "message", "id": "msg_1", "role": "assistant", "content": content}] * bool(text)
+    output = [{"type": "message", "id": "msg_1", "role": "assistant", "content": content}] * bool(
+        text
+    )
     for id_, name, args in calls:
         call = {"id": f"fc_{id_}", "call_id": id_, "name": name, "arguments": json.dumps(args)}
         output.append({"type": "function_call", **call})

@@ -36,7 +36,11 @@ def shell(command):
 
 def refuse(status, message, headers=None, **fields):
     body = {"error": {"message": message, **fields}}
-    return {"status": status, "json": body, "headers": {"retry-after-ms": 1} if headers is None else headers}
+    return {
+        "status": status,
+        "json": body,
+        "headers": {"retry-after-ms": 1} if headers is None else headers,
+    }
 
 
 def wait_for(condition, what="the condition"):
@@ -132,7 +136,9 @@ class CrewTest(unittest.TestCase):
 
     def finish(self, child, stdin=None):
         out, err = child.communicate(stdin, timeout=HUNG_S)
-        outcome = Outcome(child.returncode, (out or b"").decode(), (err or b"").decode(errors="replace"))
+        outcome = Outcome(
+            child.returncode, (out or b"").decode(), (err or b"").decode(errors="replace")
+        )
         self.assertNotIn(KEY, outcome.stdout + outcome.stderr)
         self.assertNotRegex(outcome.stderr, "Sanitizer|runtime error:")
         return outcome

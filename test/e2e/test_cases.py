@@ -11,7 +11,9 @@ class Cases(CrewTest):
         self.serve(*case["replies"], api=case.get("api", "openai"))
         outcome = self.crew(*case.get("options", []), "", case["message"])
         envelope = outcome.envelope
-        self.assertEqual((outcome.status == 0, envelope["is_error"]), (expect["ok"], not expect["ok"]), outcome)
+        self.assertEqual(
+            (outcome.status == 0, envelope["is_error"]), (expect["ok"], not expect["ok"]), outcome
+        )
         self.assertEqual(envelope["result"], expect.get("result", envelope["result"]))
         self.assertEqual(envelope.get("error"), expect.get("error", envelope.get("error")), outcome)
         self.assertIn(expect.get("error_has", ""), envelope["result"])
