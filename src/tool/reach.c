@@ -18,7 +18,7 @@ static bool working_folder_is_read_only;
 static const Fault *grant_each(Arena *a, const StrList *paths, bool writable)
 {
 	for (size_t i = 0; i < paths->n; i++) {
-		Str real;
+		Str real = { 0 };
 		if (!file_exists(a, paths->at[i]))
 			return fault_errno(a, FAULT_CONFIG, "--allow-%s %.*s",
 			                   writable ? "write" : "read", FMT(paths->at[i]));
