@@ -68,9 +68,11 @@ Str clip_finish(Clip *clip, size_t room)
 		return text;
 	size_t half = (room - NOTICE_ROOM) / 2;
 	Str start = utf8_head(text, half), end = utf8_tail(text, half);
+	/* Where bytes were dropped, the seam may have been mended, which must not count. */
+	uint64_t whole = clip->dropped ? clip->dropped + clip->head.n : text.n;
 	buf_add(&out, start);
 	buf_fmt(&out, "\n[... %llu bytes left out ...]\n",
-	        (unsigned long long)(clip->dropped + text.n - start.n - end.n));
+	        (unsigned long long)(whole - start.n - end.n));
 	buf_add(&out, end);
 	return buf_str(&out);
 }

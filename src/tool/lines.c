@@ -8,6 +8,7 @@
 #include "base/utf8.h"
 
 #define CHUNK (64 * KIB)
+#define LEAD KIB
 
 static void add_unit(Buf *out, Encoding encoding, uint32_t unit)
 {
@@ -70,11 +71,11 @@ static void learn_style(Lines *l)
 
 static void refill(Lines *l)
 {
-	size_t kept = l->text.n - l->taken;
+	size_t kept = l->text.n - l->taken + l->lead;
 	if (kept)
-		memmove(l->text.p, l->text.p + l->taken, kept);
+		memmove(l->text.p, l->text.p + l->taken - l->lead, kept);
 	l->text.n = kept;
-	l->taken = 0;
+	l->taken = l->lead;
 	ssize_t got = read(l->fd, buf_reserve(&l->text, CHUNK), CHUNK);
 	l->error = got < 0 ? errno : got && clock_now() >= l->deadline ? ETIMEDOUT : 0;
 	l->exhausted = got <= 0 || l->error;
@@ -91,6 +92,7 @@ bool lines_next(Lines *l)
 {
 	Str rest;
 	const char *end;
+	l->lead = l->ends_line ? 0 : MIN(l->piece.n, LEAD);
 	for (;; refill(l)) {
 		rest = str_skip(buf_str(&l->text), l->taken);
 		end = rest.n ? memchr(rest.p, l->separator, rest.n) : NULL;

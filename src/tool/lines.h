@@ -20,6 +20,7 @@ typedef struct {
 	Buf text;
 	/* What lines_next found. A very long line comes in pieces, which split no character or key. */
 	Str piece; /* With no line end. Not checked to be UTF-8. */
+	size_t lead; /* So many bytes of the same line still lie in memory before the piece. */
 	int64_t number;
 	bool ends_line, has_line_end;
 	int error; /* Why the lines stopped early: an errno, or ETIMEDOUT. */

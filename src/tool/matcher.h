@@ -9,7 +9,7 @@ typedef struct Matcher Matcher;
 Matcher *matcher_new(Arena *a, const Pattern *pattern);
 /*
  * Takes the next piece of a line, which must not split a character. On true, the line's first match
- * ends at offset *end, and the next piece is taken as a new line. Bad bytes read as Latin-1.
+ * ends at offset *end, and the next piece is taken as a new line. Bad bytes are Windows-1252.
  */
 bool matcher_feed(Matcher *m, Str piece, bool ends_line, size_t *end);
 

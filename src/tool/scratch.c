@@ -2,8 +2,10 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -13,6 +15,7 @@
 #include "tool/reach.h"
 
 #define MAX_DEPTH 256
+#define PATIENCE_MS 2000
 
 static Arena memory;
 static Str path;
@@ -92,7 +95,9 @@ void scratch_remove(void)
 	if (claim < 0)
 		return;
 	close(claim);
-	process_reap(janitor);
+	/* A command that is still running delays the janitor, but must not hold us. */
+	for (int ms = 0; ms < PATIENCE_MS && !waitpid(janitor, NULL, WNOHANG); ms++)
+		poll(NULL, 0, 1);
 	arena_free(&memory);
 	claim = -1;
 	path = S("");

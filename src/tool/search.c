@@ -39,7 +39,9 @@ static Str text_around(Str piece, size_t *end)
 static void show(Search *s, Str path, const Lines *lines, size_t end)
 {
 	Arena *a = &s->scratch;
-	Str line = secret_scrub(a, text_around(lines->piece, &end));
+	Str known = { lines->piece.p - lines->lead, lines->lead + lines->piece.n };
+	end += lines->lead;
+	Str line = secret_scrub(a, text_around(known, &end));
 	size_t start = line.n > SHOWN && end > SHOWN / 2 ? MIN(end - SHOWN / 2, line.n - SHOWN) : 0;
 	Str from = utf8_tail(line, line.n - start), shown = utf8_head(from, SHOWN);
 	clip_add(&s->found, path);

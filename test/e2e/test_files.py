@@ -79,6 +79,7 @@ class Reading(FileTest):
         self.write("u16", ("\ufeff" + "😀" * 40000 + "\n").encode("utf-16-le"))
         found, wide = self.use(search("né€dle", "u8"), search("^😀+$", "u16"))
         self.assertEqual((found.count(":1:..."), found.count(":2:né€dle\n")), (8, 8), found)
+        self.assertEqual(found.count("xné€dle"), 8)
         self.assertNotRegex(found, "sk-|\ufffd")
         self.assertIn("[1 matching line]", wide)
 
@@ -112,7 +113,9 @@ class Reading(FileTest):
 
 class Writing(FileTest):
     def test_a_batch_with_a_write_runs_in_order(self):
-        seen = self.use(write("a/b/c", "1 2"), read("a/b/c"), edit("a/b/c", "2", "3"), read("a/b/c"))
+        seen = self.use(
+            write("a/b/c", "1 2"), read("a/b/c"), edit("a/b/c", "2", "3"), read("a/b/c")
+        )
         self.assertEqual(seen, ["Wrote 3 bytes to a/b/c.", "1 2", "Edited a/b/c.", "1 3"])
         self.assertEqual(os.listdir(self.work / "a/b"), ["c"])
 
@@ -174,8 +177,12 @@ class Bounds(FileTest):
             calls = read(path), write(path), edit(path, "p", "q"), search("p", path), listing(path)
             for seen in self.use(*calls):
                 self.assertIn(f"{path} is outside the working folder", seen)
-        seen = self.use(write("dangling"), write("folder/a/b"), read("loop"), read("a\0"), search("p"))
-        for text, words in zip(seen, ["outside", "outside", "loop", "NUL", "No match"], strict=True):
+        seen = self.use(
+            write("dangling"), write("folder/a/b"), read("loop"), read("a\0"), search("p")
+        )
+        for text, words in zip(
+            seen, ["outside", "outside", "loop", "NUL", "No match"], strict=True
+        ):
             self.assertIn(words, text)
         self.assertEqual(list(self.secret.parent.iterdir()), [self.secret])
         self.assertEqual(self.secret.read_text(), "private")
@@ -189,7 +196,9 @@ class Bounds(FileTest):
                 self.assertEqual(text, "private")
                 self.assertIn("read-only here (see --allow-write)", refusal)
                 options = ("--sandbox", sandbox, "--allow-write", self.secret)
-                _, beside, own = self.use(write("file"), write("dangling"), write("x"), options=options)
+                _, beside, own = self.use(
+                    write("file"), write("dangling"), write("x"), options=options
+                )
                 self.assertEqual(self.secret.read_text(), "new")
                 self.assertIn("outside", beside)
                 self.assertIn("read-only" if sandbox == "read-only" else "Wrote", own)

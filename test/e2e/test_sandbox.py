@@ -147,9 +147,16 @@ class Edges(SandboxTest):
         self.write("../shared/a", "")
         self.write("data/a", "")
         first, second = self.inside(
-            ["echo x > ../shared/a && chmod 600 ../shared/a && rm -r data && ln -s .. data",
-             "cat data/.gitconfig; chmod 600 data/.gitconfig"],
-            "--sandbox", "workdir", "--allow-write", "../shared", "--allow-write", "data",
+            [
+                "echo x > ../shared/a && chmod 600 ../shared/a && rm -r data && ln -s .. data",
+                "cat data/.gitconfig; chmod 600 data/.gitconfig",
+            ],
+            "--sandbox",
+            "workdir",
+            "--allow-write",
+            "../shared",
+            "--allow-write",
+            "data",
         )
         self.assertEqual(first, "(no output)")
         self.assertRegex(second, "Permission denied\n.*not permitted")
