@@ -141,14 +141,18 @@ static const Fault *seek_approval(Arena *a, Batch *batch, const Tool *tool, cons
 	return approved ? NULL : fault(a, FAULT_TOOL, "the user did not allow this call");
 }
 
-static const Fault *attempt(Arena *a, Batch *batch, const ToolCall *call, Str *result)
+/* *start is moved past the time that a person took to approve. */
+static const Fault *attempt(Arena *a, Batch *batch, const ToolCall *call, int64_t *start,
+                            Str *result)
 {
 	const Tool *tool = tools_find(batch->set, call->name);
 	if (!tool)
 		return unknown(a, batch->set->at, batch->set->n, call->name);
 	ToolUse use = { tool->context, .place = batch->place, .deadline = batch->deadline };
 	TRY(arguments_read(a, tool, call->arguments, &use.arguments));
-	TRY(seek_approval(a, batch, tool, use.arguments));
+	const Fault *refusal = seek_approval(a, batch, tool, use.arguments);
+	*start = clock_now();
+	TRY(refusal);
 	TRY(batch->stop);
 	int64_t ms = batch->place->timeout_ms;
 	if (!(tool->may & MAY_LINGER) && ms > 0)
@@ -194,7 +198,7 @@ static bool run_call(void *context, size_t index)
 	Arena scratch = { 0 };
 	int64_t start = clock_now();
 	Str output = call->failed ? call->result : S("");
-	const Fault *f = call->failed ? NULL : attempt(&scratch, batch, call, &output);
+	const Fault *f = call->failed ? NULL : attempt(&scratch, batch, call, &start, &output);
 	call->failed |= f != NULL;
 	call->result = str_copy(batch->a, word_result(&scratch, f, output));
 	arena_free(&scratch);
