@@ -9,8 +9,11 @@
 #include "base/random.h"
 #include "base/secret.h"
 #include "base/wait.h"
+#include "cli/screen.h"
 #include "cli/setup.h"
+#include "cli/status.h"
 #include "cli/suggest.h"
+#include "cli/terminal.h"
 #include "cli/turn.h"
 #include "cli/verbs.h"
 #include "tool/mcp.h"
@@ -26,11 +29,17 @@ static const Fault *version_main(Arena *a, Options *o, Outcome *out)
 }
 
 const Verb verb_table[] = {
+	{ "ask", "[MESSAGE] [-]", "Answer one message; - adds standard input to it", FOR_ASK,
+	  ask_main },
+	{ "chat", "", "Talk, turn after turn", FOR_CHAT, chat_main },
 	{ "run", "[DIR]", "Run a crew project and print its result", FOR_RUN, run_main },
 	{ "check", "[DIR]", "Show what a crew project will do, offline", FOR_CHECK, check_main },
 	{ "new", "DIR", "Start a crew project", FOR_OTHERS, new_main },
+	{ "sessions", "[ACTION]", "Transcripts: list, show ID, rm ID..., or prune", FOR_SESSIONS,
+	  sessions_main },
 	{ "engine", "", "Print a host's definition for crew, with these options", FOR_TURN,
 	  engine_main },
+	{ "help", "[COMMAND]", "Show a command's options and examples", FOR_OTHERS, help_main },
 	{ "version", "", "Show the version", FOR_OTHERS, version_main },
 	{ "serve", "", "", FOR_OTHERS },
 	{ "flow", "", "", FOR_OTHERS },
@@ -104,6 +113,8 @@ static const Fault *dispatch(Arena *a, char **argv)
 	static Options o;
 	const Fault *f = options_read(a, argv, form_of, &o);
 	env_hide(S("CREW_HEADER"));
+	if (!(argv[0] && argv[1]) && isatty(STDOUT_FILENO))
+		o.verb = S("help");
 	const Verb *verb = find_verb(o.version ? S("version") : o.help ? S("help") : o.verb);
 	outcome.exit_zero = o.exit_zero;
 	outcome.as_envelope = !verb || (o.json && verb->form & (FOR_ASK | FOR_RUN));
@@ -119,6 +130,8 @@ static void on_exhaustion(void)
 {
 	arena_exhausted = NULL;
 	store_abandon();
+	status_erase();
+	screen_restore();
 	_exit(outcome_print_exhausted(&outcome));
 }
 
@@ -149,5 +162,5 @@ int main(int argc, char **argv)
 
 	mcp_close_all();
 	tools_clean_up();
-	return outcome_print(&memory, &outcome);
+	return terminal_conclude(&memory, &outcome);
 }

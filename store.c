@@ -194,6 +194,16 @@ static const Fault *load(Arena *a, Session *s, Deadline deadline)
 	return NULL;
 }
 
+static void add_remembered(Arena *a, Session *s)
+{
+	Loader loader = { a };
+	for (size_t i = 0; i < s->messages.n; i++)
+		PUSH(a, &loader.messages, s->messages.at[i]);
+	for (size_t i = 0; i < s->memory->messages.n; i++)
+		PUSH(a, &loader.messages, s->memory->messages.at[i]);
+	s->messages = (Messages){ loader.messages.at, loader.messages.n };
+}
+
 static const Fault *take_turn(Arena *a, const Store *store, Str id, bool fresh, Deadline deadline,
                               Session *s)
 {
@@ -201,6 +211,7 @@ static const Fault *take_turn(Arena *a, const Store *store, Str id, bool fresh, 
 	TRY(store_check_id(a, id));
 	s->folder = fresh ? store->folder : folder_of(a, store, id);
 	s->file_name = str_z(a, str_fmt(a, "%.*s.json", FMT(id)));
+	s->memory = s->read_only ? store->memory : NULL;
 	if (s->read_only)
 		return NULL;
 	open_session = s;
@@ -212,8 +223,11 @@ const Fault *store_open(Arena *a, const Store *store, Str id, bool fresh, Deadli
                         Session *session)
 {
 	TRY(take_turn(a, store, id, fresh, deadline, session));
-	return fresh || !session->folder.n ? NULL
-	                                   : fault_as(a, FAULT_STORE, load(a, session, deadline));
+	if (!fresh && session->folder.n)
+		TRY(fault_as(a, FAULT_STORE, load(a, session, deadline)));
+	if (session->memory)
+		add_remembered(a, session);
+	return NULL;
 }
 
 /* ---- Saving ---- */
@@ -250,8 +264,17 @@ static const Fault *write_draft(Arena *a, const Session *s, Str start, Str endin
 	return fsync(s->lock_fd) ? unwritable(a, s) : NULL;
 }
 
+static void remember(StoreMemory *m, Str text, bool assistant)
+{
+	PUSH(&m->arena, &m->messages, (Message){ str_copy(&m->arena, text), assistant });
+}
+
 const Fault *store_append(Arena *a, Session *s, Str message, Str reply)
 {
+	if (s->memory) {
+		remember(s->memory, message, false);
+		remember(s->memory, reply, true);
+	}
 	if (s->read_only)
 		return NULL;
 	Str start = s->text.n ? str_trim(str_head(s->text, s->text.n - 1)) : S("[");
@@ -268,6 +291,8 @@ const Fault *store_append(Arena *a, Session *s, Str message, Str reply)
 Str store_read_summary(Arena *a, const Session *s)
 {
 	Str bytes;
+	if (s->memory && s->memory->summary.n)
+		return str_copy(a, buf_str(&s->memory->summary));
 	return !s->folder.n || file_read(a, file_in(a, s->folder, s->id, ".summary"), MAX_SUMMARY,
 	                                 &bytes)
 	               ? S("")
@@ -277,6 +302,11 @@ Str store_read_summary(Arena *a, const Session *s)
 /* In place: only the lock's holder reads it, and one that a kill has torn is no longer JSON. */
 const Fault *store_write_summary(Arena *a, const Session *s, Str bytes)
 {
+	if (s->memory) {
+		s->memory->summary.a = &s->memory->arena;
+		s->memory->summary.n = 0;
+		buf_add(&s->memory->summary, bytes);
+	}
 	if (s->read_only)
 		return NULL;
 	int fd = open(path_z(a, file_in(a, s->folder, s->id, ".summary")),

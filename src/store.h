@@ -11,10 +11,18 @@
 
 #define STORE_MAX_TRANSCRIPT (256 * MIB)
 
+/* What a read-only store was given to write, for a process that takes many turns of one session. */
+typedef struct {
+	Arena arena;
+	LIST(Message) messages;
+	Buf summary;
+} StoreMemory;
+
 typedef struct {
 	Str folder;     /* Empty only if read_only. */
 	Str old_folder; /* The Python runner's; a session found only there is continued there. */
 	bool read_only;
+	StoreMemory *memory; /* Or NULL. */
 } Store;
 
 typedef struct {
@@ -22,6 +30,7 @@ typedef struct {
 	Str text; /* The file, valid JSON or blank. */
 	Messages messages;
 	bool read_only;
+	StoreMemory *memory;
 	int folder_fd, lock_fd;
 	const char *lock_name, *file_name;
 } Session;

@@ -1,6 +1,7 @@
 #include "agent/checkpoint.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -62,6 +63,7 @@ const Fault *checkpoint_open(Arena *a, const Kickoff *k, const Json *inputs, Che
 	c->fd = open(path_z(a, c->path), flags, 0600);
 	if (c->fd < 0)
 		return unwritable(a, c);
+	flock(c->fd, LOCK_SH | LOCK_NB); /* Tells `sessions prune` that it is in use. */
 	const Fault *f = fault_as(a, FAULT_STORE, file_sync_folder(a, folder));
 	if (f)
 		checkpoint_close(c);

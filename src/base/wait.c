@@ -10,6 +10,8 @@ static Waiter *queue; /* Oldest first, which makes turns fair. */
 static Arena poll_memory;
 static LIST(struct pollfd) polled;
 
+Deadline (*wait_idle)(void);
+
 static void on_signal(int number)
 {
 	caught = number;
@@ -41,6 +43,7 @@ void wait_after_fork(void)
 {
 	sigset_t none;
 	queue = NULL;
+	wait_idle = NULL;
 	caught = 0;
 	for (int number = 1; number < 32; number++)
 		(void)signal(number, SIG_DFL);
@@ -74,7 +77,7 @@ static void poll_until(Deadline deadline, int seen)
 
 static void poll_for_all(int seen)
 {
-	Deadline first = DEADLINE_NEVER;
+	Deadline first = wait_idle ? wait_idle() : DEADLINE_NEVER;
 	polled.n = 0;
 	for (Waiter *w = queue; w; w = w->next) {
 		first = MIN(first, w->deadline);

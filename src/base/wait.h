@@ -22,6 +22,9 @@ MUST_CHECK const Fault *wait_while(Arena *a, const bool *busy, Deadline deadline
 /* Does not wait: for loops that could otherwise outrun a deadline or a signal. */
 MUST_CHECK const Fault *wait_check(Arena *a, Deadline deadline);
 
+/* If set, runs whenever all jobs wait, and says when it should run again. It must not wait. */
+extern Deadline (*wait_idle)(void);
+
 void wait_catch_signals(void); /* Once, at the start. It also ignores SIGPIPE and SIGXFSZ. */
 int wait_signal(void);         /* The signal that came, or 0. */
 void wait_forget_signal(void); /* Lets waits work again, for the next turn or for cleaning up. */

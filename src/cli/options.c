@@ -31,6 +31,11 @@ bool options_given(const Options *o, const char *name)
 	return o->from[find(str_c(name)) - option_table] != FROM_PRESET;
 }
 
+bool options_flagged(const Options *o, const char *name)
+{
+	return o->from[find(str_c(name)) - option_table] == FROM_FLAG;
+}
+
 const void *option_value(const Options *o, const Option *option)
 {
 	return (const char *)o + option->field;

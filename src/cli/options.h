@@ -70,6 +70,7 @@ typedef unsigned VerbForm(Str word);
 /* It reads on past a fault, so that --exit-zero and SESSION count even then. */
 MUST_CHECK const Fault *options_read(Arena *a, char **argv, VerbForm *form_of, Options *o);
 bool options_given(const Options *o, const char *name); /* By flag or by variable. */
+bool options_flagged(const Options *o, const char *name);
 Str option_variable(Arena *a, Str name); /* "tool-timeout" gives "CREW_TOOL_TIMEOUT". */
 const void *option_value(const Options *o, const Option *option);
 

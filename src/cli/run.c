@@ -2,6 +2,7 @@
 #include "base/random.h"
 #include "cli/rows.h"
 #include "cli/setup.h"
+#include "cli/terminal.h"
 #include "cli/trace.h"
 #include "cli/verbs.h"
 
@@ -51,6 +52,7 @@ const Fault *run_main(Arena *a, Options *o, Outcome *outcome)
 	trace_session(outcome->session_id);
 	TRY(check_usage(a, o));
 	TRY(setup_inputs(a, o, &inputs));
+	terminal_begin(o, k.deadline);
 	TRY(prepare(a, o, inputs, &k));
 	if (o->each.n)
 		return rows_run(a, o, &k, inputs, outcome);

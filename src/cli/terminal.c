@@ -4,38 +4,78 @@
 
 #include "base/file.h"
 #include "base/secret.h"
-#include "base/utf8.h"
+#include "cli/consent.h"
+#include "cli/glyph.h"
+#include "cli/live.h"
+#include "cli/status.h"
+
+static bool warns;
+
+static Str harmless(Arena *a, int fd, Str text)
+{
+	Buf out = { .a = a };
+	if (!isatty(fd))
+		return text;
+	glyphs_add(&out, text, GLYPHS_PROSE);
+	return buf_str(&out);
+}
 
 bool terminal_line(Arena *a, int fd, Str text)
 {
 	Buf line = { .a = a };
-	if (!isatty(fd)) {
-		buf_add(&line, text);
-		text.n = 0;
-	}
-	for (uint32_t c; text.n;) {
-		utf8_next(&text, &c);
-		bool control = (c < ' ' && c != '\n' && c != '\t') || (c >= 0x7F && c < 0xA0);
-		utf8_add(&line, control ? UTF8_REPLACEMENT : c);
-	}
+	buf_add(&line, harmless(a, fd, text));
 	buf_byte(&line, '\n');
+	status_erase();
 	return file_write_all(fd, buf_str(&line));
 }
 
-static bool show_warning(const Event *event)
+static void warn(Str text)
 {
 	Arena scratch = { 0 };
-	if (event->kind == EVENT_WARNING)
-		terminal_line(&scratch, STDERR_FILENO,
-		              secret_scrub(&scratch, str_fmt(&scratch, "crew: warning: %.*s",
-		                                             FMT(event->text))));
+	Str line = secret_scrub(&scratch, str_fmt(&scratch, "crew: warning: %.*s", FMT(text)));
+	status_log(harmless(&scratch, STDERR_FILENO, line));
 	arena_free(&scratch);
+}
+
+static bool observe(const Event *event)
+{
+	if (event->kind == EVENT_WARNING && warns)
+		warn(event->text);
+	live_note(event);
+	status_note(event);
 	return true;
 }
 
 void terminal_attend(const Options *o, Outfit *outfit)
 {
-	(void)outfit;
-	if (!o->verbose && !o->question_file.n && (o->verb.n || isatty(STDERR_FILENO)))
-		event_observe(show_warning);
+	warns = !o->verbose && !o->question_file.n && (o->verb.n || isatty(STDERR_FILENO));
+	event_observe(observe);
+	/* A host may hand its runner the terminal that it was itself started from. */
+	bool hosted = o->question_file.n && !isatty(STDOUT_FILENO);
+	if (str_among(o->verb, "ask chat run") && !o->yes && !hosted)
+		consent_offer(outfit);
+}
+
+bool terminal_wants_stream(const Options *o)
+{
+	return isatty(STDOUT_FILENO) && !o->json && !o->question_file.n &&
+	       !(o->verbose && isatty(STDERR_FILENO));
+}
+
+void terminal_begin(const Options *o, Deadline deadline)
+{
+	consent_until(deadline);
+	if (isatty(STDERR_FILENO) && !o->verbose && !o->question_file.n)
+		status_start(o->each.n);
+}
+
+int terminal_conclude(Arena *a, Outcome *outcome)
+{
+	status_stop();
+	outcome->result_shown = live_has_shown(outcome->result);
+	int status = outcome_print(a, outcome);
+	if (outcome->truncated && !outcome->as_envelope)
+		event_say(a, EVENT_WARNING, "the reply was cut off by the token limit");
+	status_sum_up(outcome->usage);
+	return status;
 }

@@ -1,13 +1,19 @@
-/* Words for people. */
+/* Words for people: warnings, progress, questions and the outcome, as far as anyone is there. */
 #ifndef CLI_TERMINAL_H
 #define CLI_TERMINAL_H
 
-#include "agent/cast.h"
 #include "cli/options.h"
+#include "cli/outcome.h"
 
 /* Prints text and a newline. On a terminal, control characters are made visible and harmless. */
 bool terminal_line(Arena *a, int fd, Str text);
+
 /* Shows warnings from here on; and if a person is there, sets the outfit's approval and review. */
 void terminal_attend(const Options *o, Outfit *outfit);
+bool terminal_wants_stream(const Options *o); /* Should a reply be shown as it arrives? */
+
+/* Around a turn or a run: the status line; then outcome_print, and the closing line. */
+void terminal_begin(const Options *o, Deadline deadline);
+int terminal_conclude(Arena *a, Outcome *outcome);
 
 #endif

@@ -16,6 +16,7 @@ typedef struct {
 
 extern const Verb verb_table[]; /* Ends with a NULL name. */
 
+VerbMain ask_main, chat_main, help_main, sessions_main;
 VerbMain check_main, engine_main, new_main, run_main;
 
 #endif

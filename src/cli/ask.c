@@ -1,0 +1,92 @@
+/* `crew ask`: one turn in plain text, for a person, a script, or a host with a question file. */
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/random.h"
+#include "base/secret.h"
+#include "base/utf8.h"
+#include "cli/latest.h"
+#include "cli/setup.h"
+#include "cli/status.h"
+#include "cli/terminal.h"
+#include "cli/turn.h"
+#include "cli/verbs.h"
+
+/* The host cannot be told to choose better, so any name of its own stands for one session. */
+static Str host_session(Arena *a)
+{
+	Str name = env_get("HEIA_WORK_SESSION");
+	return name.n && store_check_id(a, name)
+	               ? str_fmt(a, "host-%016llx", (unsigned long long)str_hash(0, name))
+	               : name;
+}
+
+static const Fault *serve_host(Arena *a, Options *o)
+{
+	Str servers = env_get("HEIA_MCP_CONFIG");
+	if (!o->session.n && !o->resume_latest)
+		o->session = host_session(a);
+	if (servers.n) {
+		PUSH(a, &o->mcp_files, servers);
+		o->tools = str_or(o->tools, S("none"));
+	}
+	return o->words.n ? fault(a, FAULT_USAGE, "give a message or --question-file, not both")
+	                  : NULL;
+}
+
+static const Fault *read_input(Arena *a, const Options *o, Deadline deadline, Str *input)
+{
+	status_yield(true); /* Whatever feeds us may need the terminal, as sudo does. */
+	if (isatty(STDIN_FILENO) && isatty(STDERR_FILENO))
+		terminal_line(a, STDERR_FILENO,
+		              S("Type the message, then Ctrl-D on an empty line."));
+	const Fault *f =
+		file_read_fd(a, STDIN_FILENO, S("standard input"), MESSAGE_MAX, deadline, input);
+	status_yield(false);
+	return setup_blame_deadline(a, o, deadline, f);
+}
+
+/* The words, then standard input if there are none or one of them is "-". */
+static const Fault *read_message(Arena *a, const Options *o, Deadline deadline, Str *message)
+{
+	Buf words = { .a = a };
+	Source input = { 0 };
+	bool wants_input = !o->words.n;
+	if (o->question_file.n) {
+		TRY(file_read_text(a, o->question_file, MESSAGE_MAX, &input));
+		*message = str_trim(input.text);
+		return NULL;
+	}
+	for (size_t i = 0; i < o->words.n; i++)
+		if (str_is(o->words.at[i], "-"))
+			wants_input = true;
+		else
+			buf_join(&words, " ", o->words.at[i]);
+	if (wants_input)
+		TRY(read_input(a, o, deadline, &input.text));
+	*message = utf8_from_unicode(a, input.text);
+	if (words.n && message->n)
+		buf_join(&words, "\n\n", *message);
+	*message = str_or(buf_str(&words), *message);
+	return NULL;
+}
+
+const Fault *ask_main(Arena *a, Options *o, Outcome *outcome)
+{
+	Deadline deadline = setup_deadline(o);
+	Engine *engine = NEW(a, Engine, 1);
+	Str message;
+	if (o->question_file.n)
+		TRY(serve_host(a, o));
+	TRY(latest_choose(a, o, &outcome->session_id));
+	bool fresh = !outcome->session_id.n;
+	if (fresh)
+		outcome->session_id = random_uuid(a);
+	terminal_begin(o, deadline);
+	TRY(turn_prepare(a, o, deadline, engine));
+	engine->live = terminal_wants_stream(o);
+	TRY(read_message(a, o, deadline, &message));
+	TRY(turn_take(a, engine, fresh, message, deadline, outcome));
+	latest_note(a, &engine->store, outcome->session_id);
+	return NULL;
+}

@@ -1,0 +1,148 @@
+/* `crew chat`: turn after turn. The session is locked only during one, which has its own memory. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/random.h"
+#include "base/reader.h"
+#include "base/wait.h"
+#include "cli/editor.h"
+#include "cli/latest.h"
+#include "cli/screen.h"
+#include "cli/setup.h"
+#include "cli/status.h"
+#include "cli/terminal.h"
+#include "cli/turn.h"
+#include "cli/verbs.h"
+
+#define GUIDE "/new starts afresh; /exit or Ctrl-D leaves; Ctrl-C cancels a turn."
+
+typedef struct {
+	Arena *a;
+	const Options *o;
+	Engine engine;
+	StoreMemory unsaved;
+	Str id;
+	bool fresh; /* Nothing is saved under the id yet. */
+	bool typed; /* By a person, who can try again. */
+	bool edited, over;
+	Editor editor;
+	Reader lines;
+} Chat;
+
+static void remark(Arena *a, const Chat *chat, Str text)
+{
+	Buf line = { .a = a };
+	screen_tint(&line, STDERR_FILENO, TINT_DIM, text);
+	if (chat->typed)
+		status_log(buf_str(&line));
+}
+
+static void start_afresh(Chat *chat)
+{
+	chat->id = random_uuid(chat->a);
+	chat->fresh = true;
+	arena_free(&chat->unsaved.arena);
+	chat->unsaved = (StoreMemory){ 0 };
+}
+
+static void take_leave(Arena *a, const Chat *chat)
+{
+	if (!chat->fresh && chat->o->save)
+		remark(a, chat, str_fmt(a, "To go on: crew chat -s %.*s", FMT(chat->id)));
+}
+
+static const Fault *read_message(Arena *a, Chat *chat, Str *message, bool *found)
+{
+	if (chat->edited)
+		return editor_read(a, &chat->editor, message, found);
+	if (chat->typed)
+		file_write_all(STDERR_FILENO, S(EDITOR_PROMPT));
+	const Fault *f = reader_line(a, &chat->lines, DEADLINE_NEVER, message, found);
+	if (chat->typed && (f || !*found))
+		file_write_all(STDERR_FILENO, S("\n"));
+	return f;
+}
+
+/* A script stops at the first turn that fails, since its next line may rest on the answer. */
+static void take_turn(Arena *a, Chat *chat, Str message, Outcome *outcome)
+{
+	Deadline deadline = setup_deadline(chat->o);
+	Outcome turn = { .session_id = chat->id, .exit_zero = outcome->exit_zero };
+	terminal_begin(chat->o, deadline);
+	turn.fault = turn_take(a, &chat->engine, chat->fresh, message, deadline, &turn);
+	turn.signal_number = wait_signal();
+	tools_clean_up();
+	if (!turn.fault) {
+		chat->fresh = false;
+		latest_note(a, &chat->engine.store, chat->id);
+	}
+	bool cancelled = chat->typed && turn.signal_number == SIGINT;
+	if (cancelled && fault_is(turn.fault, FAULT_INTERRUPTED))
+		turn.fault = fault(a, FAULT_INTERRUPTED, "cancelled; the session is as it was");
+	if (cancelled)
+		wait_forget_signal();
+	outcome->status = terminal_conclude(a, &turn);
+	chat->over = turn.fault && wait_signal();
+	if (!chat->typed)
+		chat->over = turn.fault || outcome->status;
+	else if (!chat->over)
+		outcome->status = 0;
+}
+
+static const Fault *converse(Arena *a, Chat *chat, Outcome *outcome)
+{
+	Str message;
+	bool found;
+	TRY(read_message(a, chat, &message, &found));
+	Str word = str_trim(message);
+	if (!found || str_among(word, "/exit /quit")) {
+		chat->over = true;
+	} else if (str_is(word, "/new")) {
+		take_leave(a, chat);
+		start_afresh(chat);
+		remark(a, chat, S("This is a new session."));
+	} else if (chat->typed && str_eat(&word, "/") && str_made_of(word, "?")) {
+		remark(a, chat, S(GUIDE));
+	} else if (word.n) {
+		take_turn(a, chat, message, outcome);
+	}
+	return NULL;
+}
+
+static const Fault *prepare(Arena *a, const Options *o, Chat *chat)
+{
+	Deadline deadline = setup_deadline(o);
+	*chat = (Chat){ a, o, .typed = isatty(STDIN_FILENO), .editor.a = a };
+	chat->edited = chat->typed && screen_is_smart(STDERR_FILENO);
+	if (o->words.n)
+		return fault(a, FAULT_USAGE, "crew chat takes no message; crew ask does");
+	TRY(latest_choose(a, o, &chat->id));
+	if (!chat->id.n)
+		start_afresh(chat);
+	terminal_begin(o, deadline);
+	TRY(turn_prepare(a, o, deadline, &chat->engine));
+	status_stop();
+	chat->engine.live = terminal_wants_stream(o);
+	chat->engine.store.memory = &chat->unsaved;
+	return chat->edited ? NULL : reader_open(a, S("-"), MESSAGE_MAX, &chat->lines);
+}
+
+const Fault *chat_main(Arena *a, Options *o, Outcome *outcome)
+{
+	Chat *chat = NEW(a, Chat, 1);
+	const Fault *f = NULL;
+	TRY(prepare(a, o, chat));
+	remark(a, chat, S(GUIDE));
+	while (!f && !chat->over) {
+		Arena turn = { 0 };
+		f = fault_keep(a, converse(&turn, chat, outcome));
+		arena_free(&turn);
+		if (chat->typed && !chat->edited && wait_signal() == SIGINT) {
+			wait_forget_signal();
+			f = NULL;
+		}
+	}
+	take_leave(a, chat);
+	return f;
+}

@@ -1,0 +1,171 @@
+#include "cli/consent.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/secret.h"
+#include "base/wait.h"
+#include "cli/glyph.h"
+#include "cli/screen.h"
+#include "cli/status.h"
+
+#define MAX_ANSWER (4 * KIB) /* As long as a terminal lets a line be. */
+
+static int tty = -1;
+static Deadline deadline;
+static bool asking;
+static Arena memory;
+static Buf always; /* The names of tools, with spaces between. */
+
+/* Nothing that was typed before the question counts as its answer. */
+static const Fault *hear(Arena *a, Str question, Str *answer, bool *ended)
+{
+	Buf prompt = { .a = a };
+	screen_tint(&prompt, tty, TINT_BOLD, question);
+	tcflush(tty, TCIFLUSH);
+	file_write_all(tty, buf_str(&prompt));
+	char *line = arena_bytes(a, MAX_ANSWER);
+	const Fault *f;
+	ssize_t got = 0;
+	while (!(f = wait_fd(a, tty, POLLIN, deadline)) &&
+	       (got = read(tty, line, MAX_ANSWER)) < 0 && (errno == EINTR || errno == EAGAIN))
+		;
+	*answer = (Str){ line, (size_t)MAX(got, 0) };
+	*ended = got <= 0;
+	if (!str_ends(*answer, "\n"))
+		file_write_all(tty, S("\n"));
+	*answer = str_trim(*answer);
+	return fault_in(a, f, "waiting for your answer");
+}
+
+/* Each line has a margin, so that none can pose as ours. */
+static void add_quoted(Buf *out, Str text, GlyphStyle style)
+{
+	text = secret_scrub(out->a, text);
+	for (Str line; str_next(&text, '\n', &line); buf_byte(out, '\n')) {
+		buf_add_c(out, "  | ");
+		glyphs_add(out, line, style);
+	}
+}
+
+static void add_heading(Buf *out, Str name, const char *suffix)
+{
+	Str heading = str_fmt(out->a, "%.*s%s", FMT(glyphs_fit(out->a, name, 200)), suffix);
+	screen_tint(out, tty, TINT_YELLOW, heading);
+	buf_byte(out, '\n');
+}
+
+static Str describe_call(Arena *a, Str tool, const Json *arguments)
+{
+	Buf out = { .a = a };
+	add_heading(&out, tool, "");
+	JSON_EACH (argument, arguments) {
+		if (arguments->count > 1 || !str_is(tool, "run_shell")) {
+			buf_add_c(&out, "  ");
+			glyphs_add(&out, secret_scrub(a, argument->key), GLYPHS_LINE);
+			buf_add_c(&out, ":\n");
+		}
+		add_quoted(&out,
+		           json_is(argument, JSON_STRING) ? argument->text : json_dump(a, argument),
+		           GLYPHS_EXACT);
+	}
+	return buf_str(&out);
+}
+
+/* Padding could push the harm out of sight. The count errs on the high side. */
+static bool overflows(Str text)
+{
+	ScreenSize size = screen_size(tty);
+	size_t rows = 0;
+	for (Str line; str_next(&text, '\n', &line); rows++) {
+		size_t columns = 0;
+		for (size_t i = 0; i < line.n; i++)
+			columns += line.p[i] == '\t' ? 8 : 1;
+		rows += columns / size.columns;
+	}
+	return rows + 1 >= size.rows;
+}
+
+static const Fault *ask_leave(Arena *a, Str tool, const Json *arguments, bool *approved)
+{
+	Str call = describe_call(a, tool, arguments), answer;
+	bool ended;
+	if (!file_write_all(tty, call))
+		return NULL;
+	if (overflows(call))
+		file_write_all(
+			tty, S("This call is longer than the screen: scroll up to read it all.\n"));
+	do
+		TRY(hear(a, S("Allow? [y]es, [N]o, [a]lways: "), &answer, &ended));
+	while (answer.n && !str_among(answer, "y Y yes Yes n N no No a A always Always"));
+	*approved = answer.n && char_in(*answer.p, "yYaA");
+	if (answer.n && char_in(*answer.p, "aA")) {
+		always.a = &memory;
+		buf_join(&always, " ", tool);
+	}
+	return NULL;
+}
+
+static const Fault *take_floor(Arena *a)
+{
+	TRY(wait_while(a, &asking, deadline));
+	TRY(wait_check(a, deadline));
+	status_yield(asking = true);
+	return NULL;
+}
+
+static const Fault *leave_floor(const Fault *f)
+{
+	status_yield(asking = false);
+	return f;
+}
+
+static const Fault *approve(Arena *a, Str tool, const Json *arguments, bool *approved)
+{
+	*approved = always.n && str_among(tool, str_z(a, buf_str(&always)));
+	if (*approved)
+		return NULL;
+	TRY(take_floor(a));
+	return leave_floor(ask_leave(a, tool, arguments, approved));
+}
+
+static const Fault *review(Arena *a, Str task, Str answer, Str *feedback)
+{
+	Buf out = { .a = a };
+	bool ended;
+	add_heading(&out, task, ": the answer, for your review");
+	add_quoted(&out, answer, GLYPHS_PROSE);
+	TRY(take_floor(a));
+	file_write_all(tty, buf_str(&out));
+	TRY(leave_floor(hear(a, S("Enter accepts it; or say what to change: "), feedback, &ended)));
+	return ended ? fault(a, FAULT_TASK, "the review was ended without an answer") : NULL;
+}
+
+/* Standard input may be the message. Without /dev, the stream that is a terminal has to do. */
+static int open_terminal(void)
+{
+	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+		if (!isatty(stream))
+			continue;
+		int fd = open("/dev/tty", O_RDWR | O_CLOEXEC);
+		return fd < 0 ? stream : fd;
+	}
+	return -1;
+}
+
+void consent_offer(Outfit *outfit)
+{
+	tty = open_terminal();
+	if (tty < 0)
+		return;
+	outfit->place.approve = approve;
+	outfit->review = review;
+}
+
+void consent_until(Deadline latest)
+{
+	deadline = latest;
+}

@@ -1,0 +1,10 @@
+/* Asking the person at the terminal: may this call run, and will this task's answer do? */
+#ifndef CLI_CONSENT_H
+#define CLI_CONSENT_H
+
+#include "agent/cast.h"
+
+void consent_offer(Outfit *outfit);    /* Sets its approval and review, if there is a terminal. */
+void consent_until(Deadline deadline); /* No question outlasts it. */
+
+#endif

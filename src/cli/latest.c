@@ -1,0 +1,42 @@
+#include "cli/latest.h"
+
+#include "base/event.h"
+#include "base/file.h"
+
+#define NOTE S(".latest") /* No session's id starts with a dot. */
+
+static Str read_note(Arena *a, const Store *store)
+{
+	Str id;
+	return !store->folder.n || file_read(a, path_join(a, store->folder, NOTE), KIB, &id)
+	               ? S("")
+	               : str_trim(id);
+}
+
+const Fault *latest_choose(Arena *a, const Options *o, Str *id)
+{
+	Store store;
+	bool named = options_flagged(o, "session"), continued = options_flagged(o, "continue");
+	*id = o->session;
+	if (named && continued && o->resume_latest)
+		return fault(a, FAULT_USAGE, "give -s ID or -c, not both");
+	if (!o->resume_latest || (o->session.n && !continued))
+		return id->n ? store_check_id(a, *id) : NULL;
+	TRY(store_find(a, o->sessions, !o->save, &store));
+	*id = read_note(a, &store);
+	if (store_check_id(a, *id) || !file_exists(a, store_path(a, &store, *id)))
+		return fault(a, FAULT_USAGE,
+		             "there is no latest session to continue; leave out -c to start one");
+	return NULL;
+}
+
+void latest_note(Arena *a, const Store *store, Str id)
+{
+	if (store->read_only || str_eq(read_note(a, store), id))
+		return;
+	const Fault *f = file_make_folders(a, store->folder, 0700);
+	if (!f)
+		f = file_replace(a, path_join(a, store->folder, NOTE), id, 0600);
+	if (f)
+		event_say(a, EVENT_WARNING, "-c will not find this session: %.*s", FMT(f->text));
+}

@@ -1,0 +1,57 @@
+#include "cli/screen.h"
+
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/secret.h"
+
+static struct termios usual;
+static bool is_raw;
+
+ScreenSize screen_size(int fd)
+{
+	struct winsize size;
+	if (ioctl(fd, TIOCGWINSZ, &size) || size.ws_col < 12 || size.ws_row < 2)
+		return (ScreenSize){ 80, 24 };
+	return (ScreenSize){ size.ws_col, size.ws_row };
+}
+
+bool screen_is_smart(int fd)
+{
+	return isatty(fd) && !str_is(env_get("TERM"), "dumb");
+}
+
+void screen_tint(Buf *out, int fd, Tint tint, Str text)
+{
+	bool tinted = screen_is_smart(fd) && !env_get("NO_COLOR").n;
+	if (tinted)
+		buf_fmt(out, "\033[%dm", tint);
+	buf_add(out, text);
+	if (tinted)
+		buf_add_c(out, "\033[m");
+}
+
+void screen_enter_raw(void)
+{
+	if (tcgetattr(STDIN_FILENO, &usual))
+		return;
+	struct termios raw = usual;
+	raw.c_iflag &= ~(tcflag_t)(ICRNL | INLCR | IGNCR);
+	raw.c_lflag &= ~(tcflag_t)(ECHO | ICANON | IEXTEN | ISIG);
+	raw.c_cc[VMIN] = 1;
+	raw.c_cc[VTIME] = 0;
+	is_raw = true;
+	tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+	file_write_all(STDERR_FILENO, S("\033[?2004h"));
+}
+
+void screen_restore(void)
+{
+	if (!is_raw)
+		return;
+	is_raw = false;
+	tcsetattr(STDIN_FILENO, TCSANOW, &usual);
+	file_write_all(STDERR_FILENO, S("\033[?2004l"));
+}

@@ -1,0 +1,22 @@
+/* The terminal as a device: its size, what it can show, and its modes. */
+#ifndef CLI_SCREEN_H
+#define CLI_SCREEN_H
+
+#include "base/buf.h"
+
+typedef struct {
+	size_t columns, rows;
+} ScreenSize;
+
+typedef enum { TINT_BOLD = 1, TINT_DIM = 2, TINT_YELLOW = 33 } Tint;
+
+ScreenSize screen_size(int fd); /* 80 by 24, if it does not say. */
+bool screen_is_smart(int fd);   /* A terminal, and not TERM=dumb: the cursor can be moved. */
+/* Adds text that is already harmless, tinted unless NO_COLOR or the terminal says otherwise. */
+void screen_tint(Buf *out, int fd, Tint tint, Str text);
+
+/* Keys arrive on standard input one by one and unechoed, and pastes are bracketed. */
+void screen_enter_raw(void);
+void screen_restore(void); /* Safe at any time, and with no memory. */
+
+#endif

@@ -1,0 +1,238 @@
+/* `crew sessions`: list, show, remove and prune transcripts. Reading them takes no lock. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/secret.h"
+#include "base/utf8.h"
+#include "base/wait.h"
+#include "cli/glyph.h"
+#include "cli/prune.h"
+#include "cli/screen.h"
+#include "cli/setup.h"
+#include "cli/status.h"
+#include "cli/verbs.h"
+
+#define FIRST_WORDS 80 /* Bytes. */
+#define DATE_DIGITS 12
+#define LAST_DATE INT64_C(999999999999)
+
+typedef struct {
+	const Options *o;
+	Store store; /* For reading. */
+	Deadline deadline;
+	JsonWriter page; /* Plain text goes into its `out` too. */
+} Request;
+
+/* ---- list ---- */
+
+/* Each key is a date counted backwards and then an id, so that sorting puts the newest first. */
+static const Fault *gather(Arena *a, const Store *store, Str folder, StrList *keys)
+{
+	StrList names = { 0 };
+	if (folder.n && file_exists(a, folder))
+		TRY(fault_as(a, FAULT_STORE, file_list(a, folder, &names)));
+	for (size_t i = 0; i < names.n; i++) {
+		struct stat info;
+		Str name = names.at[i], id = str_head(name, name.n - (sizeof ".json" - 1));
+		Str path = path_join(a, folder, name);
+		if (!str_ends(name, ".json") || store_check_id(a, id) ||
+		    stat(path_z(a, path), &info) || !S_ISREG(info.st_mode))
+			continue;
+		if (folder.p == store->folder.p || str_eq(path, store_path(a, store, id)))
+			PUSH(a, keys,
+			     str_fmt(a, "%0*lld%.*s", DATE_DIGITS,
+			             (long long)(LAST_DATE - MAX(info.st_mtime, 0)), FMT(id)));
+	}
+	return NULL;
+}
+
+typedef struct {
+	Str id, words;
+	int64_t date, turns;
+	const Fault *fault;
+} Entry;
+
+static Entry read_entry(Arena *a, const Request *r, Str key)
+{
+	Entry entry = { str_skip(key, DATE_DIGITS) };
+	Session session;
+	str_to_int(str_head(key, DATE_DIGITS), &entry.date);
+	entry.date = LAST_DATE - entry.date;
+	entry.fault = store_open(a, &r->store, entry.id, false, r->deadline, &session);
+	for (size_t i = 0; i < session.messages.n; i++)
+		if (!session.messages.at[i].assistant && !entry.turns++)
+			entry.words = secret_scrub(a, str_trim(session.messages.at[i].text));
+	if (entry.fault)
+		str_cut(entry.fault->text, "\n", &entry.words, &key);
+	return entry;
+}
+
+static void put_entry(Arena *a, JsonWriter *w, const Entry *entry)
+{
+	json_open(w, NULL, '{');
+	json_put_str(w, "id", entry->id);
+	json_put_str(w, "updated", date_text(a, entry->date));
+	if (entry->fault) {
+		json_put_str(w, "error", entry->words);
+	} else {
+		json_put_int(w, "turns", entry->turns);
+		json_put_str(w, "first_words", utf8_head(entry->words, FIRST_WORDS));
+	}
+	json_close(w, '}');
+}
+
+static void add_row(Buf *page, int id_width, Str id, Str age, Str turns, Str words)
+{
+	buf_fmt(page, "%-*.*s  %7.*s  %6.*s  %.*s\n", id_width, FMT(id), FMT(age), FMT(turns),
+	        FMT(words));
+}
+
+static const Fault *list(Arena *a, Request *r)
+{
+	StrList keys = { 0 };
+	size_t width = 2,
+	       columns = isatty(STDOUT_FILENO) ? screen_size(STDOUT_FILENO).columns : 120;
+	TRY(gather(a, &r->store, r->store.folder, &keys));
+	TRY(gather(a, &r->store, r->store.old_folder, &keys));
+	str_sort(&keys);
+	for (size_t i = 0; i < keys.n; i++)
+		width = MAX(width, MIN(keys.at[i].n - DATE_DIGITS, 40));
+	if (r->o->json)
+		json_open(&r->page, NULL, '[');
+	else if (keys.n)
+		add_row(&r->page.out, (int)width, S("ID"), S("AGE"), S("TURNS"), S("FIRST WORDS"));
+	else if (isatty(STDOUT_FILENO))
+		buf_fmt(&r->page.out, "There are no sessions in %.*s", FMT(r->store.folder));
+	Arena scratch = { 0 };
+	for (size_t i = 0; i < keys.n && !wait_check(a, r->deadline); i++, arena_clear(&scratch)) {
+		Entry entry = read_entry(&scratch, r, keys.at[i]);
+		if (r->o->json)
+			put_entry(&scratch, &r->page, &entry);
+		else
+			add_row(&r->page.out, (int)width, entry.id,
+			        status_span(&scratch, SECONDS(date_now() - entry.date)),
+			        entry.fault ? S("broken")
+			                    : str_fmt(&scratch, "%d", (int)entry.turns),
+			        glyphs_fit(&scratch,
+			                   entry.fault ? S("(see sessions show)") : entry.words,
+			                   MAX(columns, width + 40) - width - 20));
+	}
+	arena_free(&scratch);
+	if (r->o->json)
+		json_close(&r->page, ']');
+	return wait_check(a, r->deadline);
+}
+
+/* ---- show and rm ---- */
+
+static const Fault *must_exist(Arena *a, const Request *r, Str id)
+{
+	TRY(store_check_id(a, id));
+	return file_exists(a, store_path(a, &r->store, id))
+	               ? NULL
+	               : fault(a, FAULT_STORE, "there is no session %.*s in %.*s", FMT(id),
+	                       FMT(r->store.folder));
+}
+
+static const Fault *show(Arena *a, Request *r)
+{
+	Session session;
+	Buf *page = &r->page.out;
+	TRY(must_exist(a, r, r->o->words.at[1]));
+	TRY(store_open(a, &r->store, r->o->words.at[1], false, r->deadline, &session));
+	if (r->o->json)
+		buf_add(page, str_or(session.text, S("[]")));
+	for (size_t i = 0; i < session.messages.n && !r->o->json; i++) {
+		Str text = utf8_clean(a, session.messages.at[i].text);
+		buf_join(page, "\n",
+		         session.messages.at[i].assistant ? S("assistant:\n") : S("user:\n"));
+		for (Str line; str_next(&text, '\n', &line); buf_byte(page, '\n')) {
+			buf_add_c(page,
+			          line.n ? "  " : ""); /* So that no text poses as a speaker. */
+			buf_add(page, line);
+		}
+	}
+	return NULL;
+}
+
+/* One mistyped id, and none is removed. */
+static const Fault *remove_all(Arena *a, Request *r)
+{
+	const StrList *words = &r->o->words;
+	for (size_t i = 1; i < words->n; i++)
+		TRY(must_exist(a, r, words->at[i]));
+	r->store.read_only = false;
+	for (size_t i = 1; i < words->n; i++)
+		TRY(store_remove(a, &r->store, words->at[i], r->deadline));
+	return NULL;
+}
+
+/* ---- prune ---- */
+
+static bool read_age(Str text, int64_t *seconds)
+{
+	static const int units[] = { 1, 60, 3600, 86400, 604800 };
+	size_t unit = text.n ? str_find(S("smhdw"), str_skip(text, text.n - 1)) : COUNT(units);
+	if (unit == COUNT(units) || text.n > 10 || !char_is_digit(*text.p) ||
+	    !str_to_int(str_head(text, text.n - 1), seconds))
+		return false;
+	*seconds *= units[unit];
+	return true;
+}
+
+static const Fault *prune(Arena *a, Request *r)
+{
+	Pruned gone;
+	int64_t age;
+	JsonWriter *w = &r->page;
+	if (!read_age(r->o->older_than, &age))
+		return fault(
+			a, FAULT_USAGE,
+			"prune needs --older-than with a whole number of s, m, h, d or w, as in 30d");
+	TRY(prune_folder(a, r->store.folder, date_now() - age, r->deadline, &gone));
+	if (!r->o->json) {
+		buf_fmt(&w->out, "Removed sessions: %zu, checkpoints: %zu, side files: %zu.",
+		        gone.sessions, gone.checkpoints, gone.leftovers);
+		if (gone.unreadable)
+			buf_fmt(&w->out, " Kept, as no messages could be read in them: %zu.",
+			        gone.unreadable);
+		return NULL;
+	}
+	buf_fmt(&w->out,
+	        "{\"sessions\":%zu,\"checkpoints\":%zu,\"side_files\":%zu,\"unreadable\":%zu}",
+	        gone.sessions, gone.checkpoints, gone.leftovers, gone.unreadable);
+	return NULL;
+}
+
+static const struct Action {
+	char name[6];
+	size_t least_words, most_words; /* After its name. */
+	const Fault *(*run)(Arena *a, Request *r);
+} actions[] = {
+	{ "list", 0, 0, list },
+	{ "show", 1, 1, show },
+	{ "rm", 1, SIZE_MAX, remove_all },
+	{ "prune", 0, 0, prune },
+};
+
+const Fault *sessions_main(Arena *a, Options *o, Outcome *outcome)
+{
+	Request r = { o, .deadline = setup_deadline(o), .page.out.a = a };
+	Str name = o->words.n ? o->words.at[0] : S("list");
+	size_t words = MAX(o->words.n, 1) - 1;
+	if (options_flagged(o, "older-than") && !str_is(name, "prune"))
+		return fault(a, FAULT_USAGE, "--older-than goes with prune");
+	for (const struct Action *action = actions; action < actions + COUNT(actions); action++) {
+		if (!str_is(name, action->name) || words < action->least_words ||
+		    words > action->most_words)
+			continue;
+		TRY(store_find(a, o->sessions, false, &r.store));
+		r.store.read_only = true;
+		TRY(action->run(a, &r));
+		outcome->result = secret_scrub(a, str_trim(buf_str(&r.page.out)));
+		return NULL;
+	}
+	return fault(a, FAULT_USAGE,
+	             "usage: crew sessions [list | show ID | rm ID... | prune --older-than AGE]");
+}

@@ -1,0 +1,266 @@
+#include "cli/status.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/secret.h"
+#include "base/wait.h"
+#include "cli/glyph.h"
+#include "cli/screen.h"
+#include "json.h"
+
+#define TICK_MS 200
+
+typedef struct {
+	bool started, for_rows, yielded;
+	int64_t start, resend_at;
+	size_t requests, failed_rows;
+	uint64_t drawn; /* The hash of the line on the screen, or 0. */
+	Str model;
+	Event task, rows; /* The latest of each. */
+} Progress;
+
+static Progress now;
+static Arena memory, scratch;
+static LIST(Event) calls; /* Under way. Their texts last until they are done. */
+static Buf backlog;
+
+Str status_span(Arena *a, int64_t ms)
+{
+	static const struct {
+		int seconds;
+		char name[4];
+	} units[] = { { 86400, "d" }, { 3600, "h" }, { 60, "min" }, { 1, "s" } };
+	size_t i = 0;
+	while (i + 1 < COUNT(units) && ms < 2 * SECONDS(units[i].seconds))
+		i++;
+	return str_fmt(a, "%lld %s", (long long)(MAX(ms, 0) / SECONDS(units[i].seconds)),
+	               units[i].name);
+}
+
+static void add_span(Buf *line, const char *before, int64_t ms)
+{
+	buf_add_c(line, before);
+	buf_add(line, status_span(line->a, ms));
+}
+
+static void add_duration(Buf *line, int64_t ms)
+{
+	if (ms < SECONDS(120))
+		buf_fmt(line, "%d.%d s", (int)ms / 1000, (int)ms % 1000 / 100);
+	else
+		add_span(line, "", ms);
+}
+
+/* Its name and first argument, which for most tools is the command, the path or the address. */
+static void add_call(Buf *line, const Event *call)
+{
+	buf_add(line, call->name);
+	Str subject = json_str(json_first(json_try(line->a, call->text)));
+	if (subject.n)
+		buf_join(line, ": ", subject);
+}
+
+/* ---- Output ---- */
+
+void status_erase(void)
+{
+	if (now.drawn)
+		file_write_all(STDERR_FILENO, S("\r\033[K"));
+	now.drawn = 0;
+}
+
+static void flush(void)
+{
+	if (now.yielded || !backlog.n)
+		return;
+	status_erase();
+	file_write_all(STDERR_FILENO, buf_str(&backlog));
+	backlog.n = 0;
+}
+
+void status_log(Str line)
+{
+	backlog.a = &memory;
+	buf_add(&backlog, line);
+	buf_byte(&backlog, '\n');
+	flush();
+}
+
+void status_yield(bool yielded)
+{
+	status_erase();
+	now.yielded = yielded;
+	flush();
+}
+
+/* One dim row. It is `what` that gives way, so that the ending, which is ours, always shows. */
+static Str row_of(const Buf *what, const Buf *ending)
+{
+	Buf plain = { .a = &scratch }, row = { .a = &scratch };
+	size_t columns = screen_size(STDERR_FILENO).columns - 3; /* An echoed ^C must fit. */
+	Str end = str_head(buf_str(ending), columns);
+	buf_add(&plain,
+	        glyphs_fit(&scratch, secret_scrub(&scratch, buf_str(what)), columns - end.n));
+	buf_add(&plain, end);
+	screen_tint(&row, STDERR_FILENO, TINT_DIM, buf_str(&plain));
+	return buf_str(&row);
+}
+
+/* ---- The line that is redrawn ---- */
+
+static void add_rows(Buf *line, int64_t elapsed)
+{
+	size_t done = now.rows.number, total = now.rows.total;
+	buf_fmt(line, total ? "%zu of %zu rows done" : "%zu rows done", done, total);
+	if (now.failed_rows)
+		buf_fmt(line, ", %zu failed", now.failed_rows);
+	if (done < total && elapsed)
+		buf_fmt(line, ", about %.*s left",
+		        FMT(status_span(line->a,
+		                        elapsed * (int64_t)(total - done) / (int64_t)done)));
+}
+
+static void add_activity(Buf *line)
+{
+	int64_t until_resend = now.resend_at - clock_now();
+	if (until_resend > 0) {
+		add_span(line, "retrying in ", until_resend + 999);
+	} else if (calls.n) {
+		buf_fmt(line, calls.n > 1 ? "running %zu tools, last " : "running ", calls.n);
+		add_call(line, &calls.at[calls.n - 1]);
+	} else if (now.requests) {
+		buf_fmt(line, "waiting for %.*s", FMT(now.model));
+	} else {
+		buf_add_c(line, now.model.n ? "working" : "starting");
+	}
+}
+
+static bool in_background(void)
+{
+	pid_t foreground = tcgetpgrp(STDERR_FILENO);
+	return foreground > 0 && foreground != getpgrp();
+}
+
+static Deadline draw(void)
+{
+	if (now.yielded)
+		return DEADLINE_NEVER;
+	arena_clear(&scratch);
+	Buf line = { .a = &scratch }, ending = { .a = &scratch };
+	int64_t elapsed = clock_now() - now.start;
+	if (now.for_rows)
+		add_rows(&line, elapsed);
+	else if (now.task.number)
+		buf_fmt(&line, "task %zu of %zu", now.task.number, now.task.total);
+	buf_add_c(&line, line.n ? ": " : "");
+	add_activity(&line);
+	add_span(&ending, " (", elapsed);
+	buf_byte(&ending, ')');
+	Str row = row_of(&line, &ending);
+	uint64_t hash = str_hash(0, row) | 1;
+	if (hash != now.drawn && !in_background()) {
+		file_write_all(STDERR_FILENO, str_fmt(&scratch, "\r%.*s\033[K", FMT(row)));
+		now.drawn = hash;
+	}
+	return clock_now() + TICK_MS;
+}
+
+/* ---- Events ---- */
+
+static Event take_call(const Event *done)
+{
+	Event call = *done;
+	size_t kept = 0;
+	for (size_t i = 0; i < calls.n; i++)
+		if (calls.at[i].id.p == done->id.p) /* Two agents' ids may read the same. */
+			call = calls.at[i];
+		else
+			calls.at[kept++] = calls.at[i];
+	calls.n = kept;
+	return call;
+}
+
+/* Takes the event in, and words the lasting line that it deserves, if any. */
+static void take_in(const Event *event, Buf *line)
+{
+	switch (event->kind) {
+	case EVENT_REQUEST:
+		now.model = event->name;
+		now.requests++;
+		break;
+	case EVENT_REPLY:
+		now.requests--;
+		break;
+	case EVENT_RETRY:
+		now.resend_at = MAX(now.resend_at, clock_now() + event->ms);
+		buf_fmt(line, "will wait: %.*s", FMT(event->text));
+		break;
+	case EVENT_TOOL:
+		PUSH(&memory, &calls, *event);
+		break;
+	case EVENT_TOOL_DONE: {
+		Event call = take_call(event);
+		add_call(line, &call);
+		break;
+	}
+	case EVENT_TASK:
+		now.task = *event;
+		break;
+	case EVENT_TASK_DONE:
+		buf_fmt(line, "task %zu of %zu: %.*s", event->number, event->total,
+		        FMT(event->name));
+		break;
+	case EVENT_ROW_DONE:
+		now.rows = *event;
+		now.failed_rows += event->failed;
+		status_erase(); /* Its envelope is about to be printed. */
+		break;
+	default:
+		break;
+	}
+}
+
+void status_note(const Event *event)
+{
+	if (!now.started)
+		return;
+	arena_clear(&scratch);
+	Buf line = { .a = &scratch }, ending = { .a = &scratch };
+	take_in(event, &line);
+	if (!line.n || now.for_rows)
+		return;
+	buf_add_c(&ending, event->failed ? " (failed, " : " (");
+	add_duration(&ending, event->ms);
+	buf_byte(&ending, ')');
+	status_log(row_of(&line, &ending));
+}
+
+void status_start(bool for_rows)
+{
+	now = (Progress){ true, for_rows, .start = clock_now() };
+	wait_idle = screen_is_smart(STDERR_FILENO) ? draw : NULL;
+}
+
+void status_stop(void)
+{
+	status_yield(false);
+	wait_idle = NULL;
+}
+
+void status_sum_up(Usage usage)
+{
+	Buf line = { .a = &scratch }, ending = { .a = &scratch };
+	if (now.started && usage.requests) {
+		if (now.for_rows) {
+			add_rows(&line, 0);
+			buf_add_c(&line, "; ");
+		}
+		if (usage.prompt + usage.completion)
+			buf_fmt(&line, "%lld tokens in, %lld out, ", (long long)usage.prompt,
+			        (long long)usage.completion);
+		add_duration(&ending, clock_now() - now.start);
+		status_log(row_of(&line, &ending));
+	}
+	now.started = false;
+}
