@@ -65,7 +65,9 @@ static const Fault *negotiate(Arena *a, McpSession *s, Deadline deadline)
 		r = (Request){ "server/discover", .deadline = deadline };
 	TRY(exchange(a, s, &r, &reply));
 	int64_t code = json_int(json_get(json_get(reply, "error"), "code"), 0);
-	if (code == UNSUPPORTED_VERSION || code == NO_SUCH_METHOD || code == HEADER_MISMATCH) {
+	Str version = json_text(json_get(reply, "result"), "protocolVersion");
+	if (code == UNSUPPORTED_VERSION || code == NO_SUCH_METHOD || code == HEADER_MISMATCH ||
+	    str_is(version, STATELESS)) {
 		s->http.session_length = 0;
 		set_stateless(s, true);
 		return NULL;
@@ -74,7 +76,6 @@ static const Fault *negotiate(Arena *a, McpSession *s, Deadline deadline)
 	s->toolless = !json_get(json_get(result, "capabilities"), "tools");
 	if (s->stateless)
 		return NULL;
-	Str version = json_text(result, "protocolVersion");
 	for (size_t i = 0; i < COUNT(handshake_versions); i++)
 		if (str_is(version, handshake_versions[i]))
 			s->http.version = handshake_versions[i];

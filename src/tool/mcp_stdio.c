@@ -17,6 +17,7 @@
 #define CHUNK (64 * KIB)     /* A full pipe. */
 #define NOISE_KEPT (4 * KIB) /* More than is shown, so that no key is cut before it is hidden. */
 #define NOISE_SHOWN 600
+#define LOOK_MS 250 /* Between looks at whether a silent server is still there. */
 
 typedef struct McpCall {
 	Arena *a;
@@ -119,8 +120,12 @@ static void deliver_lines(McpStdio *s, size_t searched)
 static void pump(McpStdio *s)
 {
 	size_t searched = s->unfinished.n;
+	/* A helper that it started may hold the pipe open after its death. */
+	bool dead = kill(s->child.pid, 0) && errno == ESRCH;
 	flush(s);
 	receive(&s->child.output, &s->unfinished);
+	if (dead && s->unfinished.n == searched)
+		hang_up(&s->child.output);
 	receive(&s->child.errors, &s->noise);
 	if (s->child.output < 0)
 		buf_byte(&s->unfinished, '\n');
@@ -141,7 +146,8 @@ static const Fault *await(McpStdio *s, Call *call, Deadline deadline)
 		struct pollfd fds[] = { { s->child.output, POLLIN, 0 },
 			                { s->child.errors, POLLIN, 0 },
 			                { s->unsent.n ? s->child.input : -1, POLLOUT, 0 } };
-		Waiter waiter = { fiber_current(), fds, COUNT(fds), &call->waiting, deadline };
+		Waiter waiter = { fiber_current(), fds, COUNT(fds), &call->waiting,
+			          deadline_in(LOOK_MS, deadline) };
 		wait_enqueue(&waiter);
 		wait_yield();
 		if (call->waiting)

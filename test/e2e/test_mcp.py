@@ -17,8 +17,10 @@ def program(**options):
     return {"command": sys.executable, "args": ["-S", mcp_server.__file__, json.dumps(options)]}
 
 
-def script(text):
-    return {"command": "sh", "args": ["-c", text]}
+def script(text, server=None):
+    """A shell script, in which "$@" is the server's command line."""
+    words = [server["command"], *server["args"]] if server else []
+    return {"command": "sh", "args": ["-c", text, "sh", *words]}
 
 
 def named(*names):
@@ -131,6 +133,11 @@ class Programs(McpTest):
         for result in self.results(program(), together(call("hang"), call("die"))):
             self.assertIn("it ended without replying", result)
 
+    def test_a_death_is_noticed_though_a_helper_holds_the_pipes(self):
+        server = script('sleep 100 & echo $! >pids; exec "$@"', program())
+        self.assertIn("it ended without replying", self.results(server, call("die"))[0])
+        self.assert_ended()
+
     def test_a_server_that_cannot_start(self):
         self.serve(say("Unused."))
         for server, words in (
@@ -165,9 +172,8 @@ class Programs(McpTest):
 class Files(McpTest):
     def test_servers_start_side_by_side(self):
         def after(mine, theirs):
-            server = program(tools=named(mine))
             wait = f'touch {mine}; until test -e {theirs}; do sleep 0.01; done; exec "$@"'
-            return {"command": "sh", "args": ["-c", wait, "-", server["command"], *server["args"]]}
+            return script(wait, program(tools=named(mine)))
 
         self.serve(say("Done."))
         self.turn(*self.config(one=after("a", "b"), two=after("b", "a")))

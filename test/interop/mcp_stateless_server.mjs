@@ -8,9 +8,9 @@ import { z } from "zod";
 
 function build() {
   const server = new McpServer({ name: "stateless", version: "1" });
-  const inputSchema = z.object({ name: z.string().meta({ "x-mcp-header": "Who" }) });
-  server.registerTool("greet", { inputSchema }, ({ name }) => ({
-    content: [{ type: "text", text: `Hello, ${name}!` }],
+  const inputSchema = z.object({ who: z.string().meta({ "x-mcp-header": "Who" }) });
+  server.registerTool("greet", { inputSchema }, ({ who }) => ({
+    content: [{ type: "text", text: `Hello, ${who}!` }],
   }));
   return server;
 }

@@ -108,7 +108,7 @@ class Servers(CrewTest):
         port = programs.free_port()
         over_http = self.listening(port, "node", script, str(port))
         for server in ({"command": "node", "args": [script]}, over_http):
-            self.assertEqual(self.results(server, call("greet", name="Zoë")), ["Hello, Zoë!"])
+            self.assertEqual(self.results(server, call("greet", who="Zoë")), ["Hello, Zoë!"])
 
 
 class Conformance(unittest.TestCase):
