@@ -82,6 +82,17 @@ class Fetch(CrewTest):
             )
         self.assertEqual(self.site.asked, [])
 
+    def test_a_sandbox_needs_allow_net(self):
+        reply = call("fetch_url", url=self.origin + "/untyped")
+        options = ("--tools", "fetch_url", "--allow-private", "--sandbox", "read-only")
+        self.serve(reply, say("Done."))
+        outcome = self.crew(*options, "--", "", "Go.")
+        if "Landlock" in outcome.result:
+            self.skipTest(outcome.result)
+        self.assertIn("--allow-net", self.requests[-1].said("result")[0])
+        self.assertEqual(self.site.asked, [])
+        self.assertEqual(self.tool_result(reply, *options, "--allow-net"), "found")
+
     def test_files_are_not_pages(self):
         reply = call("fetch_url", url=self.write("note", "private").as_uri())
         self.assertIn("must start with http", self.tool_result(reply, "--tools", "fetch_url"))
