@@ -1,4 +1,4 @@
-"""A scripted MCP server. As a program it speaks stdio; HttpServer serves the same tools on loopback.
+"""A scripted MCP server. As a program it speaks stdio; HttpServer serves the same on loopback.
 
 Options (for the program, one JSON argument):
   version    the revision that it answers `initialize` with

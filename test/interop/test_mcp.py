@@ -150,8 +150,14 @@ class Conformance(unittest.TestCase):
 
     def test_negotiated(self):
         """One scenario wants the stateless envelope on the first request, which is `initialize`."""
-        missed = ["http-client-sends-version-header", "client-populates-meta", "client-sends-client-info"]
-        self.assertEqual(self.score(), [("request-metadata", "2026-07-28", f"sep-2575-{m}") for m in missed])
+        missed = [
+            "http-client-sends-version-header",
+            "client-populates-meta",
+            "client-sends-client-info",
+        ]
+        self.assertEqual(
+            self.score(), [("request-metadata", "2026-07-28", f"sep-2575-{m}") for m in missed]
+        )
 
     def test_pinned(self):
         self.assertEqual(self.score("--pinned"), [])
