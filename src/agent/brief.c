@@ -18,7 +18,7 @@ static Str persona(Arena *a, const AgentSpec *spec)
 				S("You do not do the work yourself. You hand it out with all that is needed "
 		                  "to do it, check what comes back, and give the finished result.")));
 	if (spec->date_format.n)
-		buf_join(&text, "\nToday's date: ", date_local(a, spec->date_format));
+		buf_join(&text, "\nToday's date: ", date_local(a, date_now(), spec->date_format));
 	return buf_str(&text);
 }
 

@@ -3,28 +3,61 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/sanitizer.h"
 
 /*
- * Small allocations share a block. A large one has its own, which realloc can stretch without
- * a copy. With ARENA_SHARE_NOTHING every allocation has its own, so that AddressSanitizer sees
- * each one's bounds and lifetime, and fault injection can fail each in turn.
+ * Small allocations share a block. A large one has its own, which the kernel can stretch without
+ * a copy. With ARENA_SHARE_NOTHING every allocation has its own, so that fault injection can fail
+ * each in turn; and so it is under AddressSanitizer, which then sees each one's bounds and life.
  */
 #if ADDRESS_SANITIZER || defined(ARENA_SHARE_NOTHING)
 #define LARGE ((size_t)0)
 #else
 #define LARGE (16 * KIB)
 #endif
-#define SHARED (128 * KIB) /* Only the pages that are touched cost anything. */
+#define SHARED (128 * KIB - sizeof(Block)) /* Only the pages that are touched cost anything. */
 
 typedef struct ArenaBlock {
 	alignas(max_align_t) struct ArenaBlock *newer;
 	struct ArenaBlock *older;
+	size_t size; /* With this header. */
 } Block;
 
 void (*arena_exhausted)(void);
+
+#if ADDRESS_SANITIZER || defined(ARENA_SHARE_NOTHING)
+#define obtain realloc
+#define release free
+#else
+static Block *spares[2]; /* Scratch arenas come and go, and a fresh page is dear. */
+
+static Block *obtain(Block *old, size_t size)
+{
+	for (size_t i = 0; i < COUNT(spares) && !old; i++) {
+		Block *spare = spares[i];
+		if (spare && spare->size == size) {
+			spares[i] = NULL;
+			return spare;
+		}
+	}
+	void *memory =
+		old ? mremap(old, old->size, size, MREMAP_MAYMOVE)
+		    : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static void release(Block *block)
+{
+	Block **place = &spares[spares[0] != NULL];
+	if (!*place && block->size == sizeof *block + SHARED)
+		*place = block;
+	else
+		munmap(block, block->size);
+}
+#endif
 
 static _Noreturn void exhausted(void)
 {
@@ -36,14 +69,15 @@ static _Noreturn void exhausted(void)
 /* Makes a new block, or resizes one, and returns the memory that follows its header. */
 static void *place_block(Arena *a, Block *old, size_t size)
 {
-	Block links = old ? *old : (Block){ .older = a->blocks };
-	Block *block = size < SIZE_MAX / 2 ? realloc(old, sizeof *block + size) : NULL;
+	Block header = old ? *old : (Block){ .older = a->blocks };
+	header.size = sizeof header + size;
+	Block *block = size < SIZE_MAX / 2 ? obtain(old, header.size) : NULL;
 	if (!block)
 		exhausted();
-	*block = links;
-	*(links.newer ? &links.newer->older : &a->blocks) = block;
-	if (links.older)
-		links.older->newer = block;
+	*block = header;
+	*(header.newer ? &header.newer->older : &a->blocks) = block;
+	if (header.older)
+		header.older->newer = block;
 	return block + 1;
 }
 
@@ -89,7 +123,7 @@ void arena_free(Arena *a)
 {
 	for (Block *block = a->blocks, *older; block; block = older) {
 		older = block->older;
-		free(block);
+		release(block);
 	}
 	*a = (Arena){ 0 };
 }

@@ -1,7 +1,6 @@
 #include "base/buf.h"
 
-#include <stdio.h>
-#include <stdlib.h>
+#include <limits.h>
 #include <string.h>
 
 char *buf_reserve(Buf *b, size_t more)
@@ -32,17 +31,97 @@ void buf_byte(Buf *b, char c)
 	b->n++;
 }
 
+/* ---- Formats. The C library's printf would be a thirtieth of the binary. ---- */
+
+typedef struct {
+	bool left, zeros;
+	size_t width, precision;
+	char size, kind; /* The size is 'l' for long (as size_t is), 'L' for long long, or 0. */
+} Conversion;
+
+static size_t take_count(const char **format, va_list *args)
+{
+	size_t count = 0;
+	if (**format == '*') {
+		++*format;
+		return (size_t)va_arg(*args, int);
+	}
+	for (; char_is_digit(**format); ++*format)
+		count = count * 10 + (size_t)(**format - '0');
+	return count;
+}
+
+static Conversion take_conversion(const char **format, va_list *args)
+{
+	Conversion c = { .precision = SIZE_MAX };
+	for (; char_in(**format, "-0"); ++*format)
+		*(**format == '-' ? &c.left : &c.zeros) = true;
+	c.width = take_count(format, args);
+	if (**format == '.') {
+		++*format;
+		c.precision = take_count(format, args);
+	}
+	for (; char_in(**format, "lz"); ++*format)
+		c.size = c.size ? 'L' : 'l';
+	c.kind = *(*format)++;
+	return c;
+}
+
+/* Written backwards from `end`. */
+static Str number(char *end, Conversion c, va_list *args)
+{
+	bool is_signed = c.kind == 'd';
+	long long value = c.size == 'L' ? va_arg(*args, long long)
+	                  : c.size      ? va_arg(*args, long)
+	                                : va_arg(*args, int);
+	unsigned long long rest = (unsigned long long)value;
+	if (is_signed && value < 0)
+		rest = -rest;
+	else if (c.size != 'L')
+		rest &= c.size ? ULONG_MAX : UINT_MAX;
+	unsigned base = char_lower(c.kind) == 'x' ? 16 : c.kind == 'o' ? 8 : 10;
+	char *p = end;
+	do
+		*--p = (c.kind == 'X' ? "0123456789ABCDEF" : "0123456789abcdef")[rest % base];
+	while (rest /= base);
+	if (is_signed && value < 0)
+		*--p = '-';
+	return str_between(p, end);
+}
+
+static void convert(Buf *b, Conversion c, va_list *args)
+{
+	char digits[24] = { '%' };
+	Str text = { digits, 1 };
+	if (c.kind == 's') {
+		text.p = va_arg(*args, const char *);
+		text.n = c.precision ? strnlen(text.p, MIN(c.precision, INT_MAX)) : 0;
+	} else if (c.kind == 'c') {
+		digits[0] = (char)va_arg(*args, int);
+	} else if (c.kind != '%') {
+		text = number(digits + sizeof digits, c, args);
+	}
+	if (c.left)
+		buf_add(b, text);
+	for (size_t n = text.n; n < c.width; n++)
+		buf_byte(b, c.zeros ? '0' : ' ');
+	if (!c.left)
+		buf_add(b, text);
+}
+
 void buf_vfmt(Buf *b, const char *format, va_list args)
 {
-	va_list again;
-	va_copy(again, args);
-	int length = vsnprintf(NULL, 0, format, args);
-	if (length > 0) {
-		size_t n = (size_t)length;
-		(void)vsnprintf(buf_reserve(b, n + 1), n + 1, format, again);
-		b->n += n;
+	va_list rest;
+	va_copy(rest, args);
+	while (*format) {
+		Str plain = str_between(format, strchrnul(format, '%'));
+		buf_add(b, plain);
+		format += plain.n;
+		if (*format && *++format)
+			convert(b, take_conversion(&format, &rest), &rest);
 	}
-	va_end(again);
+	va_end(rest);
+	*buf_reserve(b, 0) = '\0';
 }
 
 void buf_fmt(Buf *b, const char *format, ...)
@@ -89,15 +168,39 @@ char *str_z(Arena *a, Str s)
 	return z;
 }
 
-static int by_bytes(const void *left, const void *right)
+Str str_thousandths(Arena *a, int64_t value)
 {
-	const Str *x = left, *y = right;
-	int order = x->n && y->n ? memcmp(x->p, y->p, MIN(x->n, y->n)) : 0;
-	return order ? order : (x->n > y->n) - (x->n < y->n);
+	Str text = str_fmt(a, "%lld.%03d", (long long)value / 1000, (int)(value % 1000));
+	while (str_ends(text, "0"))
+		text.n--;
+	return str_head(text, text.n - str_ends(text, "."));
+}
+
+static bool precedes(Str x, Str y)
+{
+	int order = x.n && y.n ? memcmp(x.p, y.p, MIN(x.n, y.n)) : 0;
+	return order ? order < 0 : x.n < y.n;
+}
+
+/* Puts `item` at `hole` of a heap of `count`, or as far below as it belongs. */
+static void sink(Str *heap, size_t count, size_t hole, Str item)
+{
+	for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
+		child += child + 1 < count && precedes(heap[child], heap[child + 1]);
+		if (!precedes(item, heap[child]))
+			break;
+		heap[hole] = heap[child];
+	}
+	heap[hole] = item;
 }
 
 void str_sort(StrList *list)
 {
-	if (list->n)
-		qsort(list->at, list->n, sizeof *list->at, by_bytes);
+	for (size_t i = list->n / 2; i--;)
+		sink(list->at, list->n, i, list->at[i]);
+	for (size_t end = list->n; end-- > 1;) {
+		Str last = list->at[end];
+		list->at[end] = list->at[0];
+		sink(list->at, end, 0, last);
+	}
 }

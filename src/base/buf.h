@@ -16,13 +16,17 @@ char *buf_reserve(Buf *b, size_t more); /* Room after the end; add what you fill
 void buf_add(Buf *b, Str s);
 void buf_add_c(Buf *b, const char *z);
 void buf_byte(Buf *b, char c);
-/* "%.*s" stops at a NUL, so add other people's data with buf_add. */
+/*
+ * printf's %s %c %d %u %x %X %o, with '-', '0', widths, and precision for %s; no floats. A NUL
+ * follows the text. "%.*s" stops at a NUL, so add other people's data with buf_add.
+ */
 PRINTF(2) void buf_fmt(Buf *b, const char *format, ...);
 __attribute__((format(printf, 2, 0))) void buf_vfmt(Buf *b, const char *format, va_list args);
 void buf_join(Buf *b, const char *separator, Str s); /* The separator, unless b is empty; then s. */
 Str buf_str(const Buf *b);
 
 PRINTF(2) Str str_fmt(Arena *a, const char *format, ...);
+Str str_thousandths(Arena *a, int64_t value); /* 1500 is "1.5". */
 Str str_copy(Arena *a, Str s);
 char *str_z(Arena *a, Str s); /* A copy with a final NUL, for a system call. Paths: path_z. */
 void str_sort(StrList *list); /* By bytes. */

@@ -1,6 +1,9 @@
 #include "base/clock.h"
 
+#include <string.h>
 #include <time.h>
+
+#define DAY 86400
 
 int64_t clock_now(void)
 {
@@ -20,10 +23,12 @@ int64_t date_now(void)
 	return time(NULL);
 }
 
+/* Years are counted from March, which puts the leap day last. */
 int64_t date_from(int year, int month, int day, int64_t second_of_day)
 {
-	struct tm parts = { .tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day };
-	return timegm(&parts) + second_of_day;
+	int64_t y = year - (month < 3), m = (month + 9) % 12;
+	int64_t days = y * 365 + y / 4 - y / 100 + y / 400 + (m * 153 + 2) / 5 + day - 719469;
+	return days * DAY + second_of_day;
 }
 
 Str date_text(Arena *a, int64_t date)
@@ -55,12 +60,72 @@ bool date_parse(Str text, int64_t *date)
 	return real;
 }
 
-Str date_local(Arena *a, Str strftime_format)
+static Str nth_word(Str words, int n)
+{
+	Str word = words;
+	while (n-- >= 0)
+		str_next(&words, ' ', &word);
+	return word;
+}
+
+/* False if the letter is none of ours. */
+static bool add_field(Buf *out, const struct tm *t, char letter, bool padded)
+{
+	static const char numeric[] = "YymdeHIMSj";
+	const int numbers[] = { t->tm_year + 1900,
+		                t->tm_year % 100,
+		                t->tm_mon + 1,
+		                t->tm_mday,
+		                t->tm_mday,
+		                t->tm_hour,
+		                (t->tm_hour + 11) % 12 + 1,
+		                t->tm_min,
+		                t->tm_sec,
+		                t->tm_yday + 1 };
+	Str name =
+		char_in(letter, "Bb")
+			? nth_word(
+				  S("January February March April May June July August September October November December"),
+				  t->tm_mon)
+			: nth_word(S("Sunday Monday Tuesday Wednesday Thursday Friday Saturday"),
+	                           t->tm_wday);
+	if (char_in(letter, numeric))
+		buf_fmt(out, letter == 'e' ? "%*d" : "%0*d",
+		        !padded         ? 0
+		        : letter == 'j' ? 3
+		                        : 2,
+		        numbers[strchr(numeric, letter) - numeric]);
+	else if (char_in(letter, "BAba"))
+		buf_add(out, char_in(letter, "ba") ? str_head(name, 3) : name);
+	else if (char_in(letter, "pZ%"))
+		buf_add_c(out, letter == 'Z'     ? t->tm_zone
+		               : letter == '%'   ? "%"
+		               : t->tm_hour < 12 ? "AM"
+		                                 : "PM");
+	else
+		return false;
+	return true;
+}
+
+static void add_date(Buf *out, const struct tm *t, Str format)
+{
+	while (format.n) {
+		Str rest = format;
+		bool padded = !str_eat(&rest, "%-");
+		bool field = (!padded || str_eat(&rest, "%")) && rest.n;
+		if (field && char_in(rest.p[0], "FT"))
+			add_date(out, t, rest.p[0] == 'F' ? S("%Y-%m-%d") : S("%H:%M:%S"));
+		else if (!field || !add_field(out, t, rest.p[0], padded))
+			buf_byte(out, (rest = format).p[0]);
+		format = str_skip(rest, 1);
+	}
+}
+
+Str date_local(Arena *a, int64_t date, Str format)
 {
 	struct tm parts = { 0 };
-	char text[256];
-	localtime_r(&(time_t){ date_now() }, &parts);
-#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* strftime reads no further arguments. */
-	size_t n = strftime(text, sizeof text, str_z(a, strftime_format), &parts);
-	return str_copy(a, (Str){ text, n });
+	Buf out = { .a = a };
+	localtime_r(&(time_t){ date }, &parts);
+	add_date(&out, &parts, format);
+	return buf_str(&out);
 }

@@ -1,11 +1,12 @@
 #include "base/file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/random.h"
@@ -117,18 +118,37 @@ const Fault *file_make_folders(Arena *a, Str folder, mode_t mode)
 	return file_is_folder(a, folder) ? NULL : f; /* Another process may have been first. */
 }
 
+const char *listing_next(Listing *l)
+{
+	for (;;) {
+		if (l->at >= l->end) {
+			l->at = 0;
+			l->end = syscall(SYS_getdents64, l->fd, l->entries, sizeof l->entries);
+			if (l->end <= 0)
+				return NULL;
+		}
+		/* The kernel's record: inode (8), offset (8), length (2), type (1), name. */
+		const char *entry = l->entries + l->at;
+		uint16_t length;
+		memcpy(&length, entry + 16, sizeof length);
+		l->at += length;
+		if (!str_among(str_c(entry + 19), ". .."))
+			return entry + 19;
+	}
+}
+
 const Fault *file_list(Arena *a, Str folder, StrList *names)
 {
-	DIR *listing = opendir(path_z(a, folder));
+	Listing listing = { open(path_z(a, folder), O_RDONLY | O_DIRECTORY | O_CLOEXEC) };
 	*names = (StrList){ 0 };
-	if (!listing)
+	if (listing.fd < 0)
 		return cannot(a, "list", folder);
-	for (const struct dirent *entry; (entry = readdir(listing));)
-		if (!str_among(str_c(entry->d_name), ". .."))
-			PUSH(a, names, str_copy(a, str_c(entry->d_name)));
-	closedir(listing);
+	for (const char *name; (name = listing_next(&listing));)
+		PUSH(a, names, str_copy(a, str_c(name)));
+	const Fault *f = listing.end < 0 ? cannot(a, "list", folder) : NULL;
+	close(listing.fd);
 	str_sort(names);
-	return NULL;
+	return f;
 }
 
 bool file_exists(Arena *a, Str path)

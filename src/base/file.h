@@ -24,6 +24,15 @@ MUST_CHECK const Fault *file_list(Arena *a, Str folder, StrList *names); /* Sort
 bool file_exists(Arena *a, Str path);
 bool file_is_folder(Arena *a, Str path);
 
+/* An open folder's names, unsorted and in constant memory: `Listing listing = { fd };`. */
+typedef struct {
+	int fd;
+	long at, end;
+	char entries[2048];
+} Listing;
+
+const char *listing_next(Listing *listing); /* NULL at the end. No . or .. */
+
 const char *path_z(Arena *a, Str path); /* For a system call. With a NUL inside it names nothing. */
 Str path_join(Arena *a, Str folder, Str name); /* An absolute name stands alone. */
 Str path_folder(Str path);                     /* "." if it has none. */

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,8 +23,9 @@ static void close_between(int first, int last)
 {
 	if (first > last || syscall(SYS_close_range, first, last, 0) == 0)
 		return;
-	long most = MIN(sysconf(_SC_OPEN_MAX), 65536); /* Before Linux 5.9. */
-	for (int fd = first; fd <= last && fd < most; fd++)
+	struct rlimit files = { .rlim_cur = 1024 }; /* Before Linux 5.9. */
+	getrlimit(RLIMIT_NOFILE, &files);
+	for (int fd = first; fd <= last && (rlim_t)fd < MIN(files.rlim_cur, 65536); fd++)
 		close(fd);
 }
 

@@ -120,6 +120,18 @@ void env_hide(Str name)
 		secret_add(str_trim(str_c(*slot + name.n + 1)));
 }
 
+void env_put(char *entry)
+{
+	LIST(char *) all = { 0 };
+	Str name = str_between(entry, strchrnul(entry, '='));
+	for (char **slot = environ; slot && *slot; slot++)
+		if (!names(*slot, name))
+			PUSH(&vault, &all, *slot);
+	PUSH(&vault, &all, entry);
+	PUSH(&vault, &all, NULL);
+	environ = all.at;
+}
+
 void env_seal(void)
 {
 	for (char **slot = environ; slot && *slot;) {

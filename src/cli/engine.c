@@ -1,7 +1,7 @@
 /* `crew engine`: the definition that makes a host start this binary once per message. */
 #include <limits.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/secret.h"
@@ -10,12 +10,11 @@
 
 static Str own_path(Arena *a)
 {
-	char path[PATH_MAX];
-	const char *started_as =
-		(const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
-	if (realpath("/proc/self/exe", path) || (started_as && realpath(started_as, path)))
-		return str_copy(a, str_c(path));
-	return path_absolute(a, str_c(started_as));
+	char *path = arena_bytes(a, PATH_MAX);
+	ssize_t n = readlink("/proc/self/exe", path, PATH_MAX);
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return n > 0 ? (Str){ path, (size_t)n }
+	             : path_absolute(a, str_c((const char *)getauxval(AT_EXECFN)));
 }
 
 static Str flag(Arena *a, const Option *option, bool negated)
@@ -51,7 +50,7 @@ static void put_option(JsonWriter *w, const Options *o, const Option *option)
 		put_pair(w, option, str_fmt(a, "%lld", (long long)*(const int64_t *)value));
 		break;
 	case OPTION_SECONDS:
-		put_pair(w, option, str_fmt(a, "%.15g", (double)*(const int64_t *)value / 1000));
+		put_pair(w, option, str_thousandths(a, *(const int64_t *)value));
 		break;
 	case OPTION_TEXTS:
 	case OPTION_PATHS:

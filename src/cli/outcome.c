@@ -1,7 +1,6 @@
 #include "cli/outcome.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -118,12 +117,16 @@ int outcome_print_exhausted(const Outcome *outcome)
 		return !file_write_all(STDOUT_FILENO, outcome->envelope);
 	Str id = str_made_of(outcome->session_id, "._@:+=-") ? str_head(outcome->session_id, 128)
 	                                                     : S("");
-	(void)snprintf(
-		line, sizeof line,
-		"{\"result\":\"crew: out of memory\",\"session_id\":\"%.*s\",\"is_error\":true,\"error\":\"limit\"}\n",
-		FMT(id));
-	bool printed = outcome->as_envelope
-	                       ? file_write_all(STDOUT_FILENO, str_c(line))
-	                       : file_write_all(STDERR_FILENO, S("crew: out of memory\n"));
+	Buf text = { .p = line, .room = sizeof line }; /* It fits, so it needs no arena. */
+	buf_add_c(&text, "crew: out of memory\n");
+	if (outcome->as_envelope) {
+		text.n = 0;
+		buf_fmt(&text,
+		        "{\"result\":\"crew: out of memory\",\"session_id\":\"%.*s\","
+		        "\"is_error\":true,\"error\":\"limit\"}\n",
+		        FMT(id));
+	}
+	bool printed = file_write_all(outcome->as_envelope ? STDOUT_FILENO : STDERR_FILENO,
+	                              buf_str(&text));
 	return !(printed && outcome->exit_zero);
 }

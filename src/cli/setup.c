@@ -23,8 +23,8 @@ const Fault *setup_blame_deadline(Arena *a, const Options *o, Deadline deadline,
 {
 	if (!fault_is(f, FAULT_TIMEOUT) || clock_now() < deadline)
 		return f;
-	return fault(a, FAULT_TIMEOUT, "%.*s (--timeout is %g s)", FMT(f->text),
-	             (double)timeout_ms(o) / 1000);
+	Str seconds = str_thousandths(a, timeout_ms(o));
+	return fault(a, FAULT_TIMEOUT, "%.*s (--timeout is %.*s s)", FMT(f->text), FMT(seconds));
 }
 
 static const Fault *read_object(Arena *a, Str option, Str text, Json **object)

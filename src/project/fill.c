@@ -92,9 +92,9 @@ static const Json *value_of(Filler *f, Str name)
 {
 	void **slot = index_slot(f->a, &f->values, name);
 	if (!*slot && str_among(name, "current_year current_date"))
-		*slot = json_new(
-			f->a, JSON_STRING,
-			date_local(f->a, str_ends(name, "year") ? S("%Y") : S("%Y-%m-%d")));
+		*slot = json_new(f->a, JSON_STRING,
+		                 date_local(f->a, date_now(),
+		                            str_ends(name, "year") ? S("%Y") : S("%Y-%m-%d")));
 	return *slot;
 }
 

@@ -51,6 +51,36 @@ TEST(dates)
 	CHECK(!date_parse(S("2023-02-29"), &date) && !date_parse(S("2024/02/01"), &date));
 }
 
+TEST(dates_in_words)
+{
+	int64_t noon = date_from(2024, 3, 9, 43200); /* 9 or 10 March in every time zone. */
+	CHECK_STR(date_local(a, noon, S("%b %B %Y-%m %-m %y%% %q %")),
+	          "Mar March 2024-03 3 24% %q %");
+	Str day = date_local(a, noon, S("%F %a %j"));
+	CHECK(str_is(day, "2024-03-09 Sat 069") || str_is(day, "2024-03-10 Sun 070"));
+}
+
+TEST(formats_are_printfs)
+{
+	CHECK_STR(str_fmt(a, "%d %lld %zu %u", -7, (long long)INT64_MIN, (size_t)3, ~0u),
+	          "-7 -9223372036854775808 3 4294967295");
+	CHECK_STR(str_fmt(a, "%04x %02X %o %c%%", 0xabu, 0xFFu, 8u, 'z'), "00ab FF 10 z%");
+	CHECK_STR(str_fmt(a, "[%-3s][%*s][%.2s][%.*s]", "a", 3, "b", "cde", 0, "f"),
+	          "[a  ][  b][cd][]");
+	CHECK_STR(str_thousandths(a, 100000), "100");
+	CHECK_STR(str_thousandths(a, 50), "0.05");
+}
+
+TEST(sorting)
+{
+	StrList list = { 0 };
+	for (int i = 0; i < 101; i++)
+		PUSH(a, &list, str_fmt(a, "%03d", i * 37 % 101));
+	str_sort(&list);
+	for (size_t i = 0; i < list.n; i++)
+		CHECK(str_eq(list.at[i], str_fmt(a, "%03zu", i)));
+}
+
 TEST(a_fault_points_into_its_file_but_shows_no_key)
 {
 	Source file = { S("f"), S("one\n\tté wo\napi_key: x") };
