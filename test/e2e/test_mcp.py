@@ -8,8 +8,10 @@ import sys
 from pathlib import Path
 
 import mcp_server
-from harness import KEY, CrewTest, call, say, shell, wait_for
+from console import ConsoleTest
+from harness import KEY, call, say, shell, wait_for
 
+READING = "?2004h"  # The line editor has the terminal.
 TOKEN = "ticket-token-91c4e7"
 
 
@@ -38,7 +40,7 @@ def is_running(pid):
         return False
 
 
-class McpTest(CrewTest):
+class McpTest(ConsoleTest):
     def config(self, **servers):
         return "--tools", "none", "--mcp-config", self.write("mcp.json", {"mcpServers": servers})
 
@@ -88,6 +90,17 @@ class EitherTransport:
         )
         self.assertIn("timed out", late)
         self.assertEqual(after, "all cancelled")
+
+    def test_ctrl_c_in_a_chat_cancels_the_call_and_keeps_the_server(self):
+        mark = self.work / "mark"
+        self.serve(call("hang", mark=str(mark)), call("cancelled"), say("Done."))
+        console = self.console("chat", "--yes", *self.config(s=self.entry()))
+        console.answer(READING, "One.\r")
+        console.until(mark.exists, "call")
+        console.type("\x03")
+        console.answer(READING, "Two.\r")
+        console.expect("Done.")
+        self.assertEqual(self.requests[-1].said("result"), ["all cancelled"])
 
     def test_requests_from_the_server_are_answered(self):
         self.assertEqual(self.results(self.entry(), call("ask")), ["[{}, -32601]"])
@@ -218,6 +231,16 @@ class Files(McpTest):
         self.assertEqual(
             self.requests[1].said("result"), ["1:find", "1:run_shell", "1:x.y", "1:x_y", "2:find"]
         )
+
+    def test_only_a_read_only_tool_needs_no_approval(self):
+        tools = [{"name": "look", "annotations": {"readOnlyHint": True}}, {"name": "change"}]
+        self.serve(call("look"), call("change"), say("Done."))
+        console = self.console("ask", *self.config(s=program(tools=tools)), "Go.")
+        console.answer("Allow", "n\n")
+        console.finish()
+        looked, changed = self.requests[-1].said("result")
+        self.assertEqual(looked, ":look")
+        self.assertIn("did not allow", changed)
 
     def test_a_file_saved_by_an_editor(self):
         text = (
