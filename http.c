@@ -222,7 +222,6 @@ const Fault *http_send(Arena *a, HttpClient *client, const HttpRequest *request,
 	}
 	response->status = head.status;
 	response->headers = head.headers;
-	response->connection = client->connection;
 	response->body = &client->connection->body.out;
 	return decode_body(a, response);
 }
@@ -242,11 +241,6 @@ const Fault *http_read_all(Arena *a, HttpResponse *response, Str *body)
 	} while (piece.n);
 	*body = buf_str(&all);
 	return NULL;
-}
-
-void http_set_deadline(HttpResponse *response, Deadline deadline)
-{
-	response->connection->way.socket.deadline = deadline;
 }
 
 Str http_header(const HttpResponse *response, const char *name)

@@ -34,7 +34,6 @@ typedef struct {
 	Str url; /* After redirects (307 and 308; for GET also 301 to 303), safe to print. */
 	HttpHeaders headers;
 	Stream *body; /* Readable until the client's next request or http_close. */
-	struct HttpConnection *connection;
 } HttpResponse;
 
 /* Sends the request and reads the head of the final response. An unread body may be abandoned. */
@@ -43,8 +42,6 @@ MUST_CHECK const Fault *http_send(Arena *a, HttpClient *client, const HttpReques
 /* The next piece of the body, unframed and inflated, good until the next call. Empty at the end. */
 MUST_CHECK const Fault *http_read(Arena *a, HttpResponse *response, Str *piece);
 MUST_CHECK const Fault *http_read_all(Arena *a, HttpResponse *response, Str *body);
-/* Gives the rest of a body, such as a long-lived event stream, another deadline. */
-void http_set_deadline(HttpResponse *response, Deadline deadline);
 void http_close(HttpClient *client); /* It can be used again afterwards. */
 
 Str http_header(const HttpResponse *response, const char *name); /* Empty if it is absent. */

@@ -4,6 +4,8 @@
 
 #include "base/buf.h"
 
+extern const char base64_digits[];
+
 Str base64_encode(Arena *a, Str bytes);
 
 #endif

@@ -1,5 +1,7 @@
 #include "net/connection.h"
 
+#include "net/tls.h"
+
 typedef struct {
 	Arena *a;
 	Connection *c;
@@ -33,7 +35,15 @@ static const Fault *require_public(Arena *a, const Addresses *found)
 
 static const Fault *start_tls(const Opening *o, Str host)
 {
-	return fault(o->a, FAULT_TLS, "%.*s: this build has no TLS", FMT(host));
+	const HttpSettings *settings = o->settings;
+	Str summary;
+	TlsPeer peer = { host, settings->ca_file, settings->cert_date, settings->on_step ? &summary : NULL };
+	o->c->step = STEP_TLS;
+	socket_send_promptly(&o->c->socket);
+	TRY(tls_start(o->a, &o->c->home, &peer, &o->c->link));
+	if (settings->on_step)
+		settings->on_step(STEP_TLS, summary);
+	return NULL;
 }
 
 static const Fault *reach(const Opening *o, const Url *peer, bool public_only)

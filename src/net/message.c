@@ -1,6 +1,7 @@
 #include "net/message.h"
 
 #include "base/secret.h"
+#include "net/base64.h"
 
 static const Fault *malformed(Arena *a, const char *what)
 {
@@ -38,22 +39,9 @@ bool message_is_token(Str name)
 
 Str message_basic(Arena *a, Str login)
 {
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	Buf out = { .a = a };
-	if (!str_has(login, ":"))
-		login = str_fmt(a, "%.*s:", FMT(login));
-	buf_add_c(&out, "Basic ");
-	for (; login.n; login = str_skip(login, 3)) {
-		uint32_t group = 0;
-		for (size_t i = 0; i < 3; i++)
-			group = group << 8 | (i < login.n ? (uint8_t)login.p[i] : 0);
-		for (size_t i = 0; i < 4; i++)
-			buf_byte(&out,
-			         (char)(i <= login.n ? digits[group >> (18 - 6 * i) & 63] : '='));
-	}
-	secret_add(str_skip(buf_str(&out), 6));
-	return buf_str(&out);
+	Str code = base64_encode(a, str_has(login, ":") ? login : str_fmt(a, "%.*s:", FMT(login)));
+	secret_add(code);
+	return str_fmt(a, "Basic %.*s", FMT(code));
 }
 
 /* --- The head */

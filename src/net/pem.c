@@ -1,0 +1,87 @@
+#include "net/pem.h"
+
+#include "net/base64.h"
+#include "net/certificate.h"
+
+static const char opening[] = "BEGINCERTIFICATE-";
+
+/* Where the reader stands: so many signs into the opening, or past it and into the base64. */
+typedef struct {
+	size_t matched;
+	uint32_t bits, count;
+	bool escaped;
+} Reader;
+
+static int base64_value(unsigned c)
+{
+	static int8_t values[256]; /* Plus one. A table, since this is most of a bundle's cost. */
+	if (!values['A'])
+		for (int i = 0; i < 64; i++)
+			values[(uint8_t)base64_digits[i]] = (int8_t)(i + 1);
+	return values[c] - 1;
+}
+
+/*
+ * True when a certificate has ended. Whatever is not visible ASCII is passed over, which covers
+ * line ends, indentation, byte-order marks, UTF-16 and no-break spaces. So is a written "\n".
+ */
+static bool scan(Reader *r, Str *input, Buf *der)
+{
+	const uint8_t *p = (const uint8_t *)input->p, *end = p + input->n;
+	char *out = buf_reserve(der, input->n);
+	Reader at = *r;
+	bool ended = false;
+	while (p < end && !ended) {
+		unsigned c = *p++;
+		int value = base64_value(c);
+		if (c <= ' ' || c > '~')
+			continue;
+		if (at.escaped || c == '\\') {
+			at.escaped = !at.escaped;
+		} else if (at.matched < sizeof opening - 1) {
+			at.matched = (char)c == opening[at.matched] ? at.matched + 1 : c == 'B';
+		} else if (value < 0) {
+			ended = c == '-' && out > der->p;
+		} else {
+			at.bits = at.bits << 6 | (uint32_t)value;
+			if (at.count++ % 4)
+				*out++ = (char)(at.bits >> (0 - at.count) % 4 * 2);
+		}
+	}
+	der->n = (size_t)(out - der->p);
+	*input = str_between((const char *)p, (const char *)end);
+	*r = at;
+	return ended;
+}
+
+/* A long SEQUENCE. Text never starts so, since these bytes are neither ASCII nor UTF-8. */
+static bool is_der(Str start)
+{
+	return str_starts(start, "\x30\x82") || str_starts(start, "\x30\x81");
+}
+
+static size_t der_size(Str start)
+{
+	const uint8_t *p = (const uint8_t *)start.p;
+	return start.n < 4 ? 4 : p[1] == 0x81 ? 3u + p[2] : 4 + p[2] * 256u + p[3];
+}
+
+const Fault *pem_next(Arena *a, Stream *in, Buf *der)
+{
+	Reader reader = { 0 };
+	der->n = 0;
+	TRY(stream_peek(a, in));
+	if (is_der(in->unread)) {
+		for (Str piece = in->unread; piece.n && der->n < der_size(buf_str(der));) {
+			TRY(stream_take(a, in, der_size(buf_str(der)) - der->n, &piece));
+			buf_add(der, piece);
+		}
+		return NULL;
+	}
+	while (in->unread.n && !scan(&reader, &in->unread, der)) {
+		if (der->n > CERTIFICATE_MAX)
+			return fault_limit(a, S("a certificate"), CERTIFICATE_MAX);
+		TRY(stream_peek(a, in));
+	}
+	return NULL;
+}

@@ -1,0 +1,290 @@
+"""TLS against a real nginx, with certificates made here."""
+
+import datetime
+import os
+import ssl
+import unittest
+
+from harness import say
+from pki import AUTHORITY, LOOPBACK, Pki
+from wire import Peer, WireTest, moved, ok
+
+
+def in_days(days):
+    return (datetime.datetime.now(datetime.timezone.utc) + datetime.timedelta(days)).date()
+
+
+class TlsTest(WireTest):
+    def setUp(self):
+        super().setUp()
+        self.pki = Pki(self.addCleanup)
+        self.issue, self.site = self.pki.issue, self.pki.site
+        self.root = self.issue("Test Root", None, AUTHORITY, days=60)
+        self.leaf = self.issue("leaf", self.root, LOOPBACK)
+        self.env["SSL_CERT_FILE"] = str(self.root.pem)
+
+    def assert_trusted(self, *args, **options):
+        results = self.fetch_all(*args, **options)
+        self.assertEqual({result.get("status") for result in results}, {200}, results)
+
+    def assert_each_refused(self, cases):
+        for url, (_, words) in zip(self.pki.nginx(*(s for s, _ in cases)), cases, strict=True):
+            with self.subTest(words):
+                self.assert_fails("tls", words, url)
+
+    def context(self):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self.leaf.pem, self.leaf.key)
+        return context
+
+
+class Accepted(TlsTest):
+    def test_each_suite_and_curve(self):
+        leaves = {"ECDSA": self.leaf, "RSA": self.issue("rsa", self.root, LOOPBACK, key="rsa")}
+        ciphers = {
+            "CHACHA20-POLY1305": "X25519",
+            "AES128-GCM-SHA256": "secp384r1",
+            "AES256-GCM-SHA384": "prime256v1",
+        }
+        suites = {
+            f"ECDHE-{kind}-{cipher}": (leaf, curve)
+            for kind, leaf in leaves.items()
+            for cipher, curve in ciphers.items()
+        }
+        sites = [
+            self.site(leaf, extra=f"ssl_ciphers {suite}; ssl_ecdh_curve {curve}:secp521r1;")
+            for suite, (leaf, curve) in suites.items()
+        ]
+        self.assertEqual(self.bodies(*self.pki.nginx(*sites)), [f"{s} localhost" for s in suites])
+
+    def test_an_address_is_matched_and_is_not_sent_as_a_name(self):
+        (url,) = self.pki.nginx(self.site(self.leaf, reply='return 200 "[$ssl_server_name]";'))
+        self.assertEqual(self.bodies(url.replace("localhost", "127.0.0.1")), ["[]"])
+
+    def test_chains_in_any_order_and_with_strays(self):
+        upper = self.issue("Upper", self.root, AUTHORITY, key="p384", signing=["-sha512"])
+        lower = self.issue("Lower", upper, AUTHORITY, key="rsa", signing=["-sha384"])
+        leaf = self.issue("leaf", lower, LOOPBACK, "extendedKeyUsage=clientAuth,serverAuth")
+        stranger = self.issue("Stranger", None, AUTHORITY, key="p521")
+        crossed = self.issue("Lower", stranger, AUTHORITY, key=lower)
+        lapsed = self.issue("Lower", upper, AUTHORITY, key=lower, days=1)
+        chains = [
+            (lower, upper),
+            (self.root, upper, leaf, lower),
+            (crossed, stranger, lapsed, upper, lower),
+        ]
+        urls = self.pki.nginx(*(self.site(leaf, *chain) for chain in chains))
+        self.assert_trusted("--cert-time", in_days(5), *urls)
+
+    def test_a_certificate_that_is_itself_in_the_ca_file(self):
+        marks = ("basicConstraints=CA:FALSE", AUTHORITY)
+        own = [self.issue("self", None, LOOPBACK, mark) for mark in marks]
+        own.append(self.issue("localhost", None))  # Version 1, named by its subject alone.
+        urls = self.pki.nginx(*map(self.site, own))
+        self.assert_trusted("--ca-file", self.pki.bundle(*own), *urls)
+
+    def test_a_turn(self):
+        route = self.serve(say("Hello over TLS."))
+        (url,) = self.pki.nginx(self.site(self.leaf, reply=f"proxy_pass {route.origin};"))
+        self.env |= {"OPENAI_BASE_URL": f"{url}/v1", "SSL_CERT_FILE": ""}
+        self.failed_turn("tls", 'unknown issuer "Test Root"')
+        trusting = ("--ca-file", self.root.pem)
+        self.failed_turn("tls", "--cert-time says 2001", *trusting, "--cert-time", "2001-01-01")
+        self.assertEqual(self.turn(*trusting)["result"], "Hello over TLS.")
+
+
+class Refused(TlsTest):
+    def test_wrong_names(self):
+        named = [
+            ("DNS:example.test,IP:127.0.0.2", "localhost", "example.test, IP 127.0.0.2"),
+            ("DNS:127.0.0.1", "127.0.0.1", "127.0.0.1"),
+            ("DNS:*.a.localhost", "a.localhost", r"\*.a.localhost"),
+            ("DNS:*.a.localhost", "c.b.a.localhost", r"\*.a.localhost"),
+            ("DNS:*.localhost", "a.localhost", r"\*.localhost"),
+        ]
+        leaves = [self.issue("localhost", self.root, f"subjectAltName={n}") for n, _, _ in named]
+        urls = self.pki.nginx(*map(self.site, leaves))
+        for url, (_, host, shown) in zip(urls, named, strict=True):
+            wrong = f"wrong name: it is for {shown}$"
+            self.assert_fails("tls", wrong, url.replace("localhost", host))
+        self.assert_trusted(urls[2].replace("localhost", "B.a.localhost."))
+
+    def test_issuers(self):
+        middle = self.issue("Middle", self.root, AUTHORITY)
+        impostor = self.issue("Test Root", None, AUTHORITY)
+        last = self.issue("Last", self.root, f"{AUTHORITY},pathlen:0")
+        beyond = self.issue("Beyond", last, AUTHORITY)
+        self.assert_each_refused(
+            [
+                (self.site(self.issue("x", middle, LOOPBACK)), 'unknown issuer "Middle".*--ca-file'),
+                (self.site(self.issue("Me", None, LOOPBACK)), r'"Me" \(self-signed\)'),
+                (self.site(self.issue("x", impostor, LOOPBACK), impostor), "false signature"),
+                (self.site(self.issue("Test Root", None, LOOPBACK)), "false signature"),
+                (self.site(self.issue("x", self.leaf, LOOPBACK), self.leaf), "may not issue"),
+                (self.site(self.issue("x", beyond, LOOPBACK), beyond, last), "may not issue"),
+            ]
+        )
+
+    def test_a_trusted_server_is_not_thereby_an_issuer(self):
+        (url,) = self.pki.nginx(self.site(self.issue("x", self.leaf, LOOPBACK)))
+        self.assert_fails("tls", "unknown issuer", "--ca-file", self.leaf.pem, url)
+
+    def test_dates(self):
+        lasting = self.issue("lasting", self.root, LOOPBACK, days=99)
+        url, other = self.pki.nginx(self.site(self.leaf), self.site(lasting))
+        dates = f"valid from {in_days(0)}T.* to {in_days(30)}T.*says {in_days(40)}"
+        self.assert_fails("tls", f'"leaf" has expired.*{dates}', "--cert-time", in_days(40), url)
+        self.assert_fails("tls", "not valid yet", "--cert-time", in_days(-2), url)
+        self.assert_fails("tls", '"Test Root" has expired', "--cert-time", in_days(70), other)
+
+    def test_weak_or_unfit_certificates(self):
+        rsa = self.issue("RSA", self.root, AUTHORITY, key="rsa")
+        pss = ["-sigopt", "rsa_padding_mode:pss"]
+
+        def site(*extensions, issuer=self.root, **options):
+            return self.site(self.issue("x", issuer, LOOPBACK, *extensions, **options), rsa)
+
+        self.assert_each_refused(
+            [
+                (site("extendedKeyUsage=clientAuth"), "not meant for servers"),
+                (site("extendedKeyUsage=critical,serverAuth"), "critical extension"),
+                (site(signing=["-sha1"]), "signed with SHA-1"),
+                (site(issuer=rsa, signing=pss), "RSA-PSS"),
+            ]
+        )
+
+    def test_a_short_rsa_key_anywhere_in_the_chain(self):
+        weak = self.issue("Weak", self.root, AUTHORITY, key="rsa1024")
+        self.env["SSL_CERT_FILE"] = str(self.pki.bundle(self.root, weak))
+        self.assert_each_refused(
+            [
+                (self.site(self.issue("x", self.root, LOOPBACK, key=weak)), '"x" .*under 2048'),
+                (self.site(self.issue("x", weak, LOOPBACK)), '"Weak" .*under 2048'),
+            ]
+        )
+
+    def test_name_constraints(self):
+        def site(constraint):
+            middle = self.issue("Bound", self.root, AUTHORITY, f"nameConstraints={constraint}")
+            return self.site(self.issue("x", middle, LOOPBACK), middle)
+
+        elsewhere, barred, by_address = self.pki.nginx(
+            site("permitted;DNS:host"),
+            site("excluded;DNS:localhost"),
+            site("permitted;DNS:localhost,excluded;IP:127.0.0.0/255.0.0.0"),
+        )
+        for url in (elsewhere, barred, by_address.replace("localhost", "127.0.0.1")):
+            self.assert_fails("tls", '"Bound" has name constraints that forbid', url)
+        self.assert_trusted(by_address)
+
+    def test_servers_that_want_another_protocol(self):
+        offers = {
+            "ssl_protocols TLSv1.3;": "this server needs TLS 1.3",
+            "ssl_protocols TLSv1 TLSv1.1;": "does not speak TLS 1.2",
+            "ssl_ciphers ECDHE-ECDSA-AES128-SHA256;": "not ECDHE with AEAD",
+        }
+        self.assert_each_refused([(self.site(self.leaf, extra=o), w) for o, w in offers.items()])
+
+    def test_servers_that_do_not_speak_tls(self):
+        def plain(peer):
+            peer.socket.recv(9999)
+            peer.send(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+        server = self.server(plain, lambda peer: peer.socket.recv(9999), Peer.read_head)
+        url = server.url.replace("http", "https")
+        self.assert_fails("tls", "does not speak TLS", url)
+        self.assert_fails("network", "closed during the handshake", url)
+
+
+class Trust(TlsTest):
+    def setUp(self):
+        super().setUp()
+        (self.url,) = self.pki.nginx(self.site(self.leaf))
+
+    def test_ca_files_however_they_were_saved(self):
+        other = self.issue("Other", None, AUTHORITY)
+        pem = self.root.pem.read_text()
+        der = ssl.PEM_cert_to_DER_cert
+        forms = {
+            "der": der(pem),
+            "two in der": der(other.pem.read_text()) + der(pem),
+            "windows": b"\xef\xbb\xbf" + pem.replace("\n", "\r\n").encode(),
+            "utf-16": pem.encode("utf-16"),
+            "indented": "  " + pem.replace("\n", "\n  ").rstrip(),
+            "one line": pem.replace("\n", "\\n"),
+            "among others": f"0 # Wurzel ä\n{other.key.read_text()}{other.pem.read_text() * 99}{pem}",
+            "after damage": other.pem.read_text().replace("MI", "", 1) + pem,
+        }
+        for name, content in forms.items():
+            with self.subTest(name):
+                self.assert_trusted("--ca-file", self.write("ca", content), self.url)
+
+    def test_a_pipe_serves_every_connection(self):
+        twice = ("--ca-file", "/dev/stdin", self.url, self.url.replace("localhost", "127.0.0.1"))
+        self.assert_trusted(*twice, input=self.root.pem.read_bytes())
+
+    def test_a_named_file_that_is_of_no_use(self):
+        for path, words in [
+            (self.work / "none", "none: cannot read it: no such file"),
+            (self.work, "is a directory"),
+            (self.root.key, "holds no PEM or DER certificate"),
+            (self.write("empty", ""), "holds no PEM or DER certificate"),
+        ]:
+            self.assert_fails("config", words, "--ca-file", path, self.url)
+        self.assert_fails("config", "SSL_CERT_FILE /none", self.url, env={"SSL_CERT_FILE": "/none"})
+
+    def test_the_first_source_stands_alone(self):
+        other = self.issue("Other", None, AUTHORITY).pem
+        self.assert_fails("tls", f"not in {other}", "--ca-file", other, self.url)
+        self.assert_trusted(self.url, env={"REQUESTS_CA_BUNDLE": other})
+        self.assert_trusted(self.url, env={"SSL_CERT_FILE": "", "REQUESTS_CA_BUNDLE": self.root.pem})
+        self.assert_fails("tls", "not in (/etc/|the built-in)", self.url, env={"SSL_CERT_FILE": ""})
+
+
+class Traffic(TlsTest):
+    def test_large_bodies_both_ways_on_one_connection(self):
+        data = os.urandom(400_000).hex()
+        server = self.server([ok(data.encode())] * 2, tls=self.context())
+        posting = ("--method", "POST", "--body-file", self.write("body", data))
+        self.assertTrue(self.bodies(*posting, server.url, server.url) == [data, data])
+        self.assertTrue(server.bodies == [data.encode()] * 2)
+
+    def test_an_early_refusal_is_read(self):
+        (url,) = self.pki.nginx(self.site(self.leaf, extra="client_max_body_size 1k;"))
+        body = self.write("body", b"x" * 8_000_000)
+        (result,) = self.fetch_all("--method", "POST", "--body-file", body, url)
+        self.assertEqual(result.get("status"), 413, result)
+
+    def test_ends_without_close_notify(self):
+        replies = [b"HTTP/1.1 200 OK\r\n\r\nall"], [ok()], [ok(b"whole")[:-1]]
+        url = self.server(*replies, tls=self.context()).url
+        self.assertEqual(self.bodies(url, url), ["all", "hi"])
+        self.assert_fails("network", "middle of the response", url)
+
+    def test_altered_data(self):
+        def forge(peer):
+            peer.read_head()
+            os.write(peer.socket.fileno(), b"\x17\x03\x03\x00\x40" + bytes(64))
+
+        self.assert_fails("tls", "altered", self.server(forge, tls=self.context()).url)
+
+    def test_a_body_is_not_redirected_out_of_tls(self):
+        plain = self.server([ok()])
+        url = self.server([moved(307, plain.url)], tls=self.context()).url
+        self.assert_fails("route", "https to http", "--method", "POST", "--body", "private", url)
+        self.assertEqual(plain.connections, 0)
+
+    def test_tunnels_through_plain_and_secure_proxies(self):
+        leaf = self.issue("x", self.root, "subjectAltName=DNS:model.localhost")
+        url = self.pki.nginx(self.site(leaf))[0].replace("localhost", "model.localhost")
+        for tls in (None, self.context()):
+            proxy = self.server(Peer.tunnel, tls=tls)
+            env = {"HTTPS_PROXY": proxy.url.replace("//", "//me:p%40ss@")}
+            self.assert_trusted("--header", "Authorization: key", url, url, env=env)
+            far = url.removeprefix("https://")
+            credentials = "Proxy-Authorization: Basic bWU6cEBzcw==\r\n"
+            self.assertEqual(proxy.heads, [f"CONNECT {far} HTTP/1.1\r\nHost: {far}\r\n{credentials}"])
+
+
+if __name__ == "__main__":
+    unittest.main()

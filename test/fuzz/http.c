@@ -1,0 +1,20 @@
+#include "http.h"
+#include "net.h"
+
+static void read_responses(Arena *a, Stream *in, Buf *seen)
+{
+	for (Body body = { .keeps_alive = true }; body.keeps_alive;) {
+		Head head = { 0 };
+		int64_t date;
+		if (message_read_head(a, in, &head) || message_open_body(a, in, &head, false, &body))
+			return;
+		buf_fmt(seen, "%d %zu %d", head.status, head.headers.n,
+		        http_parse_date(message_header(&head.headers, "Date"), &date));
+		drain(a, &body.out, seen);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	return same_however_split(data, size, read_responses);
+}
