@@ -11,7 +11,8 @@ Str base64_encode(Arena *a, Str bytes)
 			group = group << 8 | (i < bytes.n ? (uint8_t)bytes.p[i] : 0);
 		for (size_t i = 0; i < 4; i++)
 			buf_byte(&out,
-			         (char)(i <= bytes.n ? base64_digits[group >> (18 - 6 * i) & 63] : '='));
+			         (char)(i <= bytes.n ? base64_digits[group >> (18 - 6 * i) & 63]
+			                             : '='));
 	}
 	return buf_str(&out);
 }

@@ -17,7 +17,7 @@ enum {
 	IP_ADDRESS = 0x87,
 	FIELD = 0xA0, /* Plus its number. */
 };
-enum { COMMON_NAME = 3, ORGANIZATION = 10 };                                     /* 2.5.4.n */
+enum { COMMON_NAME = 3, ORGANIZATION = 10 };                                      /* 2.5.4.n */
 enum { ALT_NAMES = 17, BASIC_CONSTRAINTS = 19, CONSTRAINTS = 30, PURPOSES = 37 }; /* 2.5.29.n */
 
 #define RSA_KEY "\x2A\x86\x48\x86\xF7\x0D\x01\x01\x01"
@@ -194,7 +194,8 @@ static int host_tag(Str *host, Address *address)
 static bool name_matches(Str pattern, Str host)
 {
 	Str label;
-	if (str_eat(&pattern, "*.") && !(str_cut(host, ".", &label, &host) && str_has(pattern, ".")))
+	if (str_eat(&pattern, "*.") &&
+	    !(str_cut(host, ".", &label, &host) && str_has(pattern, ".")))
 		return false;
 	return str_eq_nocase(pattern, host);
 }
@@ -205,7 +206,8 @@ bool certificate_names(const Certificate *c, Str host)
 	int wanted = host_tag(&host, &address);
 	Str names = c->alt_names, name;
 	for (int tag; (tag = next(&names, &name));)
-		if (tag == wanted && (tag == DNS_NAME ? name_matches(name, host) : str_eq(name, host)))
+		if (tag == wanted &&
+		    (tag == DNS_NAME ? name_matches(name, host) : str_eq(name, host)))
 			return true;
 	return !c->alt_names.n && wanted == DNS_NAME &&
 	       name_matches(name_part(c->subject, COMMON_NAME), host);

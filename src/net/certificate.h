@@ -20,7 +20,7 @@ typedef struct {
 bool certificate_parse(Str der, Certificate *c);
 bool certificate_dates(const Certificate *c, int64_t *from, int64_t *until);
 bool certificate_is_for_servers(const Certificate *c);
-bool certificate_names(const Certificate *c, Str host);   /* Was it issued for this host? */
+bool certificate_names(const Certificate *c, Str host);    /* Was it issued for this host? */
 bool certificate_permits(const Certificate *ca, Str host); /* Do its name constraints? */
 
 /* For messages: printable, and of bounded length. */

@@ -37,7 +37,8 @@ static const Fault *start_tls(const Opening *o, Str host)
 {
 	const HttpSettings *settings = o->settings;
 	Str summary;
-	TlsPeer peer = { host, settings->ca_file, settings->cert_date, settings->on_step ? &summary : NULL };
+	TlsPeer peer = { host, settings->ca_file, settings->cert_date,
+		         settings->on_step ? &summary : NULL };
 	o->c->step = STEP_TLS;
 	socket_send_promptly(&o->c->socket);
 	TRY(tls_start(o->a, &o->c->home, &peer, &o->c->link));

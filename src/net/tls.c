@@ -232,8 +232,9 @@ static void choose_algorithms(br_ssl_engine_context *engine)
 static const char *server_name(Arena *a, Str host)
 {
 	Address address;
-	return address_parse(host, &address) ? NULL
-	                                     : str_z(a, str_head(host, host.n - str_ends(host, ".")));
+	return address_parse(host, &address)
+	               ? NULL
+	               : str_z(a, str_head(host, host.n - str_ends(host, ".")));
 }
 
 static const Fault *shake_hands(Arena *a, Tls *t, const TlsPeer *peer)

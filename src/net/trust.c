@@ -46,7 +46,8 @@ static const Fault *search_stream(Arena *a, Stream *in, const Certificates *chai
 		Certificate c;
 		TRY(pem_next(a, in, &der));
 		if (!der.n)
-			return any ? NULL : fault(a, FAULT_CONFIG, "it holds no PEM or DER certificate");
+			return any ? NULL
+			           : fault(a, FAULT_CONFIG, "it holds no PEM or DER certificate");
 		if (!certificate_parse(buf_str(&der), &c))
 			continue;
 		any = true;
@@ -62,7 +63,8 @@ static const Fault *read_once(Arena *a, int fd, Str *bytes)
 	static Str text;
 	Deadline deadline = deadline_in(SECONDS(5), DEADLINE_NEVER);
 	if (!text.n)
-		TRY(fault_keep(a, file_read_fd(&kept, fd, S("it"), TRUST_MAX_FILE, deadline, &text)));
+		TRY(fault_keep(a,
+		               file_read_fd(&kept, fd, S("it"), TRUST_MAX_FILE, deadline, &text)));
 	*bytes = text;
 	return NULL;
 }
@@ -70,7 +72,8 @@ static const Fault *read_once(Arena *a, int fd, Str *bytes)
 static const Fault *search_file(Arena *a, Str path, const Certificates *chain,
                                 Certificates *anchors)
 {
-	FileStream file = { .fd = open(path_z(a, path), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) };
+	FileStream file = { .fd = open(path_z(a, path),
+		                       O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) };
 	struct stat info;
 	if (file.fd < 0)
 		return fault_errno(a, FAULT_CONFIG, "cannot read it");
@@ -95,8 +98,11 @@ static void search_built_in(Arena *a, Str name, Certificates *anchors)
 		Str key = { (const char *)p + ROOTS_HEADER, p[8] * 256u + p[9] };
 		if (((uint32_t)p[0] << 24 | (uint32_t)p[1] << 16 | p[2] * 256u | p[3]) == hash)
 			PUSH(a, anchors,
-			     (Certificate){ .subject = name, .curve = p[4], .key = key,
-			                    .exponent = { (const char *)p + 5, 3 }, .is_ca = true });
+			     (Certificate){ .subject = name,
+			                    .curve = p[4],
+			                    .key = key,
+			                    .exponent = { (const char *)p + 5, 3 },
+			                    .is_ca = true });
 		p += ROOTS_HEADER + key.n;
 	}
 }

@@ -3,7 +3,8 @@
 #include "base/clock.h"
 
 #define MIN_RSA_BYTES 256
-#define MAX_STEPS 32 /* Of the search, so that a chain full of like names cannot make it explode. */
+#define MAX_STEPS 32 /* Of the search, so that a chain full of like names cannot make it explode. \
+	              */
 #define DAY 86400
 #define DAYS_BEFORE_1970 719528 /* BearSSL counts from the year 0. */
 
@@ -33,16 +34,22 @@ static const char *flaw(const Search *s, const Certificate *c)
 	int64_t from, until;
 	if (certificate_dates(c, &from, &until) && (s->now < from || s->now > until)) {
 		Str dates = dates_text(s->a, s->v, from, until);
-		return str_z(s->a, str_fmt(s->a, s->now > until ? "has expired: it is %.*s"
-		             : "is not valid yet: it is %.*s (if the clock is wrong, give --cert-time)", FMT(dates)));
+		return str_z(
+			s->a,
+			str_fmt(s->a,
+		                s->now > until
+		                        ? "has expired: it is %.*s"
+		                        : "is not valid yet: it is %.*s (if the clock is wrong, give --cert-time)",
+		                FMT(dates)));
 	}
 	if (c->curve < 0)
 		return "has a key that BearSSL cannot use (only plain RSA, P-256, P-384 and P-521)";
-	if (!c->curve && c->key.n < MIN_RSA_BYTES + (c->key.n && (uint8_t)c->key.p[0] < 0x80))
+	if (!c->curve && c->key.n - ((uint8_t)c->key.p[0] < 0x80) < MIN_RSA_BYTES)
 		return "has an RSA key of under 2048 bits";
 	if (!certificate_is_for_servers(c))
 		return "is not meant for servers (its extended key usage lacks serverAuth)";
-	return certificate_permits(c, s->v->host) ? NULL : "has name constraints that forbid this host";
+	return certificate_permits(c, s->v->host) ? NULL
+	                                          : "has name constraints that forbid this host";
 }
 
 static br_x509_trust_anchor as_anchor(const Certificate *c, bool issues)
@@ -53,8 +60,9 @@ static br_x509_trust_anchor as_anchor(const Certificate *c, bool issues)
 	if (c->curve)
 		anchor.pkey.key.ec = (br_ec_public_key){ c->curve, (uint8_t *)c->key.p, c->key.n };
 	else
-		anchor.pkey.key.rsa = (br_rsa_public_key){ (uint8_t *)c->key.p, c->key.n,
-			                                   (uint8_t *)c->exponent.p, c->exponent.n };
+		anchor.pkey.key.rsa =
+			(br_rsa_public_key){ (uint8_t *)c->key.p, c->key.n,
+			                     (uint8_t *)c->exponent.p, c->exponent.n };
 	return anchor;
 }
 
@@ -109,11 +117,13 @@ static const Fault *check_path(Search *s, const Certificate *anchor, bool issues
 		const char *why = flaw(s, s->path[i]);
 		if (why)
 			return fault(s->a, FAULT_TLS, "the certificate \"%s\" %s",
-			             str_z(s->a, certificate_label(s->a, s->path[i]->subject)), why);
+			             str_z(s->a, certificate_label(s->a, s->path[i]->subject)),
+			             why);
 	}
 	br_x509_trust_anchor converted = as_anchor(anchor, issues);
 	unsigned error = ask_bearssl(s, &converted);
-	return error ? fault(s->a, FAULT_TLS, "a certificate in the chain %s", explain(error)) : NULL;
+	return error ? fault(s->a, FAULT_TLS, "a certificate in the chain %s", explain(error))
+	             : NULL;
 }
 
 static bool is_on_path(const Search *s, const Certificate *c)
@@ -170,7 +180,8 @@ Str verify_describe(Arena *a, const Verification *v)
 {
 	int64_t from = 0, until = 0;
 	certificate_dates(&v->chain.at[0], &from, &until);
-	Str issuer = certificate_label(a, v->chain.at[0].issuer), dates = dates_text(a, v, from, until);
+	Str issuer = certificate_label(a, v->chain.at[0].issuer),
+	    dates = dates_text(a, v, from, until);
 	return str_fmt(a, "issued by \"%.*s\", trusted through %.*s; %.*s", FMT(issuer),
 	               FMT(v->source), FMT(dates));
 }

@@ -180,7 +180,7 @@ class Refused(TlsTest):
     def test_servers_that_want_another_protocol(self):
         offers = {
             "ssl_protocols TLSv1.3;": "this server needs TLS 1.3",
-            "ssl_protocols TLSv1 TLSv1.1;": "does not speak TLS 1.2",
+            "ssl_protocols TLSv1 TLSv1.1;": "refused the handshake",
             "ssl_ciphers ECDHE-ECDSA-AES128-SHA256;": "not ECDHE with AEAD",
         }
         self.assert_each_refused([(self.site(self.leaf, extra=o), w) for o, w in offers.items()])

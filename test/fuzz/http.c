@@ -6,7 +6,8 @@ static void read_responses(Arena *a, Stream *in, Buf *seen)
 	for (Body body = { .keeps_alive = true }; body.keeps_alive;) {
 		Head head = { 0 };
 		int64_t date;
-		if (message_read_head(a, in, &head) || message_open_body(a, in, &head, false, &body))
+		if (message_read_head(a, in, &head) ||
+		    message_open_body(a, in, &head, false, &body))
 			return;
 		buf_fmt(seen, "%d %zu %d", head.status, head.headers.n,
 		        http_parse_date(message_header(&head.headers, "Date"), &date));
