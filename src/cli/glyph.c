@@ -76,7 +76,7 @@ size_t glyph_take(Buf *out, Str *text, GlyphStyle style)
 	} else if (c < ' ' || c == 0x7F) {
 		buf_fmt(out, "^%c", (int)(c ^ '@'));
 	} else if ((c > 0x7F && c < 0xA0) || (looks & UNSEEN && style != GLYPHS_PROSE)) {
-		buf_fmt(out, "<U+%04X>", (unsigned)c);
+		buf_fmt(out, "<U+%04x>", (unsigned)c);
 	} else {
 		utf8_add(out, c);
 		return looks & WIDTH;

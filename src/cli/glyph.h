@@ -5,7 +5,7 @@
 #include "base/buf.h"
 
 typedef enum {
-	GLYPHS_PROSE, /* Controls are spelled out ("^[", "<U+009B>"), but for tab and line ends. */
+	GLYPHS_PROSE, /* Controls are spelled out ("^[", "<U+009b>"), but for tab and line ends. */
 	GLYPHS_EXACT, /* So is all that is invisible, or changes the direction of writing. */
 	GLYPHS_LINE,  /* As exact, with a space for each tab and line end. */
 } GlyphStyle;

@@ -164,7 +164,8 @@ static const Fault *remove_all(Arena *a, Request *r)
 		TRY(must_exist(a, r, words->at[i]));
 	r->store.read_only = false;
 	for (size_t i = 1; i < words->n; i++)
-		TRY(store_remove(a, &r->store, words->at[i], r->deadline));
+		if (!must_exist(a, r, words->at[i])) /* It may have been named twice. */
+			TRY(store_remove(a, &r->store, words->at[i], r->deadline));
 	return NULL;
 }
 

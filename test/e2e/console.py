@@ -38,7 +38,9 @@ class Picture:
             if command == "J":
                 del self.rows[self.row + 1 :]
         else:
-            assert argument + command in ("m", "1m", "2m", "33m", "?2004h", "?2004l"), argument + command
+            assert argument + command in ("m", "1m", "2m", "33m", "?2004h", "?2004l"), (
+                argument + command
+            )
 
     def put(self, character):
         if character == "\r":
@@ -50,7 +52,9 @@ class Picture:
             self.rows[self.row][self.column - 1] += character
         else:
             assert character == "\t" or unicodedata.category(character) != "Cc", repr(character)
-            cells = [character, ""] if unicodedata.east_asian_width(character) in "WF" else [character]
+            cells = (
+                [character, ""] if unicodedata.east_asian_width(character) in "WF" else [character]
+            )
             if self.column + len(cells) > self.columns:
                 self.put("\r")
                 self.put("\n")

@@ -15,7 +15,9 @@ class Ask(CrewTest):
     def test_a_pipe_gets_the_answer_alone_and_untouched(self):
         self.serve(refuse(503, "busy"), shell("touch ran"), say("It is \x1b[1mdone."))
         outcome = self.crew("ask", "do", "it")
-        self.assertEqual((outcome.status, outcome.stdout, outcome.stderr), (0, "It is \x1b[1mdone.\n", ""))
+        self.assertEqual(
+            (outcome.status, outcome.stdout, outcome.stderr), (0, "It is \x1b[1mdone.\n", "")
+        )
         self.assertEqual(self.asked(), ["do it"])
         self.assertTrue((self.work / "ran").exists())
         self.assertFalse(self.requests[0].json.get("stream"))
@@ -44,7 +46,12 @@ class Ask(CrewTest):
             (["-"], {"input": "x" * (8 * MIB + 1)}, "limit", "8 MiB"),
             (["more", "-"], {"input": "x" * 8 * MIB}, "limit", "8 MiB"),
             ([], {"input": " \n"}, "usage", "empty"),
-            (["--timeout", "0.05"], {}, "timeout", "standard input: timed out (--timeout is 0.05 s)"),
+            (
+                ["--timeout", "0.05"],
+                {},
+                "timeout",
+                "standard input: timed out (--timeout is 0.05 s)",
+            ),
         ]:
             envelope = self.crew("ask", "--json", *words, **options).envelope
             self.assertEqual(envelope["error"], kind)
@@ -91,7 +98,9 @@ class Ask(CrewTest):
 
 class QuestionFile(CrewTest):
     def ask(self, *options, **env):
-        return self.crew("ask", "--question-file", self.write("q", "\ufeffWhy?\r\n"), *options, env=env)
+        return self.crew(
+            "ask", "--question-file", self.write("q", "\ufeffWhy?\r\n"), *options, env=env
+        )
 
     def test_the_hosts_session(self):
         self.serve(say("Because", cut=True))

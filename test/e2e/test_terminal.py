@@ -27,14 +27,16 @@ class Display(ConsoleTest):
     def test_a_reply_is_streamed_once_in_each_dialect(self):
         for api in ("openai", "anthropic", "responses"):
             self.serve(say("<think>Hm.</think> Your name is Mira."), api=api)
-            self.assertRegex(self.console("ask", "Go.").finish(), r"\AYour name is Mira.\n" + CLOSING)
+            self.assertRegex(
+                self.console("ask", "Go.").finish(), r"\AYour name is Mira.\n" + CLOSING
+            )
             self.assertTrue(self.requests[0].json["stream"])
 
     def test_escapes_and_keys_do_not_reach_the_terminal(self):
         for options in ([], ["--no-stream"]):
             self.serve(say(f"a\x1b]0;title\x07 b\x9b2J\rc {KEY} {KEY[:9]}"))
             text = self.console("ask", *options, "Go.").finish()
-            self.assertEqual(text.split("\n")[0], f"a^[]0;title^G b<U+009B>2Jc [key] {KEY[:9]}")
+            self.assertEqual(text.split("\n")[0], f"a^[]0;title^G b<U+009b>2Jc [key] {KEY[:9]}")
         self.serve(refuse(400, "no\x1b[2J\x9b"))
         self.assertIn("crew: ", self.console("ask", "Go.").finish(1))
         self.serve(say("a\x1b[2J\x9b\x7f"))
@@ -62,7 +64,9 @@ class Display(ConsoleTest):
         self.serve(shell("sleep 600 # \x1b[2J" + "日本語" * 30))
         console = self.console("ask", "-y", "Go.", columns=50)
         console.answer("running run_shell: sleep 600 # ^[[2J日", "\x03")
-        self.assertRegex(console.finish(130), r"\Arun_shell: sleep 600 .*\.\.\. \(failed, .*\ncrew: ")
+        self.assertRegex(
+            console.finish(130), r"\Arun_shell: sleep 600 .*\.\.\. \(failed, .*\ncrew: "
+        )
 
     def test_no_color_and_a_dumb_terminal(self):
         self.serve(say("Done."))
@@ -96,12 +100,16 @@ class Display(ConsoleTest):
         console = self.console("run")
         console.expect("task 2 of 2: waiting for")
         gate.set()
-        self.assertRegex(console.finish(), r"\Atask 1 of 2: first .*\ntask 2 of 2: second .*\nTwo.\n" + CLOSING)
+        self.assertRegex(
+            console.finish(), r"\Atask 1 of 2: first .*\ntask 2 of 2: second .*\nTwo.\n" + CLOSING
+        )
 
     def test_run_counts_rows(self):
         self.project()
         gate = self.hold(say("One."), say("Two."), say("More."))
-        console = self.console("run", "--each", self.write("rows", "{}\n{}\n[]\n"), "-j1", columns=999)
+        console = self.console(
+            "run", "--each", self.write("rows", "{}\n{}\n[]\n"), "-j1", columns=999
+        )
         console.expect("1 of 3 rows done, about ")
         gate.set()
         *rows, closing = console.finish(1).split("\n")
@@ -141,15 +149,20 @@ class Approval(ConsoleTest):
         console = self.console("ask", "--tools", "run_shell,write_file,list_directory", "Go.")
         console.answer(ALLOW, "a\n")
         console.answer(ALLOW, "n\n")
-        self.assertIn("write_file\n  path:\n  | note\n  content:\n  | one\n  | two\nAllow", console.finish())
+        self.assertIn(
+            "write_file\n  path:\n  | note\n  content:\n  | one\n  | two\nAllow", console.finish()
+        )
         self.assertEqual(self.made(), [])
 
     def test_nothing_in_a_command_can_hide(self):
-        self.serve(shell(f"ls\r\x1b[2K\u202e\u200b\u00a0\U000e0041 é {KEY}" + "\n" * 40 + "rm x"), say("Ok."))
+        self.serve(
+            shell(f"ls\r\x1b[2K\u202e\u200b\u00a0\U000e0041 é {KEY}" + "\n" * 40 + "rm x"),
+            say("Ok."),
+        )
         console = self.console("ask", "Go.")
         console.answer(ALLOW, "n\n")
         text = console.finish()
-        self.assertIn("  | ls^M^[[2K<U+202E><U+200B><U+00A0><U+E0041> é [key]\n", text)
+        self.assertIn("  | ls^M^[[2K<U+202e><U+200b><U+00a0><U+e0041> é [key]\n", text)
         self.assertIn("  | rm x\nThis call is longer than the screen", text)
 
     def test_calls_side_by_side_are_asked_about_in_turn(self):
@@ -176,7 +189,11 @@ class Approval(ConsoleTest):
 
     def test_keys_typed_ahead_approve_nothing(self):
         gate = threading.Event()
-        self.serve(lambda request: say("Done.") if request.said("result") else gate.wait() and shell("touch a"))
+        self.serve(
+            lambda request: (
+                say("Done.") if request.said("result") else gate.wait() and shell("touch a")
+            )
+        )
         console = self.console("ask", "Go.")
         console.answer("waiting for", "yes\n")
         console.expect("yes\r\n")
@@ -202,7 +219,11 @@ class Approval(ConsoleTest):
 
     def test_an_engine_turn_and_a_hosts_runner_never_ask(self):
         self.serve(lambda request: say("Done.") if request.said("result") else shell("echo >> ran"))
-        self.assertEqual(json.loads(self.console("--", "", "Go.", columns=999).finish())["result"], "Done.")
-        hosted = self.console("ask", "--question-file", self.write("q", "Go."), stdout=subprocess.PIPE)
+        self.assertEqual(
+            json.loads(self.console("--", "", "Go.", columns=999).finish())["result"], "Done."
+        )
+        hosted = self.console(
+            "ask", "--question-file", self.write("q", "Go."), stdout=subprocess.PIPE
+        )
         self.assertEqual(hosted.finish(), "")
         self.assertEqual((self.work / "ran").read_text(), "\n\n")
