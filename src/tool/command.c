@@ -1,5 +1,6 @@
 /* Command tools: any program, described by a small JSON file. No shell is involved. */
 #include "base/file.h"
+#include "format/jsonc.h"
 #include "tool/program.h"
 
 #define MAX_FILE (4 * MIB)
@@ -114,7 +115,7 @@ const Fault *tools_add_command(Arena *a, Toolset *set, Str file)
 	Source source;
 	Json *root;
 	TRY(file_read_text(a, file, MAX_FILE, &source));
-	TRY(json_parse(a, source, &root));
+	TRY(jsonc_parse(a, source, &root));
 	TRY(check_shape(a, source, root));
 	const Json *name = json_get(root, "name"), *parameters = json_get(root, "parameters");
 	if (tools_find(set, name->text))

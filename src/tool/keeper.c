@@ -39,22 +39,6 @@ static DIR *list_processes(void)
 	return n > 0 && pid_named((Str){ self, (size_t)n }) == getpid() ? opendir("/proc") : NULL;
 }
 
-/* Linux cannot signal a session, so its members have to be found. False if there were none. */
-static bool kill_session(pid_t session)
-{
-	bool found = false;
-	DIR *processes = list_processes();
-	if (!processes) {
-		for (pid_t i = 1; i < PID_LIMIT; i++)
-			found |= kill_if_member((session + i) % PID_LIMIT, session);
-		return found;
-	}
-	for (const struct dirent *entry; (entry = readdir(processes));)
-		found |= kill_if_member(pid_named(str_c(entry->d_name)), session);
-	closedir(processes);
-	return found;
-}
-
 /* Orphans come to the keeper, so when it has no child, it has no descendant. */
 static void reap_or_end(Ward *ward)
 {
@@ -67,6 +51,28 @@ static void reap_or_end(Ward *ward)
 			ward->program = 0;
 		}
 	}
+}
+
+/*
+ * Linux cannot signal a session, so its members have to be found. False if there were none.
+ * Trying every number takes a second, so a keeper gives its ward, and ends as soon as it can.
+ */
+static bool kill_session(pid_t session, Ward *ward)
+{
+	bool found = false;
+	DIR *processes = list_processes();
+	if (!processes) {
+		for (pid_t i = 1; i < PID_LIMIT; i++) {
+			found |= kill_if_member((session + i) % PID_LIMIT, session);
+			if (ward && i % 4096 == 0)
+				reap_or_end(ward);
+		}
+		return found;
+	}
+	for (const struct dirent *entry; (entry = readdir(processes));)
+		found |= kill_if_member(pid_named(str_c(entry->d_name)), session);
+	closedir(processes);
+	return found;
 }
 
 /* SIGCHLD is the only signal that the keeper hears, and only here. */
@@ -86,7 +92,7 @@ static _Noreturn void kill_all(Ward *ward)
 		if (found)
 			doze(NULL, 0, &(struct timespec){ .tv_nsec = 5000000 });
 		reap_or_end(ward);
-		found = kill_session(getpid());
+		found = kill_session(getpid(), ward);
 	} while (found && clock_now() < deadline);
 	_exit(0);
 }
@@ -157,6 +163,6 @@ void keeper_dismiss(Keeper *keeper)
 		kill(keeper->pid, SIGKILL);
 	close(keeper->line);
 	if (process_reap(keeper->pid)) /* Somebody killed it, so its job falls to us. */
-		kill_session(keeper->pid);
+		kill_session(keeper->pid, NULL);
 	keeper->pid = 0;
 }

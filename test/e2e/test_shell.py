@@ -193,6 +193,11 @@ class CommandTools(ToolTest):
         [seen] = self.results([call("t")], *self.define(["no-such-program"]))
         self.assertEqual(seen, "Error: cannot run no-such-program: no such file or directory")
 
+    def test_a_file_as_an_editor_saves_it(self):
+        text = '// A note.\r\n{"name": "t", "description": "", "command": ["echo", "é",],}\r\n'
+        tool = self.write("t.json", text.encode("utf-16"))
+        self.assertEqual(self.results([call("t")], "--tool", tool), ["é\n"])
+
     def test_a_bad_file_is_refused_with_its_place(self):
         self.serve(say("Unused."))
         good = {"name": "t", "description": "", "command": ["true"]}
