@@ -13,6 +13,7 @@ kickoff() ends the import, and its inputs become the project's defaults. No key 
 import argparse
 import contextlib
 import importlib
+import importlib.util
 import inspect
 import json
 import os
@@ -106,6 +107,10 @@ def module_of(place: str) -> str:
             raise ExportError(f"expected one crew.py in {place} or its src/*: name the file")
         path = found[0]
     if not path.is_file():
+        if not re.fullmatch(r"\w[\w.]*", place) or not importlib.util.find_spec(
+            place.split(".")[0]
+        ):
+            raise ExportError(f"there is no folder, file or module {place}")
         return place
     root = path.parent
     while (root / "__init__.py").exists() or root.parent.name == "src":

@@ -35,13 +35,6 @@ static Json *open_collection(Yaml *y, JsonKind kind, const char *at)
 
 /* ---- Anchors ---- */
 
-static Json *twin(Yaml *y, const Json *value)
-{
-	Json *copy = NEW(y->a, Json, 1);
-	*copy = *value;
-	return copy;
-}
-
 /* At '&' or '*'. */
 static Str take_name(Yaml *y)
 {
@@ -73,7 +66,7 @@ static Json *anchored(Yaml *y, Str name, Json *value)
 	void **slot = index_slot(y->a, &y->anchors, name);
 	if (*slot)
 		yaml_refuse(y, name.p, "this anchor is defined twice");
-	*slot = twin(y, value);
+	*slot = json_alias(y->a, value);
 	return value;
 }
 
@@ -98,7 +91,7 @@ static Json *alias(Yaml *y)
 		return nothing(y);
 	}
 	weigh(y, value, y->depth, at);
-	return twin(y, value);
+	return json_alias(y->a, value);
 }
 
 /* ---- Mappings of either style ---- */
@@ -120,7 +113,7 @@ static void put_all(Yaml *y, Mapping *m, const Json *object, bool shared)
 			*earlier = *member;
 			earlier->next = after;
 		} else {
-			*slot = shared ? twin(y, member) : member;
+			*slot = shared ? json_alias(y->a, member) : member;
 			json_append(m->object, member->key, *slot);
 		}
 	}

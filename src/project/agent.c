@@ -3,13 +3,6 @@
 #include "base/secret.h"
 #include "project/loader.h"
 
-static Json *copy_of(Loader *l, const Json *value)
-{
-	Json *copy = NEW(l->a, Json, 1);
-	*copy = *value;
-	return copy;
-}
-
 /* The text of the first of these keys that has any. */
 static Str text_of_any(Loader *l, const Json *object, const char *keys)
 {
@@ -46,7 +39,7 @@ static void read_llm_object(Loader *l, const Json *object, LlmSpec *llm)
 	Json *extra = json_new(l->a, JSON_OBJECT, S(""));
 	JSON_EACH (member, object)
 		if (json_present(member) && str_among(member->key, LLM_BODY_FIELDS))
-			json_append(extra, member->key, copy_of(l, member));
+			json_append(extra, member->key, json_alias(l->a, member));
 	llm->extra = extra->count ? extra : NULL;
 }
 
@@ -59,18 +52,11 @@ void spec_read_llm(Loader *l, const Json *object, const char *key, LlmSpec *llm)
 		llm->model = keys_text(l, object, key);
 }
 
-/* CrewAI's class, in lower case and without "Tool"; then ours. Ours can be named too. */
-static const char builtins[][2][19] = {
-	{ "fileread", "read_file" },
-	{ "filewriter", "write_file" },
-	{ "directoryread", "list_directory" },
-	{ "scrapewebsite", "fetch_url" },
-	{ "serperdev", "web_search" },
-	{ "", "edit_file" },
-	{ "", "search_files" },
-	{ "", "run_shell" },
-	{ "", "get_working_folder" },
-};
+/* Our name, then CrewAI's class in lower case and without "Tool". Either may be written. */
+#define BUILTINS                                                                         \
+	"read_file=fileread write_file=filewriter list_directory=directoryread "         \
+	"fetch_url=scrapewebsite web_search=serperdev edit_file search_files run_shell " \
+	"get_working_folder"
 
 static Str builtin_for(Loader *l, Str name)
 {
@@ -80,10 +66,10 @@ static Str builtin_for(Loader *l, Str name)
 		if (name.p[i] != '_')
 			buf_byte(&folded, char_lower(name.p[i]));
 	folded.n -= str_ends(buf_str(&folded), "tool") ? 4 : 0;
-	for (size_t i = 0; i < COUNT(builtins); i++)
-		if (str_is(name, builtins[i][1]) ||
-		    (folded.n && str_is(buf_str(&folded), builtins[i][0])))
-			return str_c(builtins[i][1]);
+	for (Str rest = S(BUILTINS), row, ours, theirs; str_next(&rest, ' ', &row);)
+		if ((str_cut(row, "=", &ours, &theirs) && str_eq(buf_str(&folded), theirs)) ||
+		    str_eq(name, ours))
+			return ours;
 	return S("");
 }
 
@@ -132,7 +118,7 @@ void spec_read_agent(Loader *l, Json *object, AgentSpec *agent)
 	/* Put last, `settings` wins. */
 	const Json *settings = l->classic ? NULL : keys_value(l, object, "settings", JSON_OBJECT);
 	JSON_EACH (setting, settings)
-		json_append(object, setting->key, copy_of(l, setting));
+		json_append(object, setting->key, json_alias(l->a, setting));
 	keys_check(l, PART_AGENT, object);
 	keys_text(l, object, "type"); /* Refuses a Python class. */
 	agent->name = object->key;

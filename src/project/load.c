@@ -49,8 +49,7 @@ static bool gather_jsonc(Loader *l, Str path)
 			json_append(l->agents, entry->text, object);
 	}
 	JSON_EACH (entry, keys_value(l, l->crew, "tasks", JSON_ARRAY)) {
-		Json *task = new_object(l);
-		*task = *entry;
+		Json *task = json_alias(l->a, entry);
 		Str name = keys_text(l, task, "name");
 		json_append(l->tasks, name.n ? name : str_fmt(l->a, "task_%u", l->tasks->count + 1),
 		            task);
@@ -99,11 +98,37 @@ static Str find_config(Loader *l)
 	return found;
 }
 
-static Json *read_yaml(Loader *l, Str config, Str stem)
+/* "common: &common ..." is there to be referred to, unless it is a whole agent or task itself. */
+static bool is_template(const Json *entry, Part part)
 {
-	Str path = find_yaml(l, config, stem);
-	return report_read_object(
+	Str gap = keys_place(entry) == entry->key.p ? str_between(entry->key.p, entry->at) : S("");
+	bool whole = part == PART_AGENT
+	                     ? json_get(entry, "role") && json_get(entry, "goal") &&
+	                               json_get(entry, "backstory")
+	                     : json_get(entry, "description") && json_get(entry, "expected_output");
+	return !whole && str_starts(str_trim(str_skip(gap, entry->key.n + 1)), "&");
+}
+
+/* Each entry gets members of its own: an alias shares them, and crew.py may add to one. */
+static Json *read_yaml(Loader *l, Str config, Part part)
+{
+	Str stem = part == PART_AGENT ? S("agents") : S("tasks"), path = find_yaml(l, config, stem);
+	const Json *file = report_read_object(
 		l, path.n ? path : str_fmt(l->a, "%.*s/%.*s.yaml", FMT(config), FMT(stem)));
+	Json *entries = new_object(l);
+	JSON_EACH (entry, file) {
+		Json *own = json_new(l->a, entry->kind, entry->text);
+		own->at = entry->at;
+		JSON_EACH (member, entry)
+			json_append(own, member->key, json_alias(l->a, member));
+		if (!is_template(entry, part))
+			json_append(entries, entry->key, own);
+		else if (entry->kind == JSON_OBJECT)
+			keys_check(l, part, entry); /* It may be incomplete by a slip of the pen. */
+	}
+	if (file && !entries->count)
+		report_problem(l, file->at, "a crew needs lists of agents and tasks");
+	return entries;
 }
 
 /* The crew's class is in crew.py, or in a flow in some other file beside the config folder. */
@@ -139,8 +164,8 @@ static bool gather_yaml(Loader *l)
 	l->classic = true;
 	l->package = package_of(l, config);
 	l->crew = new_object(l);
-	l->agents = read_yaml(l, config, S("agents"));
-	l->tasks = read_yaml(l, config, S("tasks"));
+	l->agents = read_yaml(l, config, PART_AGENT);
+	l->tasks = read_yaml(l, config, PART_TASK);
 	return !l->problems.n;
 }
 

@@ -197,6 +197,18 @@ class Classic(ProjectTest):
         self.crew("run", "-i", "topic=x", "--resume")
         self.assertEqual(len(self.requests), 4)
 
+    def test_an_anchored_entry_that_is_incomplete_is_only_a_template(self):
+        agents = "model: &m openai/m\nbase: &base\n  llm: *m\n" + AGENTS_YAML + "  <<: *base\n"
+        self.classic(agents=agents, tasks="base: &base {markdown: true}\n" + TASKS_YAML)
+        outcome = self.checked()
+        self.assertRegex(outcome.stdout, r"(?s)1\. one.*2\. two.*model +openai/m")
+        self.assertEqual(outcome.stderr, "")
+
+    def test_crew_py_sets_only_one_of_two_aliased_tasks(self):
+        self.classic(tasks=TASKS_YAML.split("two:")[0].replace("one:", "one: &x") + "two: *x")
+        self.write("crew.py", CREW_PY)
+        self.assertEqual(self.checked().stdout.count("report.md"), 1)
+
     def test_a_stray_key_is_a_warning(self):
         self.classic(agents=AGENTS_YAML + "  model: m\n")
         self.assertIn("agents.yaml:9:3: unknown key 'model'", self.checked().stderr)
