@@ -79,7 +79,7 @@ static const Fault *become(Arena *a, const ChildPlan *plan, const Channels *c)
 	for (size_t i = 0; i < plan->argv.n; i++)
 		argv[i] = str_z(a, plan->argv.at[i]);
 	for (size_t i = 0; i < plan->env.n; i++)
-		putenv(str_z(a, plan->env.at[i]));
+		env_put(str_z(a, plan->env.at[i]));
 	/* Where there is no /dev/null, a pipe that nobody writes to reads the same. */
 	int null = plan->feed ? -1 : open("/dev/null", O_RDONLY);
 	if (null != INPUT)

@@ -1,6 +1,6 @@
 #include "tool/keeper.h"
 
-#include <dirent.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/process.h"
 #include "tool/warden.h"
 
@@ -31,12 +32,12 @@ static pid_t pid_named(Str name)
 	return str_to_int(name, &number) ? (pid_t)number : 0;
 }
 
-/* NULL if /proc is missing, or numbers the processes of another namespace. */
-static DIR *list_processes(void)
+/* -1 if /proc is missing, or numbers the processes of another namespace. */
+static int open_proc(void)
 {
 	char self[16];
 	ssize_t n = readlink("/proc/self", self, sizeof self);
-	return n > 0 && pid_named((Str){ self, (size_t)n }) == getpid() ? opendir("/proc") : NULL;
+	return n > 0 && pid_named((Str){ self, (size_t)n }) == getpid() ? open("/proc", O_RDONLY) : -1;
 }
 
 /* Orphans come to the keeper, so when it has no child, it has no descendant. */
@@ -60,8 +61,8 @@ static void reap_or_end(Ward *ward)
 static bool kill_session(pid_t session, Ward *ward)
 {
 	bool found = false;
-	DIR *processes = list_processes();
-	if (!processes) {
+	Listing processes = { open_proc() };
+	if (processes.fd < 0) {
 		for (pid_t i = 1; i < PID_LIMIT; i++) {
 			found |= kill_if_member((session + i) % PID_LIMIT, session);
 			if (ward && i % 4096 == 0)
@@ -69,9 +70,9 @@ static bool kill_session(pid_t session, Ward *ward)
 		}
 		return found;
 	}
-	for (const struct dirent *entry; (entry = readdir(processes));)
-		found |= kill_if_member(pid_named(str_c(entry->d_name)), session);
-	closedir(processes);
+	for (const char *name; (name = listing_next(&processes));)
+		found |= kill_if_member(pid_named(str_c(name)), session);
+	close(processes.fd);
 	return found;
 }
 

@@ -162,6 +162,12 @@ static bool is_forbidden(Arena *a, Str path)
 	return fd < 0 && errno == EACCES;
 }
 
+static void set_variable(Arena *a, const char *name, Str value)
+{
+	if (value.n)
+		env_put(str_z(a, str_fmt(a, "%s=%.*s", name, FMT(value))));
+}
+
 /*
  * Landlock hides nothing from stat, so programs find files that they then cannot open. A shell
  * would give up at such a program on PATH, and git at such a settings file.
@@ -173,15 +179,13 @@ static void adapt_environment(Arena *a)
 	for (Str folder; str_next(&folders, ':', &folder);)
 		if (!is_forbidden(a, folder))
 			buf_join(&usable, ":", str_or(folder, S(".")));
-	if (usable.n)
-		setenv("PATH", str_z(a, buf_str(&usable)), true);
+	set_variable(a, "PATH", buf_str(&usable));
 	Str settings = path_join(a, home, S(".gitconfig"));
 	if (is_forbidden(a, settings))
 		settings = S("/dev/null");
-	if (is_forbidden(a, home))
-		setenv("GIT_CONFIG_GLOBAL", str_z(a, settings), false);
-	if (scratch_path().n)
-		setenv("TMPDIR", str_z(a, scratch_path()), true);
+	if (is_forbidden(a, home) && !getenv("GIT_CONFIG_GLOBAL"))
+		set_variable(a, "GIT_CONFIG_GLOBAL", settings);
+	set_variable(a, "TMPDIR", scratch_path());
 }
 
 const Fault *sandbox_enter(Arena *a, const Workplace *place, Str program, int handover)

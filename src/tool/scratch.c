@@ -1,6 +1,5 @@
 #include "tool/scratch.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -14,7 +13,7 @@
 #include "base/secret.h"
 #include "tool/reach.h"
 
-#define MAX_DEPTH 256
+#define MAX_DEPTH 128 /* Each level holds a Listing, on what may be a job's small stack. */
 #define PATIENCE_MS 2000
 
 static Arena memory;
@@ -28,14 +27,10 @@ static void remove_tree(int parent, const char *name, int depth)
 		return;
 	/* Build tools leave folders that their owner may not change. */
 	fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW);
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-	if (!listing)
-		return;
-	for (const struct dirent *entry; (entry = readdir(listing));)
-		if (!str_among(str_c(entry->d_name), ". .."))
-			remove_tree(fd, entry->d_name, depth + 1);
-	closedir(listing);
+	Listing listing = { openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW) };
+	for (const char *entry; (entry = listing_next(&listing));)
+		remove_tree(listing.fd, entry, depth + 1);
+	close(listing.fd);
 	unlinkat(parent, name, AT_REMOVEDIR);
 }
 
