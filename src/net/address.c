@@ -1,10 +1,7 @@
 #include "net/address.h"
 
 #include <arpa/inet.h>
-#include <netdb.h>
 #include <string.h>
-
-#include "base/process.h"
 
 typedef struct {
 	uint8_t bits, start[4];
@@ -43,27 +40,67 @@ static const struct {
 	{ 2, { 0x20, 0x02 } },           /* 6to4 */
 };
 
+/* As C writes them: decimal, octal after "0", hexadecimal after "0x". */
+static bool parse_number(Str text, uint64_t *value)
+{
+	int base = str_eat(&text, "0x") || str_eat(&text, "0X") ? 16
+	           : str_starts(text, "0")                      ? 8
+	                                                        : 10;
+	*value = 0;
+	for (size_t i = 0; i < text.n; i++) {
+		int digit = char_hex(text.p[i]);
+		if (digit < 0 || digit >= base || *value > UINT32_MAX)
+			return false;
+		*value = *value * (uint64_t)base + (uint64_t)digit;
+	}
+	return text.n;
+}
+
+/* Up to four numbers, of which the last fills all the bytes that are left. */
+static bool parse_v4(Str text, uint8_t *bytes)
+{
+	for (size_t at = 0; at < 4; at++) {
+		Str number;
+		uint64_t value;
+		bool more = str_cut(text, ".", &number, &text);
+		size_t width = more ? 1 : 4 - at;
+		if (!parse_number(number, &value) || value >> 8 * width)
+			return false;
+		for (size_t i = width; i--; value >>= 8)
+			bytes[at + i] = (uint8_t)value;
+		if (!more)
+			return true;
+	}
+	return false;
+}
+
 bool address_parse(Str text, Address *address)
 {
 	char z[64] = "";
-	struct in_addr v4;
 	if (!text.n || text.n >= sizeof z || !str_made_of(text, ".:"))
 		return false;
 	memcpy(z, text.p, text.n);
 	*address = (Address){ .size = strchr(z, ':') ? 16 : 4 };
-	if (address->size == 16)
-		return inet_pton(AF_INET6, z, address->bytes) == 1;
-	if (!char_is_digit(z[0]) || !inet_aton(z, &v4))
-		return false;
-	memcpy(address->bytes, &v4, 4);
-	return true;
+	return address->size == 16 ? inet_pton(AF_INET6, z, address->bytes) == 1
+	                           : parse_v4(text, address->bytes);
 }
 
+/* The first run of zero groups becomes "::". */
 Str address_text(Arena *a, const Address *address)
 {
-	char *text = arena_bytes(a, INET6_ADDRSTRLEN);
-	int family = address->size == 4 ? AF_INET : AF_INET6;
-	return str_c(inet_ntop(family, address->bytes, text, INET6_ADDRSTRLEN));
+	const uint8_t *b = address->bytes;
+	if (address->size == 4)
+		return str_fmt(a, "%d.%d.%d.%d", b[0], b[1], b[2], b[3]);
+	Buf text = { .a = a };
+	for (size_t i = 0; i < 16; i += 2) {
+		unsigned group = (unsigned)(b[i] << 8 | b[i + 1]);
+		bool in_run = str_ends(buf_str(&text), "::");
+		if (group || (!in_run && str_has(buf_str(&text), "::")))
+			buf_fmt(&text, i && !in_run ? ":%x" : "%x", group);
+		else if (!in_run)
+			buf_fmt(&text, "::");
+	}
+	return buf_str(&text);
 }
 
 Str address_with_port(Arena *a, const Address *address, int port)
@@ -128,53 +165,4 @@ bool address_known(Str host, Addresses *found)
 	else
 		found->n = address_parse(host, &found->at[0]);
 	return found->n;
-}
-
-/* Adds the first address of the list that is of this family, or is not, and moves past it. */
-static void add_next(Addresses *found, const struct addrinfo **list, int family, bool same)
-{
-	while (*list && ((*list)->ai_family == family) != same)
-		*list = (*list)->ai_next;
-	if (!*list || found->n == ADDRESSES_MAX)
-		return;
-	const void *socket_address = (*list)->ai_addr;
-	Address *address = &found->at[found->n++];
-	address->size = (*list)->ai_family == AF_INET ? 4 : 16;
-	if (address->size == 4)
-		memcpy(address->bytes, &((const struct sockaddr_in *)socket_address)->sin_addr, 4);
-	else
-		memcpy(address->bytes, &((const struct sockaddr_in6 *)socket_address)->sin6_addr,
-		       16);
-	*list = (*list)->ai_next;
-}
-
-/* In a child process, because getaddrinfo heeds neither deadlines nor signals. */
-static const Fault *ask_resolver(Arena *a, const void *name, Str *result)
-{
-	struct addrinfo *list, hints = { .ai_socktype = SOCK_STREAM };
-	int error = getaddrinfo(name, NULL, &hints, &list);
-	if (error)
-		return fault(a, FAULT_NETWORK, "%s",
-		             error == EAI_AGAIN || error == EAI_SYSTEM || error == EAI_FAIL
-		                     ? "no name server gave an answer"
-		                     : "there is no such host");
-	Addresses *found = NEW(a, Addresses, 1);
-	const struct addrinfo *preferred = list, *other = list;
-	while ((preferred || other) && found->n < ADDRESSES_MAX) {
-		add_next(found, &preferred, list->ai_family, true);
-		add_next(found, &other, list->ai_family, false);
-	}
-	*result = (Str){ (const char *)found, sizeof *found };
-	return NULL;
-}
-
-const Fault *address_look_up(Arena *a, Str host, Deadline deadline, Addresses *found)
-{
-	Str result;
-	if (address_known(host, found))
-		return NULL;
-	TRY(fault_in(a, process_call(a, ask_resolver, str_z(a, host), KIB, deadline, &result),
-	             "looking up %.*s", FMT(host)));
-	memcpy(found, result.p, sizeof *found);
-	return NULL;
 }

@@ -1,4 +1,4 @@
-/* IP addresses: reading, judging and looking up. */
+/* IP addresses: reading, writing and judging. */
 #ifndef NET_ADDRESS_H
 #define NET_ADDRESS_H
 
@@ -29,7 +29,5 @@ bool address_is_public(const Address *address);
 
 /* The addresses of a number, of localhost or of a name under it: those that need no look-up. */
 bool address_known(Str host, Addresses *found);
-/* At least one address, with the families taking turns; or FAULT_NETWORK. */
-MUST_CHECK const Fault *address_look_up(Arena *a, Str host, Deadline deadline, Addresses *found);
 
 #endif

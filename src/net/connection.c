@@ -1,5 +1,6 @@
 #include "net/connection.h"
 
+#include "net/dns.h"
 #include "net/tls.h"
 
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
 static const Fault *look_up(const Opening *o, Str host, Addresses *found)
 {
 	o->c->step = STEP_DNS;
-	TRY(address_look_up(o->a, host, o->deadline, found));
+	TRY(dns_look_up(o->a, host, o->deadline, found));
 	if (o->settings->on_step) {
 		Buf list = { .a = o->a };
 		for (size_t i = 0; i < found->n; i++)

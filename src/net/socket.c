@@ -65,6 +65,21 @@ static int dial(int fd, const Address *address, int port)
 	return result == 0 || errno == EISCONN ? 0 : errno == EALREADY ? EINPROGRESS : errno;
 }
 
+static int new_socket(const Address *address, int type)
+{
+	return socket(address->size == 4 ? AF_INET : AF_INET6, type | SOCK_NONBLOCK | SOCK_CLOEXEC,
+	              0);
+}
+
+int socket_for_datagrams(const Address *address, int port)
+{
+	int fd = new_socket(address, SOCK_DGRAM);
+	if (fd < 0 || !dial(fd, address, port))
+		return fd;
+	close(fd);
+	return -1;
+}
+
 /* Attempts that overlap, so that an address which swallows packets costs only its head start. */
 typedef struct {
 	const Addresses *addresses;
@@ -96,8 +111,7 @@ static bool race_start_next(Race *race)
 {
 	size_t i = race->started++;
 	const Address *address = &race->addresses->at[i];
-	int fd = socket(address->size == 4 ? AF_INET : AF_INET6,
-	                SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int fd = new_socket(address, SOCK_STREAM);
 	int error = fd < 0 ? errno : dial(fd, address, race->port);
 	if (error == EINPROGRESS) /* On loopback it is settled already, which saves a wait. */
 		error = dial(fd, address, race->port);

@@ -20,6 +20,7 @@ typedef struct {
 /* Connects to the first of the addresses that answers. The buffer comes from `home`. */
 MUST_CHECK const Fault *socket_connect(Arena *a, Arena *home, const Addresses *addresses, int port,
                                        Deadline deadline, Socket *s);
+int socket_for_datagrams(const Address *address, int port); /* Connected UDP; or -1. */
 void socket_send_promptly(const Socket *s); /* For protocols that make several small writes. */
 bool socket_is_quiet(const Socket *s);      /* Still open, with nothing to read? */
 /* After the peer's orderly close: did it close before all that we wrote had reached it? */

@@ -1,0 +1,71 @@
+"""Looking names up, in namespaces where the test owns port 53 and the files in /etc."""
+
+import shutil
+import subprocess
+import sys
+
+import dns_lab
+from dns_lab import FAILING, GOOD, SILENT
+from harness import CrewTest
+
+ISOLATED = ["unshare", "--map-root-user", "--net", "--mount"]
+
+
+class Names(CrewTest):
+    def look_up(self, host, resolv_conf=f"nameserver {GOOD}", hosts="", timeout="30"):
+        if (
+            not shutil.which("unshare")
+            or subprocess.run([*ISOLATED, "true"], check=False).returncode
+        ):
+            self.skipTest("namespaces are not allowed here")
+        files = [self.write("hosts", hosts), self.write("resolv.conf", resolv_conf)]
+        wrapper = [*ISOLATED, sys.executable, "-B", dns_lab.__file__, host, *files]
+        envelope = self.crew(
+            "-m", "m", "--retries=0", "--timeout", timeout, "", "Go.", wrapper=wrapper
+        ).envelope
+        return envelope["result"], envelope["asked"]
+
+    def test_the_hosts_file_comes_first(self):
+        hosts = "127.0.0.9 other # model\r\n::1\tModel\r\n127.0.0.1 first model\r\n"
+        self.assertEqual(self.look_up("model", hosts=hosts), ("Found.", []))
+
+    def test_the_search_list(self):
+        settings = f"; comment\nsearch a.test corp.test\nnameserver {GOOD}\n"
+        self.assertEqual(
+            self.look_up("model", settings),
+            ("Found.", [f"model.a.test {GOOD}", f"model.corp.test {GOOD}"]),
+        )
+        self.assertEqual(
+            self.look_up("model.corp.test", settings), ("Found.", [f"model.corp.test {GOOD}"])
+        )
+        result, asked = self.look_up("model.corp.test", settings + "options ndots:5")
+        self.assertEqual((result, len(asked)), ("Found.", 3))
+        result, asked = self.look_up("model.", settings)
+        self.assertEqual(
+            (result, asked), ("crew: looking up model.: there is no such host", [f"model {GOOD}"])
+        )
+
+    def test_servers_are_asked_in_order(self):
+        settings = f"nameserver 127.0.0.56\nnameserver {FAILING}\nnameserver {GOOD}"
+        self.assertEqual(
+            self.look_up("model.corp.test", settings),
+            ("Found.", [f"model.corp.test {FAILING}", f"model.corp.test {GOOD}"]),
+        )
+        self.assertIn(
+            "no name server gave an answer", self.look_up("x.test", f"nameserver {FAILING}")[0]
+        )
+
+    def test_a_silent_server(self):
+        settings = f"nameserver {SILENT}\nnameserver {GOOD}\noptions timeout:1"
+        self.assertEqual(self.look_up("model.corp.test", settings)[0], "Found.")
+        self.assertIn(
+            "looking up x.test: timed out", self.look_up("x.test", settings, timeout="0.2")[0]
+        )
+
+    def test_a_truncated_answer_is_asked_for_over_tcp(self):
+        self.assertEqual(
+            self.look_up("long.test"), ("Found.", [f"long.test {GOOD}", f"long.test {GOOD} tcp"])
+        )
+
+    def test_a_server_that_ignores_one_family(self):
+        self.assertEqual(self.look_up("no-aaaa.test", timeout="4")[0], "Found.")
