@@ -5,11 +5,11 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/random.h"
 #include "base/utf8.h"
 #include "base/wait.h"
 
@@ -76,22 +76,49 @@ bool file_write_all(int fd, Str bytes)
 	return true;
 }
 
+/* Locks the file. If another has it, or it no longer has this name: EWOULDBLOCK or ENOENT. */
+static bool claim(int fd, const char *path)
+{
+	struct stat held, named;
+	errno = ENOENT;
+	return !flock(fd, LOCK_EX | LOCK_NB) && !fstat(fd, &held) && !lstat(path, &named) &&
+	       held.st_ino == named.st_ino;
+}
+
+/* Drafts take numbered names, so that the next writer finds the one that a kill left behind. */
+static int open_draft(Arena *a, Str folder, mode_t mode, const char **path)
+{
+	for (unsigned slot = 0;; slot++) {
+		*path = path_z(a, str_fmt(a, "%.*s/.crew-draft-%u", FMT(folder), slot));
+		int fd = open(*path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+		if (fd >= 0 && claim(fd, *path))
+			unlink(*path);
+		if (fd >= 0)
+			close(fd);
+		fd = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+		if (fd < 0 && errno == EEXIST)
+			continue;
+		/* Where locks do not work, nobody can take it from us either. */
+		if (fd < 0 || claim(fd, *path) || (errno != EWOULDBLOCK && errno != ENOENT))
+			return fd;
+		close(fd);
+	}
+}
+
 const Fault *file_replace(Arena *a, Str path, Str bytes, mode_t mode)
 {
-	Str folder = path_folder(path), word = random_word(a, 10);
-	const char *draft = path_z(a, str_fmt(a, "%.*s/.crew-%.*s", FMT(folder), FMT(word)));
-	const char *target = path_z(a, path);
-	int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	Str folder = path_folder(path);
+	const char *draft, *target = path_z(a, path);
+	int fd = open_draft(a, folder, mode, &draft);
 	if (fd < 0)
 		return cannot(a, "write", path);
 	bool placed = file_write_all(fd, bytes) && !fsync(fd) && !rename(draft, target);
 	int error = errno;
+	if (!placed)
+		unlink(draft);
 	close(fd);
-	if (placed)
-		return file_sync_folder(a, folder);
-	unlink(draft);
 	errno = error;
-	return cannot(a, "write", path);
+	return placed ? file_sync_folder(a, folder) : cannot(a, "write", path);
 }
 
 const Fault *file_sync_folder(Arena *a, Str folder)

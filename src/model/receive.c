@@ -75,11 +75,13 @@ static const char *finish_stream(Receiver *r)
 static const char *finish_whole(Receiver *r)
 {
 	Str body = str_trim(without_mark(buf_str(&r->body)));
-	const Json *json = json_try(r->draft->a, body);
+	Json *json;
+	const Fault *f = json_parse_loose(r->draft->a, (Source){ .text = body }, &json);
 	if (!body.n)
 		return "the body is empty";
-	if (!json)
-		return "the body is not JSON";
+	if (f)
+		return f->kind == FAULT_LIMIT ? "the body's nesting is over the limit of 128 levels"
+		                              : "the body is not JSON";
 	if (refusal_in(json))
 		r->error = body;
 	else

@@ -44,8 +44,11 @@ static const Fault *transmit(Arena *a, Link *self, Str parts[2], bool heed, bool
 		parts[1] = str_skip(parts[1], sent - MIN(sent, parts[0].n));
 		parts[0] = str_skip(parts[0], sent);
 		*done = !parts[0].n && !parts[1].n;
-		if (*done || (result < 0 && errno != EAGAIN && errno != EINTR))
+		/* A peer that has hung up may have said why. */
+		if (*done || (result < 0 && (errno == EPIPE || errno == ECONNRESET)))
 			return NULL;
+		if (result < 0 && errno != EAGAIN && errno != EINTR)
+			return fault_errno(a, FAULT_NETWORK, "cannot send");
 		struct pollfd ready = { s->fd, heed ? POLLOUT | POLLIN : POLLOUT, 0 };
 		TRY(wait_poll(a, &ready, 1, s->deadline));
 		if (ready.revents & POLLIN)

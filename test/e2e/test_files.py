@@ -1,5 +1,6 @@
 """The tools that need no shell."""
 
+import fcntl
 import os
 import socket
 
@@ -142,6 +143,15 @@ class Writing(FileTest):
                     self.assertEqual(seen, [before, found, "Edited f."])
                     expected = (mark + after.replace("\n", end)).encode(encoding)
                     self.assertEqual(path.read_bytes(), expected)
+
+    def test_a_draft_that_a_kill_left_is_removed_and_a_live_one_is_not(self):
+        live = self.write(".crew-draft-0", "being written")
+        self.write(".crew-draft-1", "abandoned")
+        with open(live) as held:
+            fcntl.flock(held, fcntl.LOCK_EX)
+            self.tool_result(call("write_file", path="f", content="new"), "--tools", "write_file")
+        left = {path.name: path.read_text() for path in self.work.iterdir()}
+        self.assertEqual(left, {".crew-draft-0": "being written", "f": "new"})
 
     def test_a_replacement_is_a_new_file_with_the_old_mode(self):
         script, locked = self.write("script", "old"), self.write("locked", "old")
