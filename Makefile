@@ -142,6 +142,16 @@ interop: all probes test-tools
 	@scripts/need ca-certificates
 	@CREW_BIN=$(CURDIR)/crew $(RUN_TESTS) --jobs 1 --timeout 3600 test/interop $(T)
 
+# `make torture SAMPLE=N` tries only N faults of each kind.
+torture: all $(GENERATED) $(OUT)/rig/torture/saboteur
+	@scripts/need python3 openssl
+	@$(MAKE) -s FLAVOUR=sanitized build/sanitized/starved
+	@python3 test/torture/torture.py $(if $(SAMPLE),--sample $(SAMPLE)) $(T)
+
+bench: all $(addprefix $(OUT)/rig/bench/,floor route stopwatch)
+	@scripts/need python3 openssl curl nginx ca-certificates
+	@python3 test/bench/bench.py $(T)
+
 fuzz: $(GENERATED) | $(HEADERS) $(TLS)
 	@$(MAKE) FLAVOUR=fuzz CC=clang $(FUZZERS:%=build/fuzz/%)
 	@scripts/fuzz $(SECONDS) $(notdir $(FUZZERS))
@@ -174,6 +184,10 @@ $(OUT)/probe/%: $(OUT)/test/probe/%.o $(LIBS)
 	$(link)
 $(OUT)/fuzz/%: $(OUT)/test/fuzz/%.o $(LIBS)
 	$(link) -fsanitize=fuzzer
+$(OUT)/starved: $(OUT)/test/torture/starve.o $(OUT)/crew.o $(LIBS)
+	$(link) $(foreach f,malloc realloc mmap mremap,-Wl,--wrap=$f)
+$(OUT)/rig/%: $(OUT)/test/%.o
+	$(call say,LINK,$@) mkdir -p $(@D) && $(COMPILE) $(LINK_SMALL) -s -o $@ $(LIBC_FIRST) $^ $(LIBC_LAST)
 
 # --- Shipping
 
@@ -261,7 +275,7 @@ size: crew
 clean:
 	rm -rf crew $(addprefix build/,release sanitized fuzz coverage size lint include roots*)
 
-.PHONY: all demo test unit e2e e2e-sanitized interop fuzz coverage probes test-tools
+.PHONY: all demo test unit e2e e2e-sanitized interop torture bench fuzz coverage probes test-tools
 .PHONY: install uninstall cross dist zig lint lint-c lint-format lint-scripts format linters size clean
 .PRECIOUS: $(OUT)/%.o build/deps/%
 -include $(shell find $(OUT) build/lint -name '*.d' 2>/dev/null)

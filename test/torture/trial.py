@@ -1,0 +1,265 @@
+"""One piece of work for crew in a folder of its own, and what must hold however it goes."""
+
+import ctypes
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+
+from harness import CREW, HUNG_S, KEY, MODEL, ROOT, Outcome, say, shell  # noqa: E402, F401
+from route import Route  # noqa: E402
+
+LIBC = ctypes.CDLL(None, use_errno=True)
+PR_SET_CHILD_SUBREAPER = 36
+LINGER_S = 5
+ANSWER = "Done."
+SUMMARY = "What went before."
+# The tool leaves a mark each time that it runs, and a process that crew must end.
+TOOL = "echo >>$RAN; sleep 99 >&- 2>&- &"
+UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
+
+class Broken(Exception):
+    """A promise was not kept."""
+
+
+def demand(condition, complaint):
+    if not condition:
+        raise Broken(complaint)
+
+
+def reply_to(request):
+    if not request.tools and "summarise" in request.text:
+        return say(SUMMARY)
+    return shell(TOOL) if request.tools and not request.said("result") else say(ANSWER)
+
+
+def exchange(message, answer=ANSWER):
+    return [{"role": "user", "content": message}, {"role": "assistant", "content": answer}]
+
+
+def transcript(entries):
+    return json.dumps(entries, indent=2).encode()
+
+
+def children():
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            if int(path.read_text().rpartition(")")[2].split()[1]) == os.getpid():
+                found.append(int(path.parent.name))
+        except OSError:
+            pass
+    return found
+
+
+def outlast_orphans():
+    """Orphans come to this process. Gives how many had to be killed."""
+    end, killed = time.monotonic() + LINGER_S, set()
+    try:
+        while True:
+            if os.waitpid(-1, os.WNOHANG)[0]:
+                continue
+            for pid in children() if time.monotonic() > end else ():
+                os.kill(pid, signal.SIGKILL)
+                killed.add(pid)
+            time.sleep(0.002)
+    except ChildProcessError:
+        return len(killed)
+
+
+class Trial:
+    """`with Turn() as trial: trial.judge(trial.run())`. A subclass gives the work."""
+
+    arguments = ()
+    precious = ""  # The file that the work replaces.
+    side_files = ()  # Patterns of the others that may stay.
+
+    def __init__(self, inside=None):
+        LIBC.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        self.folder = Path(tempfile.mkdtemp(prefix="crew-torture-"))
+        self.home = inside or self.folder / "home"
+        self.home.mkdir(exist_ok=True)
+        self.route = Route(reply_to)
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(self.home), "OPENAI_MODEL": MODEL}
+        self.env |= {"OPENAI_BASE_URL": self.route.url, "OPENAI_API_KEY": KEY}
+        self.env |= {"CREW_SESSIONS": str(self.home / "state/sessions")}
+        self.env |= {"RAN": str(self.folder / "ran")}
+        self.prepare()
+        self.given = set(self.files())
+        self.old = self.data()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.route.close()
+        shutil.rmtree(self.folder)
+
+    def prepare(self):
+        pass
+
+    def write(self, name, content):
+        (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / name).write_bytes(content)
+
+    def files(self):
+        return [str(p.relative_to(self.home)) for p in self.home.rglob("*") if not p.is_dir()]
+
+    def data(self):
+        return sorted(
+            (self.home / name).read_bytes()
+            for name in self.files()
+            if re.fullmatch(self.precious, name)
+        )
+
+    def after(self, data):
+        """What `data` is once the work is done."""
+        raise NotImplementedError
+
+    def strays(self):
+        known = "|".join((self.precious, *self.side_files))
+        return [n for n in self.files() if n not in self.given and not re.fullmatch(known, n)]
+
+    def start(self, *arguments, program=(CREW,), env=None, stdin=subprocess.DEVNULL):
+        return subprocess.Popen(
+            [*program, *arguments],
+            env=self.env | (env or {}),
+            cwd=self.home,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+
+    @staticmethod
+    def finish(child):
+        try:
+            out, err = child.communicate(timeout=HUNG_S)
+        except subprocess.TimeoutExpired:
+            os.killpg(child.pid, signal.SIGKILL)
+            raise Broken("it hung") from None
+        return Outcome(child.returncode, out.decode(), err.decode(errors="replace"))
+
+    def run(self, **how):
+        (self.folder / "ran").write_text("")
+        return self.finish(self.start(*self.arguments, **how))
+
+    @staticmethod
+    def envelope_of(outcome):
+        try:
+            envelope = outcome.envelope
+        except (AssertionError, ValueError):
+            raise Broken(f"no envelope: {outcome}") from None
+        demand(envelope["is_error"] == (outcome.status > 0), f"the wrong status: {outcome}")
+        demand(KEY not in outcome.stdout + outcome.stderr, "the key was printed")
+        demand(not re.search("Sanitizer|runtime error:", outcome.stderr), outcome.stderr)
+        return envelope
+
+    def check_data(self, envelope):
+        """Without an envelope, or with a reply that it could not vouch for, either will do."""
+        data, new = self.data(), self.after(self.old)
+        demand(data in (self.old, new), f"the file is neither the old nor the new: {data!r:.300}")
+        if envelope and not envelope["is_error"]:
+            demand(envelope["result"] == ANSWER, f"the wrong answer: {envelope}")
+            demand(data == new, "acknowledged work was lost")
+        elif envelope and self.promises_no_change(envelope):
+            demand(data == self.old, f"a failed turn changed the file: {envelope}")
+
+    def promises_no_change(self, envelope):
+        return "unsaved_reply" not in envelope
+
+    def check(self, outcome, silenced=False, may_leave=0):
+        demand(not outlast_orphans(), "a process was left running")
+        envelope = None if silenced else self.envelope_of(outcome)
+        self.check_data(envelope)
+        demand(len((self.folder / "ran").read_text()) <= 1, "the tool ran twice")
+        demand(len(self.strays()) <= may_leave, f"temporary files were left: {self.strays()}")
+        return envelope
+
+    def recover(self):
+        """The same work again, undisturbed, must succeed and must clear up what was left."""
+        self.old = self.data()
+        outcome = self.run()
+        demand(not self.check(outcome)["is_error"], f"the next run failed: {outcome}")
+
+    def judge(self, outcome, **allowances):
+        """Checks every promise, and says in a word how the work ended."""
+        envelope = self.check(outcome, **allowances)
+        self.recover()
+        return envelope.get("error", "answered") if envelope else "silenced"
+
+
+class FirstTurn(Trial):
+    """A new session, in a folder that has to be made."""
+
+    arguments = ("--", "", "Go.")
+    precious = rf"state/sessions/{UUID}\.json"
+
+    def after(self, data):
+        return sorted([*data, transcript(exchange("Go."))])
+
+
+class Turn(Trial):
+    """The transcript is long enough to take several writes."""
+
+    arguments = ("--", "s", "Go.")
+    precious = r"state/sessions/s\.json"
+    history = [entry for i in range(4) for entry in exchange(f"Tell me {i}.", "né " * 2500)]
+
+    def prepare(self):
+        self.write("state/sessions/s.json", transcript(self.history))
+
+    def after(self, data):
+        return [transcript(json.loads(data[0]) + exchange("Go."))]
+
+
+class Summary(Turn):
+    arguments = ("--history-bytes", "25000", *Turn.arguments)
+    side_files = (r"state/sessions/s\.summary",)
+
+    def recover(self):
+        super().recover()
+        demand(SUMMARY in self.route.requests[-1].text, "the next turn went without the summary")
+
+
+class CrewRun(Trial):
+    """Two tasks side by side, one with the tool; then a third, whose output replaces a file."""
+
+    arguments = ("run", "--json", "--resume", ".")
+    precious = r"report\.txt"
+    side_files = (r"state/sessions/[^/]+/[0-9a-f]{16}\.run",)
+
+    def prepare(self):
+        def task(name, agent, **more):
+            return {
+                "name": name,
+                "description": name,
+                "expected_output": "Text.",
+                "agent": agent,
+            } | more
+
+        tasks = [task("a", "ann", async_execution=True), task("b", "bob", async_execution=True)]
+        tasks.append(task("c", "bob", output_file="report.txt"))
+        self.write("crew.jsonc", json.dumps({"agents": ["ann", "bob"], "tasks": tasks}).encode())
+        for name, tools in ("ann", ["run_shell"]), ("bob", []):
+            agent = {"role": name, "goal": "Work.", "backstory": "None.", "tools": tools}
+            self.write(f"agents/{name}.jsonc", json.dumps(agent).encode())
+        self.write("report.txt", b"The last report.")
+
+    def after(self, data):
+        return [ANSWER.encode()]
+
+    def promises_no_change(self, envelope):
+        return False  # A task's file is written before the run's end is known.
+
+
+WORKS = (FirstTurn, Turn, Summary, CrewRun)
