@@ -17,7 +17,8 @@ KILLED = 200 + signal.SIGKILL
 # The error that each call is given. A call that is not here cannot fail, as crew makes it.
 ERRORS = {
     errno.EIO: "read readv fsync fdatasync fstat stat lstat newfstatat statx access faccessat "
-    "ftruncate unlink unlinkat rename renameat renameat2 readlink readlinkat fchmod fchdir getdents64",
+    "ftruncate unlink unlinkat "
+    "rename renameat renameat2 readlink readlinkat fchmod fchdir getdents64",
     errno.ENOSPC: "write writev mkdir mkdirat",
     errno.EMFILE: "open openat openat2 socket socketpair pipe2 fcntl",
     errno.ENOMEM: "mmap mremap mprotect getcwd execve",

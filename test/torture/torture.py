@@ -14,9 +14,10 @@ import traceback
 from collections import Counter
 
 import calls
+import cuts
 import impostors
 import pressure
-import wire
+
 from trial import Broken, outlast_orphans
 
 BUSY = 2 * os.cpu_count()
@@ -25,7 +26,7 @@ SHOWN = 8
 
 
 def campaigns(keys):
-    """A word for choosing, a title, the trials as (function, arguments...), and how many at once."""
+    """Each is a word to choose it by, a title, trials as (function, arguments...), and workers."""
     return [
         ("impostors", "Impostors that break a promise", impostors.impostors(), 12),
         ("allocation", "The Nth allocation fails", calls.failing_allocations(), BUSY),
@@ -37,10 +38,10 @@ def campaigns(keys):
         (
             "cut",
             "The connection is cut at byte N",
-            wire.each_byte(wire.cut, wire.CUT, keys),
+            cuts.each_byte(cuts.cut, cuts.CUT, keys),
             WAITING,
         ),
-        ("stall", "It stalls at byte N", wire.each_byte(wire.stall, wire.STALLED, keys), WAITING),
+        ("stall", "It stalls at byte N", cuts.each_byte(cuts.stall, cuts.STALLED, keys), WAITING),
         (
             "crowd",
             "200 turns at once, on 1 session and on 200",
