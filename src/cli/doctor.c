@@ -1,0 +1,179 @@
+/* `crew doctor`: tries each thing that a turn needs, in order, and says how it went. */
+#include <unistd.h>
+
+#include "agent/agent.h"
+#include "base/random.h"
+#include "base/secret.h"
+#include "cli/setup.h"
+#include "cli/terminal.h"
+#include "cli/verbs.h"
+#include "model/model.h"
+#include "tool/sandbox.h"
+
+#define HARMLESS_TOOL "get_working_folder"
+
+/* One for the process, since a connection reports its steps with no context. */
+static struct {
+	Arena *a;
+	const Options *o;
+	Deadline deadline;
+	bool failed;
+} visit;
+
+static const char step_names[][8] = {
+	[STEP_PROXY] = "proxy",   [STEP_DNS] = "dns", [STEP_TCP] = "tcp",
+	[STEP_TUNNEL] = "tunnel", [STEP_TLS] = "tls",
+};
+static const char *const step_advice[] = {
+	[STEP_PROXY] = "; correct or unset the variable",
+	[STEP_DNS] = "; check the name and /etc/resolv.conf, or set HTTPS_PROXY",
+	[STEP_TCP] = "; check that it is running, the port, and any firewall",
+	[STEP_TUNNEL] = "; ask who runs the proxy, or list the host in NO_PROXY",
+	[STEP_TLS] = "", /* Those faults carry their own. */
+};
+
+static void tell(const char *verdict, const char *topic, Str text, const char *advice)
+{
+	Str line = str_fmt(visit.a, "%-5s %-8s %.*s%s", verdict, topic, FMT(text), advice);
+	terminal_line(visit.a, STDOUT_FILENO, secret_scrub(visit.a, line));
+}
+
+static void ok(const char *topic, Str finding)
+{
+	tell("ok", topic, finding, "");
+}
+
+/* Tells the fault, if there is one. */
+static bool fails(const char *topic, const Fault *f, const char *advice)
+{
+	if (f)
+		tell("FAULT", topic, f->text, f->kind == FAULT_INTERRUPTED ? "" : advice);
+	visit.failed |= f != NULL;
+	return f;
+}
+
+/* Names alone: a value may be a key. */
+static void list_options(Arena *a, const Options *o)
+{
+	Buf given = { .a = a };
+	for (const Option *option = option_table; option->name; option++) {
+		if (o->from[option - option_table] == FROM_FLAG)
+			buf_join(&given, ", ", str_fmt(a, "--%s", option->name));
+		if (o->from[option - option_table] == FROM_VARIABLE)
+			buf_join(&given, ", ", option_variable(a, str_c(option->name)));
+	}
+	ok("options", str_or(buf_str(&given), S("all are at their defaults")));
+}
+
+static const Fault *check_route(Arena *a, const RouteOptions *options, Route *route, Url *url)
+{
+	TRY(route_find(a, options, NULL, route));
+	TRY(url_parse(a, route->url, url));
+	Str key = str_or(route->key_from, S("nowhere"));
+	ok("route", str_fmt(a, "%s at %s (from %.*s); model %.*s (from %.*s); key from %.*s",
+	                    model_dialect_name(route), str_z(a, url_printable(a, url)),
+	                    FMT(route->url_from), FMT(route->model), FMT(route->model_from), FMT(key)));
+	return NULL;
+}
+
+static const Fault *check_sessions(Arena *a, const Options *o)
+{
+	Store store;
+	Session session;
+	TRY(store_find(a, o->sessions, !o->save, &store));
+	const Fault *f = store_open(a, &store, random_uuid(a), true, visit.deadline, &session);
+	store_close(&session);
+	if (!f)
+		ok("sessions", o->save ? str_fmt(a, "%.*s is writable", FMT(store.folder))
+		                       : S("nothing is saved (--no-save)"));
+	return f;
+}
+
+/* A machine may lack a sandbox or a shell and still serve, so those are only notes. */
+static void check_sandbox(Arena *a)
+{
+	Str words;
+	const Fault *f = sandbox_describe(a, &words);
+	tell(f ? "note" : "ok", "sandbox", f ? f->text : words, "");
+}
+
+static const Fault *check_tools(Arena *a, const Options *o, Outfit *outfit)
+{
+	Toolset shell = { 0 };
+	ToolCall call = { S("doctor"), S("run_shell"), S("{\"command\":\"echo $0 runs commands\"}") };
+	TRY(setup_outfit(a, o, S(""), visit.deadline, outfit));
+	outfit->place.approve = NULL;
+	TRY(tools_add_builtin(a, &outfit->place, &shell, call.name));
+	TRY(tools_run(a, &outfit->place, &shell, &call, 1, visit.deadline));
+	tell(call.failed ? "note" : "ok", "shell", str_trim(call.result),
+	     call.failed ? "; the file tools need none (--tools)" : "");
+	return NULL;
+}
+
+static void on_step(ConnectionStep step, Str finding)
+{
+	ok(step_names[step], finding);
+}
+
+static bool check_network(Arena *a, const Route *route, const Url *url)
+{
+	Connection way = { 0 };
+	HttpSettings settings = route->http;
+	settings.on_step = on_step;
+	const Fault *f = connection_open(a, &way, url, &settings, deadline_in(SECONDS(30), visit.deadline));
+	bool reached = !fails(step_names[way.step], f, step_advice[way.step]);
+	if (reached && !way.proxy.variable)
+		ok("proxy", S("none is used"));
+	connection_close(&way);
+	return reached;
+}
+
+/* One real exchange proves the key, the model and tool calls together. */
+static void check_model(Arena *a, Route *route)
+{
+	Meter meter = { 0 };
+	Workplace place = { .timeout_ms = visit.o->tool_timeout_ms };
+	Agent agent = { .ration = { route, &meter, .deadline = visit.deadline },
+		        .place = &place,
+		        .max_iter = 1,
+		        .talk.system = agent_default_persona(a) };
+	size_t calls_before = tools_calls_started();
+	const Fault *f = tools_add_builtin(a, &place, &agent.tools, S(HARMLESS_TOOL));
+	f = f ? f : agent_answer(a, &agent, S("Call " HARMLESS_TOOL " and tell me its result."));
+	if (fault_is(f, FAULT_AUTH)) {
+		fails("key", f, "; set a key that this route knows");
+		return;
+	}
+	if (fails("model", f, "; check the base URL and the model's name"))
+		return;
+	ok("key", route->key_from.n ? S("accepted") : S("none is needed"));
+	ok("model", str_fmt(a, "%.*s answers", FMT(route->model)));
+	if (tools_calls_started() > calls_before)
+		ok("call", S("the model called " HARMLESS_TOOL " and read its result"));
+	else if (!str_is(visit.o->tools, "none"))
+		fails("call", fault(a, FAULT_TOOL, "the model did not call the tool as asked"),
+		      "; try --tool-calls text, another model, or --tools none");
+}
+
+const Fault *doctor_main(Arena *a, Options *o, Outcome *outcome)
+{
+	RouteOptions options;
+	Route route;
+	Url url;
+	Outfit outfit;
+	if (o->words.n)
+		return fault(a, FAULT_USAGE, "crew doctor takes options only");
+	TRY(setup_route(a, o, &options));
+	visit.a = a;
+	visit.o = o;
+	visit.deadline = setup_deadline(o);
+	list_options(a, o);
+	bool routed = !fails("route", check_route(a, &options, &route, &url), "");
+	fails("sessions", check_sessions(a, o), "; give --sessions a writable folder, or use --no-save");
+	check_sandbox(a);
+	fails("tools", check_tools(a, o, &outfit), "");
+	if (routed && check_network(a, &route, &url))
+		check_model(a, &route);
+	outcome->status = visit.failed;
+	return NULL;
+}
