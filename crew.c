@@ -37,6 +37,8 @@ const Verb verb_table[] = {
 	{ "new", "DIR", "Start a crew project", FOR_OTHERS, new_main },
 	{ "sessions", "[ACTION]", "Transcripts: list, show ID, rm ID..., or prune", FOR_SESSIONS,
 	  sessions_main },
+	{ "doctor", "", "Try the set-up step by step, and say what is wrong", FOR_DOCTOR,
+	  doctor_main },
 	{ "engine", "", "Print a host's definition for crew, with these options", FOR_TURN,
 	  engine_main },
 	{ "help", "[COMMAND]", "Show a command's options and examples", FOR_OTHERS, help_main },

@@ -70,9 +70,10 @@ static const Fault *check_route(Arena *a, const RouteOptions *options, Route *ro
 	TRY(route_find(a, options, NULL, route));
 	TRY(url_parse(a, route->url, url));
 	Str key = str_or(route->key_from, S("nowhere"));
-	ok("route", str_fmt(a, "%s at %s (from %.*s); model %.*s (from %.*s); key from %.*s",
-	                    model_dialect_name(route), str_z(a, url_printable(a, url)),
-	                    FMT(route->url_from), FMT(route->model), FMT(route->model_from), FMT(key)));
+	ok("route",
+	   str_fmt(a, "%s at %s (from %.*s); model %.*s (from %.*s); key from %.*s",
+	           model_dialect_name(route), str_z(a, url_printable(a, url)), FMT(route->url_from),
+	           FMT(route->model), FMT(route->model_from), FMT(key)));
 	return NULL;
 }
 
@@ -100,7 +101,8 @@ static void check_sandbox(Arena *a)
 static const Fault *check_tools(Arena *a, const Options *o, Outfit *outfit)
 {
 	Toolset shell = { 0 };
-	ToolCall call = { S("doctor"), S("run_shell"), S("{\"command\":\"echo $0 runs commands\"}") };
+	ToolCall call = { S("doctor"), S("run_shell"),
+		          S("{\"command\":\"echo $0 runs commands\"}") };
 	TRY(setup_outfit(a, o, S(""), visit.deadline, outfit));
 	outfit->place.approve = NULL;
 	TRY(tools_add_builtin(a, &outfit->place, &shell, call.name));
@@ -120,7 +122,8 @@ static bool check_network(Arena *a, const Route *route, const Url *url)
 	Connection way = { 0 };
 	HttpSettings settings = route->http;
 	settings.on_step = on_step;
-	const Fault *f = connection_open(a, &way, url, &settings, deadline_in(SECONDS(30), visit.deadline));
+	const Fault *f =
+		connection_open(a, &way, url, &settings, deadline_in(SECONDS(30), visit.deadline));
 	bool reached = !fails(step_names[way.step], f, step_advice[way.step]);
 	if (reached && !way.proxy.variable)
 		ok("proxy", S("none is used"));
@@ -169,7 +172,8 @@ const Fault *doctor_main(Arena *a, Options *o, Outcome *outcome)
 	visit.deadline = setup_deadline(o);
 	list_options(a, o);
 	bool routed = !fails("route", check_route(a, &options, &route, &url), "");
-	fails("sessions", check_sessions(a, o), "; give --sessions a writable folder, or use --no-save");
+	fails("sessions", check_sessions(a, o),
+	      "; give --sessions a writable folder, or use --no-save");
 	check_sandbox(a);
 	fails("tools", check_tools(a, o, &outfit), "");
 	if (routed && check_network(a, &route, &url))

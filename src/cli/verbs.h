@@ -17,6 +17,6 @@ typedef struct {
 extern const Verb verb_table[]; /* Ends with a NULL name. */
 
 VerbMain ask_main, chat_main, help_main, sessions_main;
-VerbMain check_main, engine_main, new_main, run_main;
+VerbMain check_main, doctor_main, engine_main, new_main, run_main;
 
 #endif

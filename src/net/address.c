@@ -85,28 +85,38 @@ bool address_parse(Str text, Address *address)
 	                           : parse_v4(text, address->bytes);
 }
 
-/* The first run of zero groups becomes "::". */
+static unsigned group_at(const Address *address, size_t i)
+{
+	return address->bytes[2 * i] * 256u + address->bytes[2 * i + 1];
+}
+
+/* In IPv6, "::" stands for the first of the longest runs of two or more zeros (RFC 5952). */
 Str address_text(Arena *a, const Address *address)
 {
 	const uint8_t *b = address->bytes;
 	if (address->size == 4)
 		return str_fmt(a, "%d.%d.%d.%d", b[0], b[1], b[2], b[3]);
-	Buf text = { .a = a };
-	for (size_t i = 0; i < 16; i += 2) {
-		unsigned group = (unsigned)(b[i] << 8 | b[i + 1]);
-		bool in_run = str_ends(buf_str(&text), "::");
-		if (group || (!in_run && str_has(buf_str(&text), "::")))
-			buf_fmt(&text, i && !in_run ? ":%x" : "%x", group);
-		else if (!in_run)
-			buf_fmt(&text, "::");
+	size_t gap = 0, gap_end = 0;
+	for (size_t i = 0, run = 0; i < 8; i++) {
+		run = group_at(address, i) ? 0 : run + 1;
+		if (run > MAX(gap_end - gap, 1)) {
+			gap_end = i + 1;
+			gap = gap_end - run;
+		}
 	}
-	return buf_str(&text);
+	Buf out = { .a = a };
+	for (size_t i = 0; i < 8; i++)
+		if (i < gap || i >= gap_end)
+			buf_fmt(&out, i == 0 || i == gap_end ? "%x" : ":%x", group_at(address, i));
+		else if (i == gap)
+			buf_add_c(&out, "::");
+	return buf_str(&out);
 }
 
 Str address_with_port(Arena *a, const Address *address, int port)
 {
-	return str_fmt(a, address->size == 4 ? "%s:%d" : "[%s]:%d", address_text(a, address).p,
-	               port);
+	Str text = address_text(a, address);
+	return str_fmt(a, address->size == 4 ? "%.*s:%d" : "[%.*s]:%d", FMT(text), port);
 }
 
 static bool same_bits(const uint8_t *x, const uint8_t *y, size_t bits)

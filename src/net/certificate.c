@@ -264,7 +264,8 @@ Str certificate_hosts(Arena *a, const Certificate *c)
 		Address address = { (uint8_t)name.n };
 		if (tag == IP_ADDRESS && (name.n == 4 || name.n == 16)) {
 			memcpy(address.bytes, name.p, name.n);
-			add_printable(&out, str_fmt(a, "IP %s", address_text(a, &address).p));
+			add_printable(&out,
+			              str_fmt(a, "IP %s", str_z(a, address_text(a, &address))));
 		} else if (tag == DNS_NAME) {
 			add_printable(&out, name);
 		}

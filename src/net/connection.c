@@ -30,7 +30,7 @@ static const Fault *require_public(Arena *a, const Addresses *found)
 		if (!address_is_public(&found->at[i]))
 			return fault(a, FAULT_CONFIG,
 			             "refused: %s is a loopback, link-local or private address",
-			             address_text(a, &found->at[i]).p);
+			             str_z(a, address_text(a, &found->at[i])));
 	return NULL;
 }
 

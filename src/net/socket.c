@@ -123,6 +123,7 @@ static bool race_start_next(Race *race)
 	return race_note(race, i, error);
 }
 
+/* Afterwards, race->error says whether anyone won. */
 static const Fault *race_run(Arena *a, Race *race, Deadline deadline)
 {
 	for (Deadline limit = deadline;;) {
@@ -136,10 +137,8 @@ static const Fault *race_run(Arena *a, Race *race, Deadline deadline)
 		if (!race->pending && more)
 			continue;
 		if (!race->pending || clock_now() >= limit) {
-			errno = race->error ? race->error : ETIMEDOUT;
-			Str where =
-				address_with_port(a, &race->addresses->at[race->last], race->port);
-			return fault_errno(a, FAULT_NETWORK, "connect %.*s", FMT(where));
+			race->error = race->error ? race->error : ETIMEDOUT;
+			return NULL;
 		}
 		if (wait_poll(a, race->attempts, race->started,
 		              more ? deadline_in(HEAD_START, limit) : limit))
@@ -163,11 +162,16 @@ const Fault *socket_connect(Arena *a, Arena *home, const Addresses *addresses, i
 {
 	Race race = { .addresses = addresses, .port = port };
 	const Fault *f = race_run(a, &race, deadline);
+	bool lost = f || race.error;
 	for (size_t i = 0; i < race.started; i++)
-		if (race.attempts[i].fd >= 0 && (f || i != race.last))
+		if (race.attempts[i].fd >= 0 && (lost || i != race.last))
 			close(race.attempts[i].fd);
-	if (f)
-		return f;
+	if (lost) {
+		Str where = address_with_port(a, &addresses->at[race.last], port);
+		errno = race.error;
+		return f ? fault_in(a, f, "connect %.*s", FMT(where))
+		         : fault_errno(a, FAULT_NETWORK, "connect %.*s", FMT(where));
+	}
 	*s = (Socket){ .link = { .in.fill = receive, .write = transmit },
 		       .fd = race.attempts[race.last].fd,
 		       .peer = addresses->at[race.last],

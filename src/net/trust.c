@@ -91,7 +91,7 @@ static const Fault *search_file(Arena *a, Str path, const Certificates *chain,
 	return f;
 }
 
-static void search_built_in(Arena *a, Str name, Certificates *anchors)
+void trust_find_built_in(Arena *a, Str name, Certificates *anchors)
 {
 	uint32_t hash = roots_name_hash(0, (const uint8_t *)name.p, name.n);
 	for (const uint8_t *p = roots_table; p < roots_table + roots_size;) {
@@ -123,6 +123,6 @@ const Fault *trust_find(Arena *a, Str ca_file, const Certificates *chain, Certif
 			return NULL;
 	*source = S("the built-in roots");
 	for (size_t i = 0; i < chain->n; i++)
-		search_built_in(a, chain->at[i].issuer, anchors);
+		trust_find_built_in(a, chain->at[i].issuer, anchors);
 	return NULL;
 }

@@ -17,4 +17,6 @@ typedef LIST(Certificate) Certificates;
 MUST_CHECK const Fault *trust_find(Arena *a, Str ca_file, const Certificates *chain,
                                    Certificates *anchors, Str *source);
 
+void trust_find_built_in(Arena *a, Str name, Certificates *anchors);
+
 #endif

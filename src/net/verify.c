@@ -3,8 +3,9 @@
 #include "base/clock.h"
 
 #define MIN_RSA_BYTES 256
-#define MAX_STEPS 32 /* Of the search, so that a chain full of like names cannot make it explode. \
-	              */
+#define MAX_STEPS                                                                       \
+	32 /* Of the search, so that a chain full of like names cannot make it explode. \
+	    */
 #define DAY 86400
 #define DAYS_BEFORE_1970 719528 /* BearSSL counts from the year 0. */
 

@@ -76,7 +76,7 @@ class Responses(WireTest):
 
     def test_the_deadline_holds_in_the_head_and_in_the_body(self):
         for reply in (b"", b"HTTP/1.1 200 OK\r\n", CHUNKED + b"5\r\nhe"):
-            self.assert_fails("timeout", "", "--timeout", 0.1, self.server(stall(reply)).url)
+            self.assert_fails("timeout", "timed out", "--timeout", 0.1, self.server(stall(reply)).url)
 
 
 class Compression(WireTest):
@@ -140,7 +140,7 @@ class Requests(WireTest):
         address = ("127.0.0.1", server.port)
         with socket.create_server(address, backlog=0), socket.create_connection(address):
             self.assertEqual(self.bodies("--timeout", 8, f"http://localhost:{server.port}"), ["hi"])
-            self.assert_fails("timeout", "", "--timeout", 0.1, f"http://127.0.0.1:{server.port}")
+            self.assert_fails("timeout", "^connect 127", "--timeout", 0.1, f"http://127.0.0.1:{server.port}")
 
     def test_answers_that_come_while_the_body_is_being_sent(self):
         refusal = b"HTTP/1.1 413 Big\r\nContent-Length: 3\r\n\r\nbig"

@@ -34,25 +34,37 @@ TEST(a_printable_url_has_no_secret)
 TEST(bad_urls_say_why)
 {
 	static const char *const cases[][2] = {
-		{ "localhost:80", "must start with" }, { "ftp://h", "must start with" },
-		{ "//h", "must start with" },          { "http:///x", "no host" },
-		{ "http://h:0", "port" },              { "http://h:65536", "port" },
-		{ "http://[::1", "not closed" },       { "http://[::1]x", "port" },
-		{ "http://[127.0.0.1]", "IP address" }, { "http://1.2.3.256", "IP address" },
-		{ "http://a b", "valid name" },        { "http://%31", "valid name" },
+		{ "localhost:80", "must start with" },
+		{ "ftp://h", "must start with" },
+		{ "//h", "must start with" },
+		{ "http:///x", "no host" },
+		{ "http://h:0", "port" },
+		{ "http://h:65536", "port" },
+		{ "http://[::1", "not closed" },
+		{ "http://[::1]x", "port" },
+		{ "http://[127.0.0.1]", "IP address" },
+		{ "http://1.2.3.256", "IP address" },
+		{ "http://a b", "valid name" },
+		{ "http://%31", "valid name" },
 	};
 	for (size_t i = 0; i < COUNT(cases); i++)
-		CHECK_FAULT(url_parse(a, str_c(cases[i][0]), &(Url){ 0 }), FAULT_CONFIG, cases[i][1]);
+		CHECK_FAULT(url_parse(a, str_c(cases[i][0]), &(Url){ 0 }), FAULT_CONFIG,
+		            cases[i][1]);
 }
 
 TEST(references_are_resolved)
 {
 	static const char *const cases[][2] = {
-		{ "g", "https://a/b/c/g" },       { "./g/", "https://a/b/c/g/" },
-		{ "/g?y", "https://a/g?y" },      { "//g", "https://g/" },
-		{ "?y", "https://a/b/c/d?y" },    { "#s", "https://a/b/c/d?q" },
-		{ "..", "https://a/b/" },         { "../../../g", "https://a/g" },
-		{ "..g/x:y", "https://a/b/c/..g/x:y" }, { "http://g", "http://g/" },
+		{ "g", "https://a/b/c/g" },
+		{ "./g/", "https://a/b/c/g/" },
+		{ "/g?y", "https://a/g?y" },
+		{ "//g", "https://g/" },
+		{ "?y", "https://a/b/c/d?y" },
+		{ "#s", "https://a/b/c/d?q" },
+		{ "..", "https://a/b/" },
+		{ "../../../g", "https://a/g" },
+		{ "..g/x:y", "https://a/b/c/..g/x:y" },
+		{ "http://g", "http://g/" },
 	};
 	Url base, url;
 	CHECK_OK(url_parse(a, S("https://a/b/c/d?q"), &base));
@@ -78,13 +90,19 @@ static Str judged(Arena *a, Str list, bool public)
 
 TEST(addresses_are_told_public_or_not)
 {
-	CHECK_STR(judged(a, S("0 0.1.2.3 10.1 100.64.0.0 100.127.255.255 127.9.9.9 169.254.0.9 "
-	                      "172.16.0.0 172.31.255.255 0xc0a80001 198.19.0.1 224.0.0.1 "
-	                      "255.255.255.255 :: ::1 ::10.0.0.1 ::ffff:10.0.0.1 64:ff9b::a00:1 "
-	                      "64:ff9b:1::1 2002:a00:1:: 2001::1 fc00::1 fe80::1 fec0::1 ff02::1"), true), "");
-	CHECK_STR(judged(a, S("9.255.255.255 11.0.0.0 100.63.255.255 100.128.0.0 172.15.255.255 "
-	                      "172.32.0.0 223.255.255.255 ::ffff:11.0.0.0 64:ff9b::b00:0 2002:b00:: "
-	                      "2001:200:: 2a00::"), false), "");
+	CHECK_STR(judged(a,
+	                 S("0 0.1.2.3 10.1 100.64.0.0 100.127.255.255 127.9.9.9 169.254.0.9 "
+	                   "172.16.0.0 172.31.255.255 0xc0a80001 198.19.0.1 224.0.0.1 "
+	                   "255.255.255.255 :: ::1 ::10.0.0.1 ::ffff:10.0.0.1 64:ff9b::a00:1 "
+	                   "64:ff9b:1::1 2002:a00:1:: 2001::1 fc00::1 fe80::1 fec0::1 ff02::1"),
+	                 true),
+	          "");
+	CHECK_STR(judged(a,
+	                 S("9.255.255.255 11.0.0.0 100.63.255.255 100.128.0.0 172.15.255.255 "
+	                   "172.32.0.0 223.255.255.255 ::ffff:11.0.0.0 64:ff9b::b00:0 2002:b00:: "
+	                   "2001:200:: 2a00::"),
+	                 false),
+	          "");
 }
 
 TEST(no_proxy_is_read_as_curl_reads_it)
@@ -107,7 +125,8 @@ TEST(no_proxy_is_read_as_curl_reads_it)
 		{ "::/0", "127.0.0.1", false },
 	};
 	for (size_t i = 0; i < COUNT(cases); i++)
-		CHECK_INT(proxy_is_bypassed(str_c(cases[i].list), str_c(cases[i].host)), cases[i].bypassed);
+		CHECK_INT(proxy_is_bypassed(str_c(cases[i].list), str_c(cases[i].host)),
+		          cases[i].bypassed);
 }
 
 static void note_event(Buf *seen, const SseEvent *event)
@@ -117,9 +136,10 @@ static void note_event(Buf *seen, const SseEvent *event)
 
 TEST(events_are_the_same_wherever_the_stream_is_split)
 {
-	Str stream = S("\xEF\xBB\xBF"
-	               "data: a\r\ndata\r\ndata:  b\r\n\r\n: note\nevent: lost\nid: 7\nretry: 25\n\n"
-	               "data:c\r\revent: end\ndata: d");
+	Str stream =
+		S("\xEF\xBB\xBF"
+	          "data: a\r\ndata\r\ndata:  b\r\n\r\n: note\nevent: lost\nid: 7\nretry: 25\n\n"
+	          "data:c\r\revent: end\ndata: d");
 	for (size_t at = 0; at <= stream.n; at++) {
 		Sse sse = { .a = a };
 		SseEvent event;
@@ -148,11 +168,15 @@ TEST(http_dates)
 TEST(a_built_in_root_is_found_by_its_name)
 {
 	Certificates found = { 0 };
-	trust_find_built_in(a, S("\x30\x4F\x31\x0B\x30\x09\x06\x03\x55\x04\x06\x13\x02US"
-	                         "\x31\x29\x30\x27\x06\x03\x55\x04\x0A\x13\x20Internet Security Research Group"
-	                         "\x31\x15\x30\x13\x06\x03\x55\x04\x03\x13\x0CISRG Root X1"), &found);
+	trust_find_built_in(
+		a,
+		S("\x30\x4F\x31\x0B\x30\x09\x06\x03\x55\x04\x06\x13\x02US"
+	          "\x31\x29\x30\x27\x06\x03\x55\x04\x0A\x13\x20Internet Security Research Group"
+	          "\x31\x15\x30\x13\x06\x03\x55\x04\x03\x13\x0CISRG Root X1"),
+		&found);
 	trust_find_built_in(a, S("\x30\x01x"), &found);
 	CHECK_INT(found.n, 1);
 	CHECK(!found.at[0].curve && found.at[0].key.n == 512);
-	CHECK(str_starts(found.at[0].key, "\xAD\xE8\x24\x73") && str_eq(found.at[0].exponent, S("\1\0\1")));
+	CHECK(str_starts(found.at[0].key, "\xAD\xE8\x24\x73") &&
+	      str_eq(found.at[0].exponent, S("\1\0\1")));
 }
