@@ -57,8 +57,10 @@ static void list_options(Arena *a, const Options *o)
 {
 	Buf given = { .a = a };
 	for (const Option *option = option_table; option->name; option++) {
+		bool off = option->type == OPTION_SWITCH && !*(const bool *)option_value(o, option);
 		if (o->from[option - option_table] == FROM_FLAG)
-			buf_join(&given, ", ", str_fmt(a, "--%s", option->name));
+			buf_join(&given, ", ",
+			         str_fmt(a, "--%s%s", off ? "no-" : "", option->name));
 		if (o->from[option - option_table] == FROM_VARIABLE)
 			buf_join(&given, ", ", option_variable(a, str_c(option->name)));
 	}
