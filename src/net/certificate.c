@@ -105,16 +105,17 @@ static bool read_extensions(Str list, Certificate *c)
 		int kind = take_oid_under(&extension, 29);
 		take(&extension, BOOLEAN);
 		Str value = inside(inside(extension, OCTET_STRING), SEQUENCE);
-		Str *kept = kind == ALT_NAMES     ? &c->alt_names
-		            : kind == PURPOSES    ? &c->purposes
-		            : kind == CONSTRAINTS ? &c->constraints
-		                                  : NULL;
-		if (kept && (kept->n || !value.n))
-			return false;
-		if (kept)
+		if (kind == BASIC_CONSTRAINTS) {
+			Str flag = inside(value, BOOLEAN);
+			c->is_ca = flag.n && flag.p[0];
+		} else if (kind == ALT_NAMES || kind == PURPOSES || kind == CONSTRAINTS) {
+			Str *kept = kind == ALT_NAMES  ? &c->alt_names
+			            : kind == PURPOSES ? &c->purposes
+			                               : &c->constraints;
+			if (kept->n || !value.n)
+				return false;
 			*kept = value;
-		if (kind == BASIC_CONSTRAINTS)
-			c->is_ca = (value = inside(value, BOOLEAN)).n && value.p[0];
+		}
 	}
 	return !list.n;
 }

@@ -20,7 +20,9 @@ class Doctor(WireTest):
 
     def assert_fault(self, topic, words, *options, **more):
         lines = self.doctor(*options, **more)
-        self.assertEqual([t for t, line in lines.items() if line.startswith("FAULT")], [topic], lines)
+        self.assertEqual(
+            [t for t, line in lines.items() if line.startswith("FAULT")], [topic], lines
+        )
         self.assertRegex(lines[topic], words)
         return lines
 

@@ -76,7 +76,9 @@ class Responses(WireTest):
 
     def test_the_deadline_holds_in_the_head_and_in_the_body(self):
         for reply in (b"", b"HTTP/1.1 200 OK\r\n", CHUNKED + b"5\r\nhe"):
-            self.assert_fails("timeout", "timed out", "--timeout", 0.1, self.server(stall(reply)).url)
+            self.assert_fails(
+                "timeout", "timed out", "--timeout", 0.1, self.server(stall(reply)).url
+            )
 
 
 class Compression(WireTest):
@@ -92,7 +94,9 @@ class Compression(WireTest):
                     packed = packer.compress(text.encode()) + packer.flush()
                     replies.append(ok(packed, f"Content-Encoding: {coding}\r\n"))
                     wanted.append(text)
-        named = b"\x1f\x8b\x08\x1c" + bytes(6) + b"\x02\x00xxname\0note\0" + gzip.compress(b"b")[10:]
+        named = (
+            b"\x1f\x8b\x08\x1c" + bytes(6) + b"\x02\x00xxname\0note\0" + gzip.compress(b"b")[10:]
+        )
         replies += [ok(gzip.compress(b"a") + named, GZIP), ok(b"", GZIP)]
         url = self.server(replies).url
         self.assertTrue(self.bodies(*[url] * len(replies)) == [*wanted, "ab", ""])
@@ -140,7 +144,9 @@ class Requests(WireTest):
         address = ("127.0.0.1", server.port)
         with socket.create_server(address, backlog=0), socket.create_connection(address):
             self.assertEqual(self.bodies("--timeout", 8, f"http://localhost:{server.port}"), ["hi"])
-            self.assert_fails("timeout", "^connect 127", "--timeout", 0.1, f"http://127.0.0.1:{server.port}")
+            self.assert_fails(
+                "timeout", "^connect 127", "--timeout", 0.1, f"http://127.0.0.1:{server.port}"
+            )
 
     def test_answers_that_come_while_the_body_is_being_sent(self):
         refusal = b"HTTP/1.1 413 Big\r\nContent-Length: 3\r\n\r\nbig"
@@ -199,7 +205,9 @@ class Connections(WireTest):
             self.assertEqual(len(server.heads), 2)
 
     def test_an_abandoned_body_does_not_leak_into_the_next(self):
-        server = self.server(stall(CHUNKED + b"1\r\na\r\n"), [CHUNKED + b"1\r\nb\r\n0\r\n\r\n", ok()])
+        server = self.server(
+            stall(CHUNKED + b"1\r\na\r\n"), [CHUNKED + b"1\r\nb\r\n0\r\n\r\n", ok()]
+        )
         self.assertEqual(self.bodies("--pieces", 1, *[server.url] * 3), ["a", "b", "hi"])
 
 

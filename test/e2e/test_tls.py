@@ -116,7 +116,10 @@ class Refused(TlsTest):
         beyond = self.issue("Beyond", last, AUTHORITY)
         self.assert_each_refused(
             [
-                (self.site(self.issue("x", middle, LOOPBACK)), 'unknown issuer "Middle".*--ca-file'),
+                (
+                    self.site(self.issue("x", middle, LOOPBACK)),
+                    'unknown issuer "Middle".*--ca-file',
+                ),
                 (self.site(self.issue("Me", None, LOOPBACK)), r'"Me" \(self-signed\)'),
                 (self.site(self.issue("x", impostor, LOOPBACK), impostor), "false signature"),
                 (self.site(self.issue("Test Root", None, LOOPBACK)), "false signature"),
@@ -177,6 +180,16 @@ class Refused(TlsTest):
             self.assert_fails("tls", '"Bound" has name constraints that forbid', url)
         self.assert_trusted(by_address)
 
+    def test_critical_constraints_work_only_on_the_trusted_certificate(self):
+        bound = "nameConstraints=critical,excluded;IP:127.0.0.0/255.0.0.0"
+        middle = self.issue("Bound", self.root, AUTHORITY, bound)
+        (url,) = self.pki.nginx(self.site(self.issue("x", middle, LOOPBACK), middle))
+        self.assert_fails("tls", "critical extension", url)
+        self.assert_trusted("--ca-file", middle.pem, url)
+        self.assert_fails(
+            "tls", "forbid", "--ca-file", middle.pem, url.replace("localhost", "127.1")
+        )
+
     def test_servers_that_want_another_protocol(self):
         offers = {
             "ssl_protocols TLSv1.3;": "this server needs TLS 1.3",
@@ -212,7 +225,7 @@ class Trust(TlsTest):
             "utf-16": pem.encode("utf-16"),
             "indented": "  " + pem.replace("\n", "\n  ").rstrip(),
             "one line": pem.replace("\n", "\\n"),
-            "among others": f"0 # Wurzel ä\n{other.key.read_text()}{other.pem.read_text() * 99}{pem}",
+            "among others": "0 # ä\n" + other.key.read_text() + other.pem.read_text() * 99 + pem,
             "after damage": other.pem.read_text().replace("MI", "", 1) + pem,
         }
         for name, content in forms.items():
@@ -237,7 +250,9 @@ class Trust(TlsTest):
         other = self.issue("Other", None, AUTHORITY).pem
         self.assert_fails("tls", f"not in {other}", "--ca-file", other, self.url)
         self.assert_trusted(self.url, env={"REQUESTS_CA_BUNDLE": other})
-        self.assert_trusted(self.url, env={"SSL_CERT_FILE": "", "REQUESTS_CA_BUNDLE": self.root.pem})
+        self.assert_trusted(
+            self.url, env={"SSL_CERT_FILE": "", "REQUESTS_CA_BUNDLE": self.root.pem}
+        )
         self.assert_fails("tls", "not in (/etc/|the built-in)", self.url, env={"SSL_CERT_FILE": ""})
 
 
@@ -283,7 +298,9 @@ class Traffic(TlsTest):
             self.assert_trusted("--header", "Authorization: key", url, url, env=env)
             far = url.removeprefix("https://")
             credentials = "Proxy-Authorization: Basic bWU6cEBzcw==\r\n"
-            self.assertEqual(proxy.heads, [f"CONNECT {far} HTTP/1.1\r\nHost: {far}\r\n{credentials}"])
+            self.assertEqual(
+                proxy.heads, [f"CONNECT {far} HTTP/1.1\r\nHost: {far}\r\n{credentials}"]
+            )
 
 
 if __name__ == "__main__":

@@ -51,12 +51,22 @@ class Tinyproxy(CrewTest):
         self.failed_turn("config", "forbids a tunnel", env=env)
 
     def test_no_proxy_agrees_with_curl(self):
-        lists = ["*", "localhost", ".LOCALHOST", "host", "a, localhost.", "127.0.0.1", "127.0.0.0/8"]
+        lists = [
+            "*",
+            "localhost",
+            ".LOCALHOST",
+            "host",
+            "a, localhost.",
+            "127.0.0.1",
+            "127.0.0.0/8",
+        ]
         for url in (self.secure, self.secure.replace("localhost", "127.0.0.1")):
             for no_proxy in lists:
                 env = self.env | {"https_proxy": self.proxy, "no_proxy": no_proxy}
                 before = self.seen("CONNECT")
-                subprocess.run([program("curl"), "-s", url], env=env, capture_output=True, check=False)
+                subprocess.run(
+                    [program("curl"), "-s", url], env=env, capture_output=True, check=False
+                )
                 by_curl = self.seen("CONNECT") - before
                 self.crew("--base-url", url, "--retries", 0, "--", "", "Go.", env=env)
                 self.assertEqual(self.seen("CONNECT") - before, 2 * by_curl, (url, no_proxy))
