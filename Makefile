@@ -41,9 +41,15 @@ SMALL    = -Os -fPIE -ffunction-sections -fdata-sections -fno-asynchronous-unwin
 	-fno-unwind-tables -fno-ident -U_FORTIFY_SOURCE
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 LTO      = -flto
+# Passes that make this program larger: 5% in all. Only gcc 12 and later know them all.
+GCC_ONLY = -Oz -flto-partition=one $(addprefix -fno-,inline-functions-called-once \
+	partial-inlining optimize-sibling-calls thread-jumps tree-dominator-opts tree-sra \
+	tree-tail-merge tree-loop-optimize move-loop-invariants if-conversion shrink-wrap \
+	caller-saves schedule-insns2 guess-branch-probability)
+SMALLER := $(shell $(CC) -Werror $(GCC_ONLY) -E -x c /dev/null >/dev/null 2>&1 && echo $(GCC_ONLY))
 
 cflags.release   = $(cflags.size) $(LTO)
-cflags.size      = $(SMALL) -fstack-protector-strong $(LIBC_CFLAGS)
+cflags.size      = $(SMALL) $(SMALLER) -fstack-protector $(LIBC_CFLAGS)
 cflags.sanitized = $(SANITIZE)
 cflags.fuzz      = $(SANITIZE) -fsanitize=fuzzer-no-link
 # The counters live in a mapped file (%c), so forked, killed and _exit-ed processes count too.
@@ -57,6 +63,10 @@ ifneq ($(MUSL),)
 LIBC_CFLAGS = -nostdinc -isystem $(MUSL)/include -isystem $(shell $(CC) -print-file-name=include)
 LIBC_FIRST  = -nostdlib -static-pie $(MUSL)/lib/rcrt1.o $(MUSL)/lib/crti.o \
 	$(foreach f,memcpy memmove memset,-Wl,--defsym=__$f_chk=$f)
+ifneq ($(findstring x86_64,$(MACHINE)),) # See src/base/start.c. Static musl ignores RELRO.
+cflags.size += -DCREW_PACKED_RELOCATIONS
+PACKED      = -Wl,-z,pack-relative-relocs,--wrap=__libc_start_main,-z,noseparate-code,-z,norelro
+endif
 LIBC_LAST   = -Wl,--start-group $(MUSL)/lib/libc.a -lgcc -Wl,--end-group $(MUSL)/lib/crtn.o
 else ifneq ($(findstring linux,$(MACHINE)),)
 LIBC_FIRST  = -static-pie
@@ -84,7 +94,7 @@ crew: build/release/crew.static
 	$(ADVICE)
 
 $(OUT)/crew.static: $(OBJECTS) $(TLS)
-	$(call say,LINK,crew) $(COMPILE) $(LINK_SMALL) $(LDFLAGS) -s -o $@ $(LIBC_FIRST) $^ $(LIBC_LAST)
+	$(call say,LINK,crew) $(COMPILE) $(LINK_SMALL) $(PACKED) $(LDFLAGS) -s -o $@ $(LIBC_FIRST) $^ $(LIBC_LAST)
 	@if readelf -l $@ 2>/dev/null | grep -q INTERP; then \
 		echo "crew has an ELF interpreter: '$(CC)' did not link it statically" >&2; exit 1; fi
 
