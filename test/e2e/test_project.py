@@ -311,7 +311,6 @@ class Samples(ProjectTest):
         self.write("a.log", (ROOT / "examples/log-digest/sample.log").read_text())
         self.serve(
             call("search_files", pattern="ERROR", path="a.log"),
-            say("Full."),
             say(json.dumps(digest)),
         )
         self.run_example("log-digest", "-i", "log=a.log")
