@@ -16,7 +16,7 @@
 #include "cli/terminal.h"
 #include "cli/turn.h"
 #include "cli/verbs.h"
-#include "tool/mcp.h"
+#include "tool/mcp/mcp.h"
 
 static Arena memory;
 static Outcome outcome;

@@ -7,12 +7,12 @@
 #include "base/wait.h"
 #include "tool/arguments.h"
 #include "tool/clip.h"
-#include "tool/files.h"
-#include "tool/program.h"
-#include "tool/reach.h"
-#include "tool/sandbox.h"
-#include "tool/scratch.h"
-#include "tool/web.h"
+#include "tool/file/files.h"
+#include "tool/program/program.h"
+#include "tool/sandbox/reach.h"
+#include "tool/sandbox/sandbox.h"
+#include "tool/sandbox/scratch.h"
+#include "tool/web/web.h"
 
 #define TAKES(properties, required) \
 	"{\"type\":\"object\",\"properties\":{" properties "},\"required\":[" required "]}"

@@ -1,6 +1,6 @@
 #include "agent/cast.h"
 
-#include "tool/mcp.h"
+#include "tool/mcp/mcp.h"
 
 typedef struct {
 	Arena *a;

@@ -4,7 +4,7 @@
 #include "agent/checkpoint.h"
 #include "agent/task.h"
 #include "base/jobs.h"
-#include "tool/files.h"
+#include "tool/file/files.h"
 
 #define CONTEXT_SEPARATOR "\n\n----------\n\n"
 

@@ -7,7 +7,7 @@
 #include "cli/terminal.h"
 #include "cli/verbs.h"
 #include "format/index.h"
-#include "tool/mcp_plan.h"
+#include "tool/mcp/mcp_plan.h"
 
 typedef struct {
 	Arena *a;

@@ -8,7 +8,7 @@
 #include "cli/terminal.h"
 #include "cli/verbs.h"
 #include "model/model.h"
-#include "tool/sandbox.h"
+#include "tool/sandbox/sandbox.h"
 
 #define HARMLESS_TOOL "get_working_folder"
 

@@ -7,7 +7,7 @@
 #include "base/secret.h"
 #include "cli/terminal.h"
 #include "cli/trace.h"
-#include "tool/mcp.h"
+#include "tool/mcp/mcp.h"
 
 static int64_t timeout_ms(const Options *o)
 {

@@ -4,9 +4,9 @@
 
 static bool is_required(const Json *schema, Str name)
 {
-	JSON_EACH(required, json_get(schema, "required"))
-	if (str_eq(json_str(required), name))
-		return true;
+	JSON_EACH (required, json_get(schema, "required"))
+		if (str_eq(json_str(required), name))
+			return true;
 	return false;
 }
 
@@ -33,8 +33,7 @@ static const Json *mended(Arena *a, const Json *schema, const Json *given)
 	Json *arguments = json_new(a, JSON_OBJECT, S(""));
 	if (!json_first(properties) && !json_first(json_get(schema, "required")))
 		return arguments;
-	JSON_EACH(value, given)
-	{
+	JSON_EACH (value, given) {
 		bool blank =
 			value->kind == JSON_NULL || (value->kind == JSON_STRING && !value->text.n);
 		const Json *property = json_member(properties, value->key);

@@ -1,5 +1,5 @@
 /* Any bytes, taken as a page, give valid UTF-8 with no control characters but tab and line end. */
-#include "tool/html.h"
+#include "tool/web/html.h"
 
 #include <stdlib.h>
 

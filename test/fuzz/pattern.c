@@ -1,7 +1,7 @@
 /* The first line is a pattern. The rest must get one verdict, whole or in two pieces. */
 #include <stdlib.h>
 
-#include "tool/matcher.h"
+#include "tool/file/matcher.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,4 +1,4 @@
-#include "tool/html.h"
+#include "tool/web/html.h"
 
 #include "check.h"
 

@@ -1,7 +1,7 @@
 #include "base/secret.h"
 #include "check.h"
-#include "tool/mcp_name.h"
-#include "tool/mcp_tool.h"
+#include "tool/mcp/mcp_name.h"
+#include "tool/mcp/mcp_tool.h"
 
 static const Json *parsed(Arena *a, const char *text)
 {

@@ -1,7 +1,7 @@
 #include <regex.h>
 
 #include "check.h"
-#include "tool/matcher.h"
+#include "tool/file/matcher.h"
 
 static Matcher *compile(Arena *a, Str text)
 {

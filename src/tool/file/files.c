@@ -1,0 +1,233 @@
+#include "tool/file/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "base/utf8.h"
+#include "tool/clip.h"
+#include "tool/file/lines.h"
+#include "tool/sandbox/reach.h"
+#include "tool/sandbox/sandbox.h"
+
+#define COUNTED_BYTES (64 * MIB) /* Reading on only to count lines stops being worth it here. */
+
+typedef struct {
+	FileCall call;
+	Str bytes;
+	bool make_folders;
+} Writing;
+
+static const Fault *cannot(Arena *a, const char *verb, Str path)
+{
+	if (errno == ENXIO)
+		return fault(a, FAULT_TOOL, "cannot %s %.*s: not a regular file", verb, FMT(path));
+	return fault_errno(a, FAULT_TOOL, "cannot %s %.*s", verb, FMT(path));
+}
+
+static const Fault *wrong_kind(Arena *a, const char *verb, Str path, bool is_folder)
+{
+	errno = is_folder ? EISDIR : ENXIO;
+	return cannot(a, verb, path);
+}
+
+/* Merely opening a device can set it going, so look first. */
+int files_open_at(int folder, const char *name, bool *is_folder)
+{
+	struct stat info;
+	if (fstatat(folder, name, &info, AT_SYMLINK_NOFOLLOW))
+		return -1;
+	*is_folder = S_ISDIR(info.st_mode);
+	if (*is_folder || S_ISREG(info.st_mode))
+		return openat(folder, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY);
+	errno = ENXIO;
+	return -1;
+}
+
+/* The folder in which the last part of the path can be looked up, and that part. */
+static int open_folder(Arena *a, Str real, bool make, const char **name)
+{
+	bool top = real.n == 1 || str_eq(real, path_absolute(a, S(".")));
+	*name = top ? "." : path_z(a, path_name(real));
+	return reach_open(a, top ? real : path_folder(real), make);
+}
+
+const Fault *files_open(Arena *a, const FileCall *call, int *fd, bool *is_folder)
+{
+	const char *name;
+	bool found_folder = false;
+	int folder = open_folder(a, call->real, false, &name);
+	*fd = folder < 0 ? -1 : files_open_at(folder, name, is_folder ? is_folder : &found_folder);
+	if (*fd < 0)
+		return cannot(a, "read", call->path);
+	return found_folder ? wrong_kind(a, "read", call->path, true) : NULL;
+}
+
+/* A file that is replaced keeps its mode and owner. */
+const Fault *files_replace(Arena *a, const FileCall *call, Str bytes, bool make_folders)
+{
+	const char *name;
+	struct stat old;
+	if (str_ends(call->path, "/"))
+		return wrong_kind(a, "write", call->path, true);
+	int folder = open_folder(a, call->real, make_folders, &name);
+	if (folder < 0 || fchdir(folder))
+		return cannot(a, "write", call->path);
+	if (lstat(name, &old))
+		return file_replace(a, str_c(name), bytes, 0666);
+	if (!S_ISREG(old.st_mode))
+		return wrong_kind(a, "write", call->path, S_ISDIR(old.st_mode));
+	if (access(name, W_OK))
+		return cannot(a, "write", call->path);
+	umask(0);
+	TRY(file_replace(a, str_c(name), bytes, old.st_mode & 0777));
+	(void)!lchown(name, old.st_uid, old.st_gid); /* Only root can give a file away. */
+	return NULL;
+}
+
+static const Fault *write_out(Arena *a, const void *context, Str *unused)
+{
+	const Writing *w = context;
+	(void)unused;
+	return files_replace(a, &w->call, w->bytes, w->make_folders);
+}
+
+const Fault *files_write_inside(Arena *a, Str path, Str bytes, bool make_folders)
+{
+	Writing w = { { .path = path }, bytes, make_folders };
+	Str nothing;
+	TRY(reach_resolve(a, path, &w.call.real));
+	if (!reach_is_under(w.call.real, path_absolute(a, S("."))))
+		return fault(a, FAULT_TOOL, "%.*s is outside the working folder", FMT(path));
+	Deadline deadline = deadline_in(SECONDS(60), DEADLINE_NEVER);
+	return fault_as(a, FAULT_TOOL, process_call(a, write_out, &w, MIB, deadline, &nothing));
+}
+
+static const Fault *write_file(Arena *a, const FileCall *call, Str *result)
+{
+	Str content = json_text(call->arguments, "content");
+	TRY(files_replace(a, call, content, true));
+	*result = str_fmt(a, "Wrote %zu bytes to %.*s.", content.n, FMT(call->path));
+	return NULL;
+}
+
+/* Adds the lines from `first`, `count` at most. False if it had to lose count of them. */
+static bool gather(Lines *lines, int64_t first, int64_t count, Clip *clip)
+{
+	Arena scratch = { 0 };
+	bool counting = true;
+	while (lines_next(lines) && lines->number - first < count) {
+		if (lines->number < first)
+			continue;
+		bool binary = str_find(lines->piece, S("\0")) < lines->piece.n;
+		clip_add(clip, binary ? lines->piece : utf8_from_editor(&scratch, lines->piece));
+		clip_add(clip, str_head(S("\n"), lines->has_line_end));
+		arena_clear(&scratch);
+		if (counting && count == INT64_MAX && clip->dropped > COUNTED_BYTES) {
+			clip->dropped += (uint64_t)lines_skip_to_end(lines, MIB);
+			counting = false;
+		}
+	}
+	return counting;
+}
+
+static const Fault *read_file(Arena *a, const FileCall *call, Str *result)
+{
+	int64_t first = MAX(json_int(json_get(call->arguments, "start_line"), 1), 1);
+	int64_t count = json_int(json_get(call->arguments, "line_count"), 0);
+	Lines lines = { .deadline = call->deadline, .text.a = a };
+	Clip clip = clip_new(a);
+	TRY(files_open(a, call, &lines.fd, NULL));
+	bool counted = gather(&lines, first, count > 0 ? count : INT64_MAX, &clip);
+	if ((errno = lines.error))
+		return cannot(a, "read", call->path);
+	if (lines.number < first) {
+		*result = lines.number ? str_fmt(a, "(the file ends at line %lld)",
+		                                 (long long)lines.number)
+		                       : S("(the file is empty)");
+		return NULL;
+	}
+	bool cut = clip_overflows(&clip, CLIP_ROOM);
+	Buf out = { .a = a };
+	buf_add(&out, clip_finish(&clip, CLIP_ROOM));
+	if (str_find(buf_str(&out), S("\0")) < out.n && str_has(buf_str(&out), "\uFFFD"))
+		return fault(a, FAULT_TOOL, "%.*s is not text", FMT(call->path));
+	if (cut)
+		buf_add_c(&out, "\n[Use start_line and line_count to read the rest.");
+	if (cut && counted && count <= 0)
+		buf_fmt(&out, " The file has %lld lines.", (long long)lines.number);
+	buf_add(&out, str_head(S("]"), cut));
+	*result = buf_str(&out);
+	return NULL;
+}
+
+static Str describe(Arena *a, const char *name)
+{
+	struct stat info;
+	char target[PATH_MAX];
+	if (lstat(name, &info))
+		return S("");
+	if (S_ISREG(info.st_mode))
+		return str_fmt(a, " (%lld bytes)", (long long)info.st_size);
+	ssize_t n = readlink(name, target, sizeof target);
+	return n > 0                   ? str_fmt(a, " -> %.*s", (int)n, target)
+	       : S_ISDIR(info.st_mode) ? S("/")
+	                               : S(" (special)");
+}
+
+static const Fault *list_directory(Arena *a, const FileCall *call, Str *result)
+{
+	int fd;
+	bool is_folder;
+	StrList names;
+	Clip clip = clip_new(a);
+	TRY(files_open(a, call, &fd, &is_folder));
+	if (fchdir(fd))
+		return cannot(a, "list", call->path);
+	TRY(file_list(a, S("."), &names));
+	for (size_t i = 0; i < names.n; i++) {
+		clip_add(&clip, names.at[i]);
+		clip_add(&clip, describe(a, path_z(a, names.at[i])));
+		clip_add(&clip, S("\n"));
+	}
+	*result = names.n ? clip_finish(&clip, CLIP_ROOM) : S("(the folder is empty)");
+	return NULL;
+}
+
+const FileTool files_read = { read_file }, files_write = { write_file, true },
+	       files_list = { list_directory };
+
+static const Fault *admit(Arena *a, const FileCall *call, bool writes)
+{
+	if (reach_allows(a, call->real, writes))
+		return NULL;
+	return fault(a, FAULT_TOOL, "%.*s is %s (see --allow-%s)", FMT(call->path),
+	             reach_allows(a, call->real, false) ? "read-only here"
+	                                                : "outside the working folder",
+	             writes ? "write" : "read");
+}
+
+static const Fault *work_apart(Arena *a, const void *context, Str *result)
+{
+	const ToolUse *use = context;
+	const FileTool *tool = use->context;
+	FileCall call = { use->arguments, use->deadline,
+		          str_or(json_text(use->arguments, "path"), S(".")) };
+	TRY(reach_resolve(a, call.path, &call.real));
+	TRY(admit(a, &call, tool->writes));
+	if (use->place->sandbox != SANDBOX_OFF)
+		TRY(sandbox_enter_for_files(a));
+	return tool->work(a, &call, result);
+}
+
+const Fault *files_run(Arena *a, const ToolUse *use, Str *result)
+{
+	Str text = { 0 };
+	TRY(process_call(a, work_apart, use, MIB, use->deadline, &text));
+	*result = text;
+	return NULL;
+}

@@ -1,0 +1,40 @@
+/*
+ * Regular expressions for search_files, matched in time linear in the text and in bounded memory.
+ * docs/tools.md gives the language.
+ */
+#ifndef TOOL_PATTERN_H
+#define TOOL_PATTERN_H
+
+#include "base/fault.h"
+
+#define PATTERN_MAX_STEPS 2048 /* About one for each character, with counted repeats written out. \
+	                        */
+
+typedef struct {
+	uint32_t first, last;
+} CharRange;
+
+typedef enum {
+	STEP_ONE_OF,  /* A character in the `count` ranges from `at`. */
+	STEP_NONE_OF, /* A character in none of them. */
+	STEP_FORK,    /* Goes on both to the next step and `at` steps ahead. */
+	STEP_JUMP,
+	STEP_ANCHOR, /* `at` is one of ^ $ b B. */
+} StepKind;
+
+typedef struct {
+	StepKind kind;
+	int at, count;
+} Step;
+
+/* A text matches if some way through the steps leads past the last. */
+typedef struct {
+	LIST(Step) steps;
+	LIST(CharRange) ranges;
+	Step word; /* What \w matches, if the pattern has a \b or \B. */
+	bool any_case;
+} Pattern;
+
+MUST_CHECK const Fault *pattern_parse(Arena *a, Str text, Pattern *pattern); /* FAULT_TOOL */
+
+#endif

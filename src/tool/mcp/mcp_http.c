@@ -1,0 +1,208 @@
+#include "tool/mcp/mcp_http.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "base/secret.h"
+#include "base/utf8.h"
+#include "base/wait.h"
+#include "net/sse.h"
+
+#define RESUME_MS 1000 /* Unless the stream says otherwise. */
+
+typedef struct {
+	Arena *a;
+	McpHttp *server;
+	HttpClient client;
+	HttpRequest request;
+	HttpResponse response;
+	int64_t id;
+	const Json *reply;
+} Exchange;
+
+static Str session_of(const McpHttp *s)
+{
+	return (Str){ s->session, s->session_length };
+}
+
+static void add_header(Exchange *x, const char *name, Str value)
+{
+	if (value.n)
+		PUSH(x->a, &x->request.headers, (HttpHeader){ str_c(name), str_copy(x->a, value) });
+}
+
+static void add_headers(Exchange *x, const HttpHeaders *headers)
+{
+	for (size_t i = 0; i < headers->n; i++)
+		PUSH(x->a, &x->request.headers, headers->at[i]);
+}
+
+static void prepare(Exchange *x, const char *verb, const McpMessage *message, Deadline deadline)
+{
+	const McpHttp *s = x->server;
+	x->request = (HttpRequest){ verb, s->plan->url, .body = message->text, deadline };
+	add_header(x, "Accept", S("application/json, text/event-stream"));
+	if (message->text.n)
+		add_header(x, "Content-Type", S("application/json"));
+	add_header(x, "MCP-Protocol-Version", str_c(s->version));
+	add_header(x, "Mcp-Session-Id", session_of(s));
+	add_header(x, "Mcp-Method", str_c(message->method));
+	add_headers(x, &message->headers);
+	add_headers(x, &s->plan->headers);
+}
+
+/* A request on the side, whose response does not matter. False: none came in time. */
+static bool tell(McpHttp *s, const char *verb, McpMessage message)
+{
+	Arena scratch = { 0 };
+	Exchange x = { &scratch, s, { s->spare.settings } };
+	prepare(&x, verb, &message, clock_now() + MCP_PARTING_MS);
+	bool heard = !http_send(&scratch, &x.client, &x.request, &x.response);
+	http_close(&x.client);
+	arena_free(&scratch);
+	return heard;
+}
+
+/* After a signal every wait of this process fails, as it should; so a copy of it does the telling.
+ */
+static bool cancel(McpHttp *s, McpMessage cancellation)
+{
+	pid_t pid = wait_signal() ? process_fork(NULL, 0) : -1;
+	if (pid > 0)
+		return process_reap(pid) == 0;
+	bool heard = tell(s, "POST", cancellation);
+	if (!pid)
+		_exit(!heard);
+	return heard;
+}
+
+static void take_event(Exchange *x, Str data)
+{
+	Arena scratch = { 0 }; /* Progress may be reported without end. */
+	const Json *message = json_try(&scratch, data);
+	McpMessage answer = mcp_rpc_answer(&scratch, message);
+	if (answer.text.n)
+		tell(x->server, "POST", answer);
+	else if (mcp_rpc_replies_to(message) == x->id || json_get(message, "error"))
+		x->reply = json_try(x->a, str_copy(x->a, data));
+	arena_free(&scratch);
+}
+
+static const Fault *read_events(Exchange *x, Sse *sse)
+{
+	SseEvent event;
+	for (Str piece = S(""); !x->reply;) {
+		if (sse_next(sse, &piece, &event)) {
+			take_event(x, event.data);
+			continue;
+		}
+		TRY(http_read(x->a, &x->response, &piece));
+		if (piece.n)
+			continue;
+		if (sse_finish(sse, &event))
+			take_event(x, event.data);
+		break;
+	}
+	return NULL;
+}
+
+static bool is_stream(const HttpResponse *response)
+{
+	return response->status == 200 &&
+	       str_has_nocase(http_header(response, "Content-Type"), "text/event-stream");
+}
+
+/* A server that numbers its events may close the stream at any time, and go on at a GET. */
+static const Fault *follow_stream(Exchange *x)
+{
+	Str last_id = S("");
+	int64_t pause = RESUME_MS;
+	do {
+		Sse sse = { .a = x->a };
+		const Fault *f = read_events(x, &sse);
+		last_id = str_or(buf_str(&sse.id), last_id);
+		pause = sse.retry ? MAX(sse.retry, 50) : pause;
+		if (x->reply || (f && (f->kind != FAULT_NETWORK || !last_id.n)))
+			return f;
+		if (!last_id.n)
+			break;
+		TRY(wait_sleep(x->a, pause, x->request.deadline));
+		prepare(x, "GET", &(McpMessage){ 0 }, x->request.deadline);
+		add_header(x, "Last-Event-ID", last_id);
+		TRY(http_send(x->a, &x->client, &x->request, &x->response));
+	} while (is_stream(&x->response));
+	return fault(x->a, FAULT_TOOL, "its event stream ended without a reply");
+}
+
+static const Fault *read_body(Exchange *x, Str session)
+{
+	McpHttp *s = x->server;
+	int status = x->response.status;
+	Str body;
+	TRY(http_read_all(x->a, &x->response, &body));
+	/* The specification says 404; servers copied from the SDK's examples say 400. */
+	bool lost =
+		session.n && (status == 404 || (status == 400 && str_has_nocase(body, "session")));
+	s->lost |= lost && str_eq(session, session_of(s));
+	const Json *message = json_try(x->a, body);
+	bool refused = status == 401 || status == 403;
+	if (!lost && !refused &&
+	    (json_get(json_get(message, "error"), "code") || json_get(message, "result"))) {
+		x->reply = message;
+		return NULL;
+	}
+	if (!x->id && status / 100 == 2)
+		return NULL;
+	body = utf8_clean(x->a, str_trim(utf8_head(secret_scrub(x->a, body), 200)));
+	return fault(x->a, lost ? MCP_SESSION_LOST : FAULT_TOOL, "HTTP %d from %.*s, %s%s%.*s",
+	             status, FMT(x->response.url),
+	             refused ? "which needs a key in \"headers\" (OAuth is not supported)"
+	                     : "which is no MCP reply",
+	             body.n ? ": " : "", FMT(body));
+}
+
+static const Fault *converse(Exchange *x, bool first)
+{
+	McpHttp *s = x->server;
+	Str session = str_copy(x->a, session_of(s));
+	TRY(http_send(x->a, &x->client, &x->request, &x->response));
+	s->silent = false;
+	if (first && x->response.status == 200) {
+		Str given = http_header(&x->response, "Mcp-Session-Id");
+		if (given.n > sizeof s->session)
+			return fault_limit(x->a, S("its session id"), sizeof s->session);
+		if (given.n)
+			memcpy(s->session, given.p, s->session_length = given.n);
+	}
+	if (!is_stream(&x->response))
+		return read_body(x, session);
+	return x->id ? follow_stream(x) : NULL;
+}
+
+const Fault *mcp_http_exchange(Arena *a, McpHttp *s, const McpMessage *message, Deadline deadline,
+                               const Json **reply)
+{
+	bool call = str_is(str_c(message->method), "tools/call");
+	Exchange x = { a, s, s->spare, .id = message->id };
+	s->spare.connection = NULL;
+	prepare(&x, "POST", message, deadline);
+	const Fault *f = converse(&x, str_is(str_c(message->method), "initialize"));
+	if (f || s->spare.connection)
+		http_close(&x.client); /* In the stateless revision, this is the cancellation. */
+	else
+		s->spare = x.client;
+	bool gave_up = fault_is(f, FAULT_TIMEOUT) || fault_is(f, FAULT_INTERRUPTED);
+	if (call && gave_up && !s->stateless && !s->silent)
+		s->silent = !cancel(s, mcp_rpc_cancellation(a, message->id));
+	*reply = x.reply;
+	return f;
+}
+
+void mcp_http_stop(McpHttp *s)
+{
+	http_close(&s->spare);
+	if (s->session_length && !s->lost && !s->silent)
+		tell(s, "DELETE", (McpMessage){ 0 });
+	*s = (McpHttp){ s->plan, s->spare };
+}

@@ -1,0 +1,20 @@
+/* What an entry of an `mcpServers` file, or of a CrewAI agent's `mcps`, asks for. */
+#ifndef TOOL_MCP_PLAN_H
+#define TOOL_MCP_PLAN_H
+
+#include "tool/program/child.h"
+
+typedef struct {
+	ChildPlan program; /* Over stdio; */
+	Str url;           /* or, if this is set, over HTTP. */
+	HttpHeaders headers;
+	bool stateless; /* Known to speak 2026-07-28, so `initialize` is not tried. */
+} McpPlan;
+
+/* Expands variables, and makes secrets of credentials. Faults point into `source`. */
+MUST_CHECK const Fault *mcp_plan_read(Arena *a, Source source, const Json *entry, McpPlan *plan);
+/* Lists of tool names, or NULL. */
+const Json *mcp_plan_allowed(const Json *entry);
+const Json *mcp_plan_blocked(const Json *entry);
+
+#endif

@@ -1,0 +1,224 @@
+#include "tool/program/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "base/secret.h"
+#include "base/wait.h"
+#include "tool/sandbox/sandbox.h"
+#include "tool/sandbox/scratch.h"
+#include "tool/sandbox/warden.h"
+
+#define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
+
+/*
+ * The channels of a start. The first three become the program's descriptors of those numbers. On
+ * LAUNCH it sends its id and then, if it cannot be run, why. HANDOVER joins it to its keeper.
+ */
+enum { INPUT, OUTPUT, ERRORS, LAUNCH, LINE, HANDOVER, CHANNELS };
+typedef struct {
+	int near[CHANNELS], far[CHANNELS]; /* The far ends are the program's, or its keeper's. */
+	int scratch;                       /* Held by the keeper: see scratch_claim. */
+} Channels;
+
+static Arena released_memory;
+static LIST(Keeper) released;
+
+static void close_each(int *fds, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (fds[i] >= 0)
+			close(fds[i]);
+		fds[i] = -1;
+	}
+}
+
+static bool open_channel(Channels *c, int which)
+{
+	int ends[2];
+	if (which >= LINE ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)
+	                  : pipe2(ends, O_CLOEXEC))
+		return false;
+	/* Above 2, even if we were started with those closed. */
+	c->near[which] = fcntl(ends[which == INPUT], F_DUPFD_CLOEXEC, 3);
+	c->far[which] = fcntl(ends[which != INPUT], F_DUPFD_CLOEXEC, 3);
+	close_each(ends, 2);
+	return c->near[which] >= 0 && c->far[which] >= 0 &&
+	       (which > ERRORS || !fcntl(c->near[which], F_SETFL, O_NONBLOCK));
+}
+
+static bool is_confined(const ChildPlan *plan)
+{
+	return plan->confine && plan->confine->sandbox != SANDBOX_OFF;
+}
+
+Str child_find(Arena *a, Str program)
+{
+	Str folders = str_or(str_c(getenv("PATH")), S(USUAL_PATH));
+	for (Str folder; str_next(&folders, ':', &folder);) {
+		Str path = path_join(a, str_or(folder, S("./")), program);
+		if (!access(path_z(a, path), X_OK) && !file_is_folder(a, path))
+			return path;
+	}
+	return S("");
+}
+
+/* In the program's process. It returns only on failure. */
+static const Fault *become(Arena *a, const ChildPlan *plan, const Channels *c)
+{
+	Str program = plan->argv.at[0];
+	char **argv = NEW(a, char *, plan->argv.n + 1);
+	for (size_t i = 0; i < plan->argv.n; i++)
+		argv[i] = str_z(a, plan->argv.at[i]);
+	for (size_t i = 0; i < plan->env.n; i++)
+		env_put(str_z(a, plan->env.at[i]));
+	/* Where there is no /dev/null, a pipe that nobody writes to reads the same. */
+	int null = plan->feed ? -1 : open("/dev/null", O_RDONLY);
+	if (null != INPUT)
+		dup2(c->far[INPUT], INPUT);
+	dup2(c->far[OUTPUT], OUTPUT);
+	dup2(c->far[plan->split ? ERRORS : OUTPUT], ERRORS);
+	if (is_confined(plan))
+		TRY(sandbox_enter(a, plan->confine, program, c->far[HANDOVER]));
+	if (plan->folder.n && chdir(path_z(a, plan->folder)))
+		return fault_errno(a, FAULT_TOOL, "cannot enter %.*s", FMT(plan->folder));
+	Str path = str_has(program, "/") ? program : child_find(a, program);
+	execv(path_z(a, path), argv);
+	return fault_errno(a, FAULT_TOOL, "cannot run %.*s", FMT(program));
+}
+
+static _Noreturn void launch(Arena *a, const ChildPlan *plan, const Channels *c)
+{
+	pid_t self = getpid();
+	wait_after_fork();
+	setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (file_write_all(c->far[LAUNCH], (Str){ (char *)&self, sizeof self }))
+		file_write_all(c->far[LAUNCH], become(a, plan, c)->text);
+	_exit(127);
+}
+
+/* In the keeper's process. */
+static _Noreturn void keep(Arena *a, const ChildPlan *plan, Channels *c)
+{
+	keeper_begin();
+	close_each((int[]){ 0, 1, 2 },
+	           3); /* Whoever reads our output must not wait for a keeper. */
+	Ward ward = { fork(), c->far[LINE], -1, { c->near[OUTPUT], c->near[ERRORS] } };
+	if (ward.program == 0)
+		launch(a, plan, c);
+	close_each(c->far, LINE);
+	close_each(&c->far[HANDOVER], 1);
+	if (is_confined(plan))
+		ward.requests = warden_take_over(c->near[HANDOVER]);
+	keeper_serve(ward);
+}
+
+static const Fault *start_keeper(Arena *a, const ChildPlan *plan, Channels *c, pid_t *keeper)
+{
+	for (int i = 0; i < CHANNELS; i++)
+		if ((i != ERRORS || plan->split) && (i != HANDOVER || is_confined(plan)) &&
+		    !open_channel(c, i))
+			return fault_errno(a, FAULT_TOOL, "cannot make a pipe");
+	int kept[CHANNELS + 4] = { c->near[OUTPUT], c->near[ERRORS], c->near[HANDOVER],
+		                   c->scratch };
+	memcpy(kept + 4, c->far, sizeof c->far);
+	*keeper = process_fork(kept, COUNT(kept));
+	if (*keeper == 0)
+		keep(a, plan, c);
+	return *keeper < 0 ? fault_errno(a, FAULT_TOOL, "cannot start a process") : NULL;
+}
+
+static const Fault *await_launch(Arena *a, int fd, pid_t *pid)
+{
+	Str report;
+	TRY(file_read_fd(a, fd, S("a program's start"), MIB,
+	                 deadline_in(SECONDS(30), DEADLINE_NEVER), &report));
+	if (report.n < sizeof *pid)
+		return fault(a, FAULT_TOOL,
+		             "cannot start a process: the system has no room for it");
+	memcpy(pid, report.p, sizeof *pid);
+	report = str_skip(report, sizeof *pid);
+	return report.n ? fault(a, FAULT_TOOL, "%.*s", FMT(report)) : NULL;
+}
+
+const Fault *child_start(Arena *a, const ChildPlan *plan, Child *child)
+{
+	*child = (Child){ -1, -1, -1 };
+	for (size_t i = 0; i < plan->argv.n; i++)
+		if (str_find(plan->argv.at[i], S("\0")) < plan->argv.at[i].n)
+			return fault(a, FAULT_TOOL, "a command cannot hold a NUL character");
+	env_seal();
+	prctl(PR_SET_DUMPABLE, 0); /* Our memory holds the keys: only root may look into it. */
+	Channels c;
+	memset(&c, -1, sizeof c);
+	if (is_confined(plan))
+		c.scratch = scratch_claim(a);
+	pid_t keeper = 0;
+	const Fault *f = start_keeper(a, plan, &c, &keeper);
+	close_each(c.far, CHANNELS);
+	close_each(&c.near[INPUT], !plan->feed);
+	close_each(&c.near[HANDOVER], 1);
+	close_each(&c.near[LINE], f != NULL);
+	*child = (Child){
+		c.near[INPUT], c.near[OUTPUT], c.near[ERRORS], 0, { keeper, c.near[LINE] }
+	};
+	if (!f)
+		f = await_launch(a, c.near[LAUNCH], &child->pid);
+	close_each(&c.near[LAUNCH], 1);
+	if (f)
+		child_kill(child);
+	return f;
+}
+
+const Fault *child_wait(Arena *a, Child *child, Deadline deadline, int *status)
+{
+	if (!child->ended && child->keeper.pid > 0) {
+		int line = child->keeper.line;
+		TRY(wait_fd(a, line, POLLIN, deadline));
+		child->ended = child->ended ||
+		               recv(line, &child->status, sizeof child->status, MSG_DONTWAIT) > 0;
+	}
+	*status = child->ended ? child->status : SIGKILL; /* It does not outlive its keeper. */
+	return NULL;
+}
+
+static void close_ends(Child *child)
+{
+	close_each(&child->input, 1);
+	close_each(&child->output, 1);
+	close_each(&child->errors, 1);
+}
+
+void child_kill(Child *child)
+{
+	keeper_dismiss(&child->keeper);
+	close_ends(child);
+}
+
+void child_release(Child *child)
+{
+	close_ends(child);
+	send(child->keeper.line, "", 1, MSG_NOSIGNAL);
+	PUSH(&released_memory, &released, child->keeper);
+	child->keeper.pid = 0;
+	for (size_t i = released.n; i--;)
+		if (keeper_has_ended(&released.at[i])) {
+			keeper_dismiss(&released.at[i]);
+			released.at[i] = released.at[--released.n];
+		}
+}
+
+void child_kill_released(void)
+{
+	while (released.n)
+		keeper_dismiss(&released.at[--released.n]);
+}

@@ -1,0 +1,134 @@
+/* Command tools: any program, described by a small JSON file. No shell is involved. */
+#include "base/file.h"
+#include "format/jsonc.h"
+#include "tool/program/program.h"
+
+#define MAX_FILE (4 * MIB)
+#define MAX_NAME 64 /* What routes accept. */
+
+typedef struct {
+	Str program;
+	const Json *words; /* Those after the program. */
+	const Json *properties;
+} Command;
+
+/* The parameter that the text starts by naming in braces. Other braces are the program's own. */
+static const Json *placeholder(const Json *properties, Str text)
+{
+	if (!str_eat(&text, "{"))
+		return NULL;
+	JSON_EACH (property, properties)
+		if (str_eq(str_head(text, property->key.n), property->key) &&
+		    str_starts(str_skip(text, property->key.n), "}"))
+			return property;
+	return NULL;
+}
+
+/* In one pass, so a value stays text. False if it has placeholders, and none has a value. */
+static bool fill(Buf *out, Str word, const Json *properties, const Json *arguments)
+{
+	bool wanted = false, given = false;
+	while (word.n) {
+		const Json *property = placeholder(properties, word);
+		if (!property) {
+			buf_byte(out, word.p[0]);
+			word = str_skip(word, 1);
+			continue;
+		}
+		const Json *value = json_member(arguments, property->key);
+		if (!json_present(value))
+			value = json_get(property, "default");
+		if (json_present(value))
+			buf_add(out, json_is(value, JSON_STRING) ? value->text
+			                                         : json_dump(out->a, value));
+		wanted = true;
+		given |= json_present(value);
+		word = str_skip(word, property->key.n + 2);
+	}
+	return given || !wanted;
+}
+
+static const Fault *run_command(Arena *a, const ToolUse *use, Str *result)
+{
+	const Command *command = use->context;
+	ChildPlan plan = { .confine = use->place, .feed = true, .split = true };
+	PUSH(a, &plan.argv, command->program);
+	for (const Json *word = command->words; word; word = word->next) {
+		Buf filled = { .a = a };
+		if (fill(&filled, word->text, command->properties, use->arguments))
+			PUSH(a, &plan.argv, buf_str(&filled));
+	}
+	Str input = json_dump(a, use->arguments);
+	return program_run(a, &plan, str_fmt(a, "%.*s\n", FMT(input)), use->deadline, result);
+}
+
+/* Points at the member, or at the whole object if that is missing. */
+static const Fault *must_be(Arena *a, Source file, const Json *root, const char *key,
+                            const char *what)
+{
+	const Json *value = json_get(root, key);
+	return fault_at(a, file, (value ? value : root)->at, "\"%s\" must be %s", key, what);
+}
+
+static const Fault *check_shape(Arena *a, Source file, const Json *root)
+{
+	const Json *parameters = json_get(root, "parameters"), *words = json_get(root, "command");
+	Str name = json_text(root, "name");
+	if (!json_is(root, JSON_OBJECT))
+		return fault_at(a, file, root->at, "a command tool is one JSON object");
+	JSON_EACH (member, root)
+		if (!str_among(member->key, "name description parameters command $schema"))
+			return fault_at(
+				a, file, member->at,
+				"unknown key \"%.*s\": a command tool has name, description, "
+				"parameters and command",
+				FMT(member->key));
+	if (!name.n || name.n > MAX_NAME || !str_made_of(name, "_-"))
+		return must_be(a, file, root, "name", "1 to 64 letters, digits, _ or -");
+	if (!json_is(json_get(root, "description"), JSON_STRING))
+		return must_be(a, file, root, "description", "a text that tells the model its use");
+	if (json_present(parameters) && !str_is(json_text(parameters, "type"), "object"))
+		return must_be(a, file, root, "parameters",
+		               "a JSON Schema with \"type\": \"object\"");
+	bool texts = json_is(words, JSON_ARRAY) && json_str(json_first(words)).n;
+	JSON_EACH (word, words)
+		texts &= word->kind == JSON_STRING;
+	return texts ? NULL
+	             : must_be(a, file, root, "command",
+	                       "a list of texts: the program, then each argument");
+}
+
+static const Fault *find_program(Arena *a, Source file, const Json *word, Command *command)
+{
+	Str program = word->text;
+	for (Str rest = program; rest.n; rest = str_skip(rest, 1))
+		if (placeholder(command->properties, rest))
+			return fault_at(a, file, word->at, "an argument cannot choose the program");
+	if (str_has(program, "/"))
+		program = path_absolute(a, path_join(a, path_folder(file.path), program));
+	command->program = program;
+	command->words = word->next;
+	return NULL;
+}
+
+const Fault *tools_add_command(Arena *a, Toolset *set, Str file)
+{
+	Source source;
+	Json *root;
+	TRY(file_read_text(a, file, MAX_FILE, &source));
+	TRY(jsonc_parse(a, source, &root));
+	TRY(check_shape(a, source, root));
+	const Json *name = json_get(root, "name"), *parameters = json_get(root, "parameters");
+	if (tools_find(set, name->text))
+		return fault_at(a, source, name->at, "there is already a tool named %.*s",
+		                FMT(name->text));
+	Command *command = NEW(a, Command, 1);
+	command->properties = json_get(parameters, "properties");
+	TRY(find_program(a, source, json_first(json_get(root, "command")), command));
+	PUSH(a, set,
+	     (Tool){ str_z(a, name->text), str_z(a, json_text(root, "description")),
+	             json_present(parameters) ? str_z(a, json_dump(a, parameters))
+	                                      : TOOL_NO_PARAMETERS,
+	             MAY_EXEC, run_command, command });
+	return NULL;
+}

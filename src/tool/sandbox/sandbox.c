@@ -1,0 +1,214 @@
+#include "tool/sandbox/sandbox.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/secret.h"
+#include "tool/sandbox/filter.h"
+#include "tool/sandbox/kernel.h"
+#include "tool/sandbox/reach.h"
+#include "tool/sandbox/scratch.h"
+#include "tool/sandbox/warden.h"
+
+/* Landlock's rights. The others up to REFER make and remove entries of a folder. */
+enum {
+	EXECUTE = 1 << 0,
+	WRITE_FILE = 1 << 1,
+	READ_FILE = 1 << 2,
+	READ_FOLDER = 1 << 3,
+	MAKE_CHARACTER_DEVICE = 1 << 6,
+	MAKE_BLOCK_DEVICE = 1 << 11,
+	REFER = 1 << 13,    /* From ABI 2 */
+	TRUNCATE = 1 << 14, /* From ABI 3 */
+
+	FILE_RIGHTS = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE,
+	READING = EXECUTE | READ_FILE | READ_FOLDER,
+	WRITING = (2 * TRUNCATE - 1) & ~(MAKE_CHARACTER_DEVICE | MAKE_BLOCK_DEVICE),
+};
+#define SCOPE_SOCKETS_AND_SIGNALS 3 /* From ABI 6 */
+
+/* What `workdir` may read besides its grants. resolv.conf is often a link into /run. */
+#define SYSTEM_PATHS                                                                                   \
+	"/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /snap /nix /proc /sys /etc/resolv.conf " \
+	"/dev/zero /dev/random /dev/urandom"
+
+/* Root keeps the capabilities to reach any file that Landlock allows, and to read dmesg. */
+#define CAPABILITIES_VERSION 0x20080522
+#define KEPT_FILE_CAPABILITIES 0x1F /* CHOWN, DAC_OVERRIDE, DAC_READ_SEARCH, FOWNER, FSETID */
+#define KEPT_SYSLOG_CAPABILITY (1 << (34 - 32))
+
+typedef struct {
+	int fd, abi;
+	uint64_t handled;
+} Ruleset;
+
+/* Below 1 there is no Landlock, and errno says why. Tests can play an older kernel. */
+static int landlock_abi(void)
+{
+	int64_t most, abi = syscall(CALL_LANDLOCK_CREATE_RULESET, NULL, 0, 1);
+	if (abi < 1 || !str_to_int(env_get("CREW_LANDLOCK_ABI"), &most))
+		return (int)abi;
+	errno = ENOSYS;
+	return (int)MAX(MIN(abi, most), 0);
+}
+
+const Fault *sandbox_check(Arena *a)
+{
+	const char *why = NULL;
+	if (!OUR_ABI)
+		why = "it has not been written for this processor";
+	else if (landlock_abi() < 1)
+		why = errno == EOPNOTSUPP
+		              ? "Landlock is switched off; add it to the kernel's lsm= boot option"
+		              : "Landlock is missing; it needs Linux 5.13, and a container must let its "
+		                "system calls through";
+	else if (prctl(PR_SET_SECCOMP, 2, NULL) && errno != EFAULT) /* Installs nothing. */
+		why = "the kernel has no seccomp filters";
+	return why ? fault(a, FAULT_CONFIG, "the sandbox cannot be enforced: %s", why) : NULL;
+}
+
+const Fault *sandbox_describe(Arena *a, Str *words)
+{
+	TRY(sandbox_check(a));
+	int abi = landlock_abi();
+	*words = str_fmt(
+		a, "Landlock ABI %d and seccomp confine files and the network%s%s%s", abi,
+		abi < 6 ? "; signals to other processes are not (Linux 6.12)" : ", and signals",
+		abi < 2 ? "; renames across folders fail (Linux 5.19)" : "",
+		file_exists(a, S("/proc/self")) ? "" : "; without /proc, chmod and touch fail");
+	return NULL;
+}
+
+static Ruleset new_ruleset(void)
+{
+	int abi = landlock_abi();
+	uint64_t handled = (abi >= 3 ? 2 * TRUNCATE : abi == 2 ? TRUNCATE : REFER) - 1;
+	uint64_t attributes[] = { handled, 0, abi >= 6 ? SCOPE_SOCKETS_AND_SIGNALS : 0 };
+	long fd = syscall(CALL_LANDLOCK_CREATE_RULESET, attributes, sizeof attributes, 0);
+	return (Ruleset){ (int)fd, abi, handled };
+}
+
+/* Takes the descriptor. What is missing or cannot be granted simply stays forbidden. */
+static void allow(Ruleset rules, int fd, uint64_t rights)
+{
+	struct stat info;
+	if (fd < 0)
+		return;
+	if (fstat(fd, &info) || !S_ISDIR(info.st_mode))
+		rights &= FILE_RIGHTS;
+	struct __attribute__((packed)) {
+		uint64_t rights;
+		int32_t fd;
+	} beneath = { rights & rules.handled, fd };
+	syscall(CALL_LANDLOCK_ADD_RULE, rules.fd, 1, &beneath, 0);
+	close(fd);
+}
+
+static void allow_path(Arena *a, Ruleset rules, Str path, uint64_t rights)
+{
+	allow(rules, open(path_z(a, path), O_PATH | O_CLOEXEC), rights);
+}
+
+/* Replacing one file atomically takes a second beside it, which only our own code is trusted with.
+ */
+static void allow_grants(Arena *a, Ruleset rules, bool replacing)
+{
+	Grants grants = reach_grants(a);
+	for (size_t i = 0; i < grants.n; i++) {
+		Grant grant = grants.at[i];
+		bool beside = replacing && grant.writable &&
+		              !str_eq(grant.path, path_absolute(a, S("."))) &&
+		              !file_is_folder(a, grant.path);
+		allow(rules, reach_open(a, beside ? path_folder(grant.path) : grant.path, false),
+		      grant.writable ? WRITING : READING);
+	}
+}
+
+/* With no new privileges allowed, running a program cannot bring the rest back. */
+static bool drop_capabilities(void)
+{
+	uint32_t header[] = { CAPABILITIES_VERSION, 0 }, sets[2][3];
+	if (syscall(SYS_capget, header, sets))
+		return false;
+	for (size_t i = 0; i < 3; i++) {
+		sets[0][i] &= KEPT_FILE_CAPABILITIES;
+		sets[1][i] &= KEPT_SYSLOG_CAPABILITY;
+	}
+	return !syscall(SYS_capset, header, sets);
+}
+
+static const Fault *enforce(Arena *a, Ruleset rules)
+{
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || !drop_capabilities() ||
+	    syscall(CALL_LANDLOCK_RESTRICT_SELF, rules.fd, 0))
+		return fault_errno(a, FAULT_TOOL, "cannot enter the sandbox");
+	return NULL;
+}
+
+const Fault *sandbox_enter_for_files(Arena *a)
+{
+	Ruleset rules = new_ruleset();
+	allow_grants(a, rules, true);
+	return enforce(a, rules);
+}
+
+static bool is_forbidden(Arena *a, Str path)
+{
+	int fd = open(path_z(a, path), O_RDONLY | O_NONBLOCK);
+	if (fd >= 0)
+		close(fd);
+	return fd < 0 && errno == EACCES;
+}
+
+static void set_variable(Arena *a, const char *name, Str value)
+{
+	if (value.n)
+		env_put(str_z(a, str_fmt(a, "%s=%.*s", name, FMT(value))));
+}
+
+/*
+ * Landlock hides nothing from stat, so programs find files that they then cannot open. A shell
+ * would give up at such a program on PATH, and git at such a settings file.
+ */
+static void adapt_environment(Arena *a)
+{
+	Str folders = str_c(getenv("PATH")), home = str_c(getenv("HOME"));
+	Buf usable = { .a = a };
+	for (Str folder; str_next(&folders, ':', &folder);)
+		if (!is_forbidden(a, folder))
+			buf_join(&usable, ":", str_or(folder, S(".")));
+	set_variable(a, "PATH", buf_str(&usable));
+	Str settings = path_join(a, home, S(".gitconfig"));
+	if (is_forbidden(a, settings))
+		settings = S("/dev/null");
+	if (is_forbidden(a, home) && !getenv("GIT_CONFIG_GLOBAL"))
+		set_variable(a, "GIT_CONFIG_GLOBAL", settings);
+	set_variable(a, "TMPDIR", scratch_path());
+}
+
+const Fault *sandbox_enter(Arena *a, const Workplace *place, Str program, int handover)
+{
+	Ruleset rules = new_ruleset();
+	Str readable = place->sandbox == SANDBOX_READ_ONLY ? S("/") : S(SYSTEM_PATHS);
+	for (Str path; str_next(&readable, ' ', &path);)
+		allow_path(a, rules, path, READING);
+	allow_path(a, rules, S("/dev/null"), READ_FILE | WRITE_FILE | TRUNCATE);
+	allow_grants(a, rules, false);
+	/* The operator chose it. But where a command may write, it could have become any link. */
+	Str folder;
+	if (str_starts(program, "/") && !reach_resolve(a, path_folder(program), &folder) &&
+	    !reach_allows(a, folder, true))
+		allow_path(a, rules, program, EXECUTE | READ_FILE);
+	TRY(enforce(a, rules));
+	adapt_environment(a);
+	int requests;
+	TRY(filter_install(a, rules.abi, place->allow_net, &requests));
+	if (requests >= 0 && !warden_hand_over(handover, requests))
+		return fault_errno(a, FAULT_TOOL, "cannot enter the sandbox");
+	return NULL;
+}

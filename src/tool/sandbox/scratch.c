@@ -1,0 +1,99 @@
+#include "tool/sandbox/scratch.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "base/random.h"
+#include "base/secret.h"
+#include "tool/sandbox/reach.h"
+
+#define MAX_DEPTH 128 /* Each level holds a Listing, on what may be a job's small stack. */
+#define PATIENCE_MS 2000
+
+static Arena memory;
+static Str path;
+static int claim = -1;
+static pid_t janitor;
+
+static void remove_tree(int parent, const char *name, int depth)
+{
+	if (!unlinkat(parent, name, 0) || depth > MAX_DEPTH)
+		return;
+	/* Build tools leave folders that their owner may not change. */
+	fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW);
+	Listing listing = { openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW) };
+	for (const char *entry; (entry = listing_next(&listing));)
+		remove_tree(listing.fd, entry, depth + 1);
+	close(listing.fd);
+	unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+/* The pipe ends when we and every keeper have gone, so nothing is still writing. */
+static _Noreturn void tidy_up_after(int claims, const char *folder)
+{
+	char nothing;
+	setsid();
+	prctl(PR_SET_NAME, "janitor");
+	for (int fd = 0; fd < 3; fd++)
+		if (fd != claims)
+			close(fd);
+	while (read(claims, &nothing, 1) > 0)
+		;
+	remove_tree(AT_FDCWD, folder, 0);
+	_exit(0);
+}
+
+static Str make_folder(Arena *a)
+{
+	const Str parents[] = { env_get("TMPDIR"), S("/tmp"), S("/var/tmp"), S("/dev/shm") };
+	Str word = random_word(a, 10), name = str_fmt(a, "crew-%.*s", FMT(word)), real;
+	for (size_t i = 0; i < COUNT(parents); i++)
+		if (parents[i].n && !reach_resolve(a, path_join(a, parents[i], name), &real) &&
+		    !mkdir(path_z(a, real), 0700))
+			return real;
+	return S("");
+}
+
+int scratch_claim(Arena *a)
+{
+	int ends[2];
+	if (claim >= 0 || pipe2(ends, O_CLOEXEC))
+		return claim;
+	Str made = make_folder(a);
+	janitor = made.n ? process_fork(ends, 1) : -1;
+	if (janitor == 0)
+		tidy_up_after(ends[0], path_z(a, made));
+	if (janitor > 0) {
+		path = str_copy(&memory, made);
+		claim = fcntl(ends[1], F_DUPFD_CLOEXEC, 3);
+	} else {
+		rmdir(path_z(a, made));
+	}
+	close(ends[0]);
+	close(ends[1]);
+	return claim;
+}
+
+Str scratch_path(void)
+{
+	return path;
+}
+
+void scratch_remove(void)
+{
+	if (claim < 0)
+		return;
+	close(claim);
+	/* A command that is still running delays the janitor, but must not hold us. */
+	for (int ms = 0; ms < PATIENCE_MS && !waitpid(janitor, NULL, WNOHANG); ms++)
+		poll(NULL, 0, 1);
+	arena_free(&memory);
+	claim = -1;
+	path = S("");
+}

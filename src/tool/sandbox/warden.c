@@ -1,0 +1,287 @@
+#include "tool/sandbox/warden.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tool/sandbox/kernel.h"
+#include "tool/sandbox/reach.h"
+
+#define RECEIVE 0xC0502100u
+#define SEND 0xC0182101u
+#define STILL_WAITING 0x40082102u
+#define LET_IT_RUN 1
+
+/* seccomp_notif and seccomp_notif_resp */
+typedef struct {
+	uint64_t id;
+	uint32_t pid, flags;
+	SystemCall call;
+} Request;
+
+typedef struct {
+	uint64_t id;
+	int64_t value;
+	int32_t error;
+	uint32_t flags;
+} Response;
+
+/*
+ * Each call that we hear, with a letter for each argument up to the last that matters:
+ *	d  a descriptor: the file, or where its path starts	m  a mode
+ *	p  a path						o  an owner, then a group
+ *	l  a path whose final link is not followed		z  a size (Z: in two halves)
+ *	f  AT_ flags						P  a process
+ *	s u n N  two times: in seconds, or with micro- or nanoseconds (N: in 64 bits always)
+ *	0 1  must be this, which says that a single process is meant
+ */
+static const struct {
+	uint16_t call;
+	char shape[6];
+} calls[] = {
+	{ SYS_fchmod, "dm" },
+	{ SYS_fchmodat, "dpm" },
+	{ CALL_FCHMODAT2, "dpmf" },
+	{ SYS_fchownat, "dpo-f" },
+	{ SYS_utimensat, "dpnf" },
+	{ SYS_truncate, "pz" },
+#if defined(__x86_64__) || defined(__arm__)
+	{ SYS_chmod, "pm" },
+	{ SYS_utimes, "pu" },
+	{ SYS_futimesat, "dpu" },
+	{ SYS_chown, "po" },
+	{ SYS_lchown, "lo" },
+#endif
+	{ SYS_fchown, "do" },
+#ifdef __x86_64__
+	{ SYS_utime, "ps" },
+#endif
+#ifdef __arm__
+	{ SYS_chown32, "po" },
+	{ SYS_lchown32, "lo" },
+	{ SYS_fchown32, "do" },
+	{ SYS_truncate64, "p-Z" },
+	{ 412, "dpNf" }, /* utimensat_time64 */
+#endif
+	{ SYS_prlimit64, "P" },
+	{ SYS_sched_setaffinity, "P" },
+	{ SYS_sched_setscheduler, "P" },
+	{ SYS_sched_setparam, "P" },
+	{ SYS_sched_setattr, "P" },
+	{ SYS_setpriority, "0P" },
+	{ SYS_ioprio_set, "1P" },
+};
+
+/* A request, with what it points to copied out of the caller's reach. */
+typedef struct {
+	int folder, flags;
+	bool has_path;
+	char path[PATH_MAX];
+	char change; /* The letter of the argument that says how. */
+	const uint64_t *values;
+	struct timespec times[2];
+} Wish;
+
+static const char *shape_of(uint32_t call)
+{
+	for (size_t i = 0; i < COUNT(calls); i++)
+		if (calls[i].call == call)
+			return calls[i].shape;
+	return "";
+}
+
+bool warden_hears(uint32_t call, int landlock_abi)
+{
+	Str shape = str_c(shape_of(call));
+	return shape.n && (landlock_abi < 3 || !str_has_nocase(shape, "z"));
+}
+
+static bool read_times(int memory, uint64_t address, char form, struct timespec times[2])
+{
+	size_t width = form == 'N' ? 8 : sizeof(long), fields = form == 's' ? 1 : 2;
+	char bytes[32];
+	times[0] = times[1] = (struct timespec){ .tv_nsec = UTIME_NOW };
+	if (!address)
+		return true;
+	if (pread(memory, bytes, 2 * fields * width, (off_t)address) !=
+	    (ssize_t)(2 * fields * width))
+		return false;
+	for (size_t i = 0; i < 2; i++) {
+		int64_t wide;
+		long seconds, fraction = 0;
+		const char *at = bytes + i * fields * width;
+		memcpy(&wide, at, sizeof wide);
+		memcpy(&seconds, at, sizeof seconds);
+		memcpy(&fraction, at + width, (fields - 1) * sizeof fraction);
+		if (form == 'u')
+			fraction = fraction >= 0 && fraction < 1000000 ? fraction * 1000 : -1;
+		times[i] = (struct timespec){ .tv_sec = width == 8 ? wide : seconds,
+			                      .tv_nsec = fraction };
+	}
+	return true;
+}
+
+static bool read_wish(int memory, const SystemCall *call, const char *shape, Wish *wish)
+{
+	for (const uint64_t *arg = call->args; *shape; shape++, arg++) {
+		if (*shape == 'd') {
+			wish->folder = (int)*arg;
+		} else if (*shape == 'f') {
+			wish->flags = (int)*arg;
+		} else if (char_in(*shape, "pl")) {
+			ssize_t got = *arg ? pread(memory, wish->path, PATH_MAX, (off_t)*arg) : 1;
+			if (got <= 0 || !memchr(wish->path, 0, (size_t)got))
+				return false;
+			wish->has_path = *arg;
+			wish->flags = *shape == 'l' ? AT_SYMLINK_NOFOLLOW : 0;
+		} else if (*shape != '-') {
+			wish->change = *shape;
+			wish->values = arg;
+		}
+	}
+	return wish->values && (!char_in(wish->change, "sunN") ||
+	                        read_times(memory, *wish->values, wish->change, wish->times));
+}
+
+/* Opens what the caller means, by way of its own folder in /proc. */
+static int open_target(Arena *a, Str process, const Wish *wish)
+{
+	Str path = str_c(wish->path);
+	Buf way = { .a = a };
+	bool bare = !path.n, follow = bare || !(wish->flags & AT_SYMLINK_NOFOLLOW);
+	if (bare && (wish->has_path ? !(wish->flags & AT_EMPTY_PATH) : wish->folder < 0)) {
+		errno = wish->has_path ? ENOENT : EBADF;
+		return -1;
+	}
+	buf_add(&way, process);
+	if (str_eat(&path, "/proc/self/") || str_eat(&path, "/proc/thread-self/"))
+		; /* How C libraries name a descriptor. To us, "self" would be the keeper. */
+	else if (str_eat(&path, "/dev/fd/"))
+		buf_add_c(&way, "/fd");
+	else if (str_starts(path, "/"))
+		buf_add_c(&way, "/root");
+	else if (wish->folder == AT_FDCWD)
+		buf_add_c(&way, "/cwd");
+	else
+		buf_fmt(&way, "/fd/%d", wish->folder);
+	buf_join(&way, bare ? "" : "/", path);
+	return open(str_z(a, buf_str(&way)), O_PATH | (follow ? 0 : O_NOFOLLOW));
+}
+
+/* `handle` is a path that leads to that very file, even if it is a link. */
+static int carry_out(const char *handle, const Wish *wish)
+{
+	const uint64_t *values = wish->values;
+	switch (wish->change) {
+	case 'm':
+		return chmod(handle, (mode_t)values[0]);
+	case 'o':
+		return chown(handle, (uid_t)values[0], (gid_t)values[1]);
+	case 'z':
+		return truncate(handle, (long)values[0]);
+	case 'Z':
+		return truncate(handle, (off_t)((uint32_t)values[0] | values[1] << 32));
+	default:
+		return utimensat(AT_FDCWD, handle, wish->times, 0);
+	}
+}
+
+/* Gives 0 or an errno. */
+static int change_if_writable(Arena *a, int target, const Wish *wish)
+{
+	char real[PATH_MAX];
+	const char *handle = str_z(a, str_fmt(a, "/proc/self/fd/%d", target));
+	ssize_t n = readlink(handle, real, sizeof real);
+	if (n <= 0 || !reach_allows(a, (Str){ real, (size_t)n }, true))
+		return EPERM;
+	return carry_out(handle, wish) ? errno : 0;
+}
+
+/* Spelled out because C libraries disagree on the type of ioctl's request. */
+static bool tell(int requests, unsigned long command, void *data)
+{
+	return syscall(SYS_ioctl, requests, command, data) == 0;
+}
+
+static int judge_file(Arena *a, int requests, Request *request, const char *shape)
+{
+	Wish wish = { .folder = AT_FDCWD };
+	Str process = str_fmt(a, "/proc/%u", request->pid);
+	int memory = open(str_z(a, str_fmt(a, "%.*s/mem", FMT(process))), O_RDONLY);
+	if (memory < 0)
+		return EPERM;
+	bool understood = read_wish(memory, &request->call, shape, &wish);
+	close(memory);
+	int target = understood ? open_target(a, process, &wish) : -1;
+	if (target < 0)
+		return understood ? errno : EFAULT;
+	/* If the caller still waits, its process id was not given to another meanwhile. */
+	int error = tell(requests, STILL_WAITING, &request->id)
+	                    ? change_if_writable(a, target, &wish)
+	                    : EPERM;
+	close(target);
+	return error;
+}
+
+/* These arguments are in registers, so the caller cannot change them once we have looked. */
+static bool is_own_process(const uint64_t *args, const char *shape)
+{
+	if (*shape != 'P' && (int)*args++ != *shape - '0')
+		return false;
+	pid_t pid = (pid_t)*args;
+	return pid != getpid() && getsid(pid) == getpid(); /* For 0, that is our own session. */
+}
+
+void warden_answer(int requests)
+{
+	Request request = { 0 };
+	if (!tell(requests, RECEIVE, &request))
+		return;
+	Arena a = { 0 };
+	Response response = { request.id };
+	const char *shape = shape_of((uint32_t)request.call.number);
+	bool reads_limit = request.call.number == SYS_prlimit64 && !request.call.args[2];
+	if (!strchr(shape, 'P'))
+		response.error = -judge_file(&a, requests, &request, shape);
+	else if (reads_limit || is_own_process(request.call.args, shape))
+		response.flags = LET_IT_RUN;
+	else
+		response.error = -EPERM;
+	tell(requests, SEND, &response);
+	arena_free(&a);
+}
+
+/* Sends *fd, or receives it. */
+static bool pass(int socket, int *fd, bool sending)
+{
+	union {
+		struct cmsghdr header;
+		char room[CMSG_SPACE(sizeof *fd)];
+	} control = { .room = { 0 } };
+	struct msghdr message = { .msg_iov = &(struct iovec){ &(char){ 0 }, 1 },
+		                  .msg_iovlen = 1,
+		                  .msg_control = &control,
+		                  .msg_controllen = sizeof control };
+	control.header.cmsg_len = CMSG_LEN(sizeof *fd);
+	control.header.cmsg_level = SOL_SOCKET;
+	control.header.cmsg_type = SCM_RIGHTS;
+	memcpy(control.room + CMSG_LEN(0), fd, sizeof *fd);
+	ssize_t moved = sending ? sendmsg(socket, &message, 0) : recvmsg(socket, &message, 0);
+	memcpy(fd, control.room + CMSG_LEN(0), sizeof *fd);
+	return moved > 0;
+}
+
+bool warden_hand_over(int socket, int requests)
+{
+	return pass(socket, &requests, true);
+}
+
+int warden_take_over(int socket)
+{
+	int requests = -1;
+	return pass(socket, &requests, false) ? requests : -1;
+}
