@@ -62,7 +62,7 @@ const Fault *proxy_choose(Arena *a, const Url *target, Proxy *proxy)
 {
 	*proxy = (Proxy){ 0 };
 	const char *variable = variable_for(target);
-	if (!variable ||
+	if (!variable || url_is_loopback(target) ||
 	    proxy_is_bypassed(str_or(env_get("no_proxy"), env_get("NO_PROXY")), target->host))
 		return NULL;
 	Str text = env_get(variable);

@@ -4,7 +4,7 @@ import socket
 import unittest
 
 from harness import call, refuse, say
-from pki import AUTHORITY, LOOPBACK, Pki
+from pki import AUTHORITY, Pki
 from wire import Peer, WireTest
 
 HEALTHY = (call("get_working_folder"), say("It is here."))
@@ -70,7 +70,10 @@ class Doctor(WireTest):
         pki = Pki(self.addCleanup)
         root = pki.issue("Office Root", None, AUTHORITY)
         reply = f"proxy_pass {self.serve(*HEALTHY).origin};"
-        (url,) = pki.nginx(pki.site(pki.issue("leaf", root, LOOPBACK), reply=reply))
+        (url,) = pki.nginx(
+            pki.site(pki.issue("leaf", root, "subjectAltName=DNS:model.test"), reply=reply)
+        )
+        url = url.replace("localhost", "model.test")
         proxy = self.server([b"HTTP/1.1 407 Who\r\n\r\n"], *[Peer.tunnel] * 3)
         self.env |= {"OPENAI_BASE_URL": url, "HTTPS_PROXY": proxy.url.replace("//", "//me:sesame@")}
         self.assert_fault("proxy", "SOCKS", env={"HTTPS_PROXY": "socks5://localhost"})

@@ -247,12 +247,19 @@ class Proxies(WireTest):
 
     def test_when_the_proxy_is_not_used(self):
         proxy = self.server([ok(b"proxied")])
+        url = f"http://{'x' * 64}.test"  # Too long for DNS, so no name server is asked.
         for env in (
             {"HTTPS_PROXY": proxy.url},
-            {"http_proxy": proxy.url, "NO_PROXY": "example.test, 127.0.0.0/8"},
+            {"http_proxy": proxy.url, "NO_PROXY": "example.org, .test"},
             {"HTTP_PROXY": proxy.url, "REQUEST_METHOD": "GET"},
         ):
-            self.assertEqual(self.bodies(self.server([ok()]).url, env=env), ["hi"])
+            self.assert_fails("network", "no such host", url, env=env)
+        self.assertEqual(self.bodies(url, env={"http_proxy": proxy.url}), ["proxied"])
+
+    def test_loopback_never_goes_through_a_proxy(self):
+        proxy, server = self.server([ok(b"proxied")]), self.server([ok()], [ok()])
+        urls = [f"http://{host}:{server.port}" for host in ("127.0.0.1", "localhost")]
+        self.assertEqual(self.bodies(*urls, env={"all_proxy": proxy.url}), ["hi", "hi"])
 
     def test_refusals_name_the_proxy_but_not_its_password(self):
         for scheme, status, kind, words in [

@@ -290,8 +290,8 @@ class Traffic(TlsTest):
         self.assertEqual(plain.connections, 0)
 
     def test_tunnels_through_plain_and_secure_proxies(self):
-        leaf = self.issue("x", self.root, "subjectAltName=DNS:model.localhost")
-        url = self.pki.nginx(self.site(leaf))[0].replace("localhost", "model.localhost")
+        leaf = self.issue("x", self.root, "subjectAltName=DNS:model.test")
+        url = self.pki.nginx(self.site(leaf))[0].replace("localhost", "model.test")
         for tls in (None, self.context()):
             proxy = self.server(Peer.tunnel, tls=tls)
             env = {"HTTPS_PROXY": proxy.url.replace("//", "//me:p%40ss@")}

@@ -1,5 +1,6 @@
 """A turn through a real tinyproxy to a real nginx, and the proxy variables beside real curl."""
 
+import os
 import subprocess
 import sys
 
@@ -8,7 +9,9 @@ import programs
 sys.path.insert(0, str(programs.ROOT / "test/e2e"))
 
 from harness import KEY, CrewTest, call, say
-from pki import AUTHORITY, LOOPBACK, Pki, program, serve
+from pki import AUTHORITY, Pki, program, serve
+
+NAME = "model.corp.test"
 
 
 class Tinyproxy(CrewTest):
@@ -19,12 +22,26 @@ class Tinyproxy(CrewTest):
         root = pki.issue("Office Root", None, AUTHORITY)
         route = self.serve(call("get_working_folder"), say("Through."))
         reply = f"proxy_pass {route.origin}; gzip on; gzip_types *; gzip_min_length 1;"
-        (self.secure,) = pki.nginx(pki.site(pki.issue("leaf", root, LOOPBACK), reply=reply))
+        (self.secure,) = pki.nginx(
+            pki.site(pki.issue("leaf", root, f"subjectAltName=DNS:{NAME}"), reply=reply)
+        )
+        self.secure = self.secure.replace("localhost", NAME)
+        self.plain = route.url.replace("127.0.0.1", NAME)
+        # Loopback never goes through a proxy, so the server needs another name.
+        hosts = self.write("hosts", f"127.0.0.1 {NAME}\n")
+        self.named = [
+            "unshare",
+            "-rm" if os.geteuid() else "-m",
+            "sh",
+            "-c",
+            f'mount --bind {hosts} /etc/hosts && exec "$@"',
+            "sh",
+        ]
         port, self.log = programs.free_port(), self.write("tinyproxy.log", "")
         settings = [f"Port {port}", "Listen 127.0.0.1", f'LogFile "{self.log}"', "LogLevel Connect"]
         settings += ["BasicAuth me sesame", f"ConnectPort {self.secure.rpartition(':')[2]}"]
         config = self.write("tinyproxy.conf", "\n".join(settings) + "\n")
-        serve([program("tinyproxy"), "-d", "-c", config], port, self.addCleanup)
+        serve([*self.named, program("tinyproxy"), "-d", "-c", config], port, self.addCleanup)
         self.proxy = f"http://me:sesame@127.0.0.1:{port}"
         self.env |= {"SSL_CERT_FILE": str(root.pem), "OPENAI_BASE_URL": f"{self.secure}/v1"}
 
@@ -38,7 +55,7 @@ class Tinyproxy(CrewTest):
         self.assertNotIn(KEY, self.log.read_text())
 
     def test_plain_requests_are_relayed(self):
-        env = {"HTTP_PROXY": self.proxy, "OPENAI_BASE_URL": self.route.url}
+        env = {"HTTP_PROXY": self.proxy, "OPENAI_BASE_URL": self.plain}
         self.assertEqual(self.turn(env=env)["result"], "Through.")
         self.assertEqual(self.seen("POST"), 2)
 
@@ -46,27 +63,24 @@ class Tinyproxy(CrewTest):
         for login, words in (("", "wants a login"), ("me:wrong@", "refused the user and password")):
             proxy = self.proxy.replace("me:sesame@", login)
             self.failed_turn("config", words, env={"HTTPS_PROXY": proxy})
-        other_port = self.route.url.replace("http", "https")
+        other_port = self.plain.replace("http", "https")
         env = {"HTTPS_PROXY": self.proxy, "OPENAI_BASE_URL": other_port}
         self.failed_turn("config", "forbids a tunnel", env=env)
 
     def test_no_proxy_agrees_with_curl(self):
-        lists = [
+        for no_proxy in (
             "*",
-            "localhost",
-            ".LOCALHOST",
-            "host",
-            "a, localhost.",
+            NAME,
+            ".CORP.test",
+            "orp.test",
+            "a, corp.test.",
+            "model",
             "127.0.0.1",
-            "127.0.0.0/8",
-        ]
-        for url in (self.secure, self.secure.replace("localhost", "127.0.0.1")):
-            for no_proxy in lists:
-                env = self.env | {"https_proxy": self.proxy, "no_proxy": no_proxy}
-                before = self.seen("CONNECT")
-                subprocess.run(
-                    [program("curl"), "-s", url], env=env, capture_output=True, check=False
-                )
-                by_curl = self.seen("CONNECT") - before
-                self.crew("--base-url", url, "--retries", 0, "--", "", "Go.", env=env)
-                self.assertEqual(self.seen("CONNECT") - before, 2 * by_curl, (url, no_proxy))
+        ):
+            env = self.env | {"https_proxy": self.proxy, "no_proxy": no_proxy}
+            before = self.seen("CONNECT")
+            curl = [*self.named, program("curl"), "-s", self.secure]
+            subprocess.run(curl, env=env, capture_output=True, check=False)
+            by_curl = self.seen("CONNECT") - before
+            self.turn(env=env, wrapper=self.named)
+            self.assertEqual(self.seen("CONNECT") - before, 2 * by_curl, no_proxy)
