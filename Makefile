@@ -210,9 +210,7 @@ SHARED = docs/crew.1:share/man/man1/crew.1 \
 	contrib/completions/crew.bash:share/bash-completion/completions/crew \
 	contrib/completions/_crew:share/zsh/$(ZSH)/_crew \
 	LICENSE:share/doc/crew/LICENSE NOTICE:share/doc/crew/NOTICE
-# The bytes of a release depend on this version.
-ZIG    = $(CURDIR)/build/zig/bin/python -m ziglang
-ZIG_PACKAGE = ziglang==0.14.1
+ZIG    = $(CURDIR)/build/zig/zig
 
 install: $(BINARY)
 	@set -e; mode=755; for file in $(BINARY):bin/crew $(SHARED); do \
@@ -225,19 +223,22 @@ uninstall:
 	@rmdir "$(DESTDIR)$(PREFIX)/share/doc/crew" 2>/dev/null || true
 
 # `make cross TARGET=aarch64-linux-musl` gives build/aarch64-linux-musl/crew.
-cross: build/roots.c $(if $(filter file,$(origin ZIG)),zig)
+cross: build/roots.c zig
 	$(if $(TARGET),,$(error name a target, as in: make cross TARGET=aarch64-linux-musl))
 	@$(MAKE) CC='$(ZIG) cc -target $(TARGET)' AR='$(ZIG) ar' MUSL= LTO= OUT=build/$(TARGET) \
 		TLS=build/$(TARGET)/libbearssl.a build/$(TARGET)/crew.static
 	@cp build/$(TARGET)/crew.static build/$(TARGET)/crew
 
-dist: zig | $(addprefix build/deps/,bearssl-source jsmn roots)
+dist: zig | $(MUSL) $(addprefix build/deps/,bearssl-source jsmn roots)
 	@scripts/need git
-	@python3 packaging/dist.py $(VERSION) '$(ZIG)'
+	@python3 packaging/dist.py $(VERSION) '$(ZIG)' '$(abspath $(MUSL))'
 
 zig:
+ifeq ($(origin ZIG),file)
 	@scripts/need python3 ca-certificates
-	@scripts/venv build/zig $(ZIG_PACKAGE)
+	@scripts/venv build/zig ziglang==0.14.1
+	@cd build/zig && ln -sf lib/python*/site-packages/ziglang/zig .
+endif
 
 # --- Upkeep
 

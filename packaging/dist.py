@@ -1,8 +1,8 @@
-"""dist.py VERSION ZIG: writes a release into build/dist. `make dist` runs it.
+"""dist.py VERSION ZIG MUSL: writes a release into build/dist. `make dist` runs it.
 
-The source tarball is made first and everything else is built from it, with one pinned compiler.
-Archives are written here, in name order and with one owner and date, so that the same tarball
-gives the same bytes on any machine.
+The source tarball is made first and everything else is built from it. Archives are written here,
+in name order and with one owner and date, so that the same tarball and compilers give the same
+bytes.
 """
 
 import gzip
@@ -177,7 +177,16 @@ def image(release: Release, machine: Machine, binary: bytes) -> bytes:
     return tar(layout, release.date)
 
 
-def main(version: str, zig: str) -> None:
+def build(work: Path, machine: Machine, zig: str, musl: str) -> str:
+    """This machine's binary is plain make's, the one that is tested and measured."""
+    if machine.name == os.uname().machine:
+        make(work, "crew", f"MUSL={musl}")
+        return "crew"
+    make(work, "cross", f"TARGET={machine.zig}", f"ZIG={zig}", f"MUSL={musl}")
+    return f"build/{machine.zig}/crew"
+
+
+def main(version: str, zig: str, musl: str) -> None:
     date = os.environ.get("SOURCE_DATE_EPOCH") or git("log", "-1", "--format=%ct")
     release, top = Release(version, int(date)), f"crew-{version}"
     files = {name: Path(name).read_bytes() for name in ("LICENSE", "NOTICE")}
@@ -187,12 +196,10 @@ def main(version: str, zig: str) -> None:
     DIST.mkdir(parents=True)
     subprocess.run(["tar", "-xzC", DIST], input=files[f"{top}.tar.gz"], check=True)
     work = DIST / top
-    make(work, "build/roots.c")
     for machine in MACHINES:
         print(f"DIST   {machine.name}", flush=True)
-        built = f"build/{machine.zig}/crew"
-        make(work, "cross", f"TARGET={machine.zig}", f"ZIG={zig}")
-        make(work, "install", f"BINARY={built}", "PREFIX=/usr", "DESTDIR=build/stage")
+        built = build(work, machine, zig, musl)
+        make(work, "-o", built, "install", f"BINARY={built}", "PREFIX=/usr", "DESTDIR=build/stage")
         binary, staged = (work / built).read_bytes(), read_tree(work / "build/stage", ".")
         files[f"{top}-linux-{machine.name}"] = binary
         files[f"{top}-linux-{machine.name}.oci.tar"] = image(release, machine, binary)

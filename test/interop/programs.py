@@ -2,6 +2,7 @@
 
 They live in $CREW_INTEROP_DIR (default build/interop). Importing this module turns their
 telemetry off in os.environ; a test that builds an environment from nothing adds QUIET to it.
+It also makes the modules of test/e2e importable.
 """
 
 import contextlib
@@ -11,7 +12,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "scripts/model"))
+sys.path += [str(ROOT / "scripts/model"), str(ROOT / "test/e2e")]
 
 import local_model  # noqa: E402
 
