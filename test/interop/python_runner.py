@@ -4,7 +4,6 @@ It loads the session, gives one agent the history, the message and two tools, ap
 and prints the envelope.
 """
 
-import contextlib
 import json
 import os
 import subprocess
@@ -48,11 +47,11 @@ def answer(history, message):
         expected_output="A concise reply.",
         agent=agent,
     )
-    with contextlib.redirect_stdout(sys.stderr):
-        return str(Crew(agents=[agent], tasks=[task]).kickoff()).strip()
+    return str(Crew(agents=[agent], tasks=[task]).kickoff()).strip()
 
 
 def main(session, message):
+    sys.stdout = sys.stderr  # CrewAI prints, even after the crew has finished.
     session = session or str(uuid.uuid4())
     path = SESSIONS / f"{session}.json"
     history = json.loads(path.read_text()) if path.exists() else []
@@ -60,7 +59,7 @@ def main(session, message):
     history += [{"role": "user", "content": message}, {"role": "assistant", "content": reply}]
     SESSIONS.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(history, indent=2))
-    print(json.dumps({"result": reply, "session_id": session}))
+    print(json.dumps({"result": reply, "session_id": session}), file=sys.__stdout__)
 
 
 if __name__ == "__main__":
