@@ -398,6 +398,11 @@ Str json_text(const Json *object, const char *key)
 	return json_str(json_get(object, key));
 }
 
+bool json_true(const Json *object, const char *key)
+{
+	return json_is(json_get(object, key), JSON_TRUE);
+}
+
 int64_t json_int(const Json *value, int64_t otherwise)
 {
 	Str whole, fraction;
@@ -560,6 +565,11 @@ void json_put(JsonWriter *w, const char *key, const Json *value)
 		json_put_raw(w, key, S("null"));
 	else
 		json_put_bool(w, key, value->kind == JSON_TRUE);
+}
+
+Str json_plain(Arena *a, const Json *value)
+{
+	return json_is(value, JSON_STRING) ? value->text : json_dump(a, value);
 }
 
 Str json_dump(Arena *a, const Json *value)

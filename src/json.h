@@ -45,9 +45,10 @@ Json *json_get(const Json *object, const char *key); /* Of repeated keys, the la
 Json *json_member(const Json *object, Str key);
 Json *json_first(const Json *container);
 bool json_is(const Json *value, JsonKind kind);
-bool json_present(const Json *value);                   /* There, and not null. */
-Str json_str(const Json *value);                        /* Empty unless it is a string. */
-Str json_text(const Json *object, const char *key);     /* json_str of json_get. */
+bool json_present(const Json *value);               /* There, and not null. */
+Str json_str(const Json *value);                    /* Empty unless it is a string. */
+Str json_text(const Json *object, const char *key); /* json_str of json_get. */
+bool json_true(const Json *object, const char *key);
 int64_t json_int(const Json *value, int64_t otherwise); /* Whole numbers only: 3 or 3.0. */
 
 #define JSON_EACH(item, container) \
@@ -77,6 +78,7 @@ void json_put_bool(JsonWriter *w, const char *key, bool b);
 void json_put_raw(JsonWriter *w, const char *key, Str json);      /* Known to be valid. */
 void json_put(JsonWriter *w, const char *key, const Json *value); /* Nothing at all for NULL. */
 Str json_dump(Arena *a, const Json *value);
+Str json_plain(Arena *a, const Json *value); /* A string as it is; anything else dumped. */
 
 /*
  * Lays valid JSON out as Python's json.dumps(indent=2) does, with non-ASCII escaped. Numbers and

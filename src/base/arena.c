@@ -110,13 +110,18 @@ void *arena_grow(Arena *a, void *p, size_t old, size_t size)
 	return old ? memcpy(bigger, p, old) : bigger;
 }
 
-void *arena_room(Arena *a, void *items, size_t used, size_t *room, size_t size)
+void *arena_push(Arena *a, void *list, size_t size)
 {
-	if (used < *room)
-		return items;
-	size_t old = *room * size;
-	*room = MAX(*room * 2, 4);
-	return arena_grow(a, items, old, *room * size);
+	struct __attribute__((may_alias)) {
+		char *at;
+		size_t n, room;
+	} *any = list;
+	if (any->n >= any->room) {
+		size_t old = any->room * size;
+		any->room = MAX(any->room * 2, 4);
+		any->at = arena_grow(a, any->at, old, any->room * size);
+	}
+	return any->at + size * any->n++;
 }
 
 void arena_free(Arena *a)

@@ -34,14 +34,12 @@ void arena_clear(Arena *a); /* As arena_free, but keeps a block: cheap enough fo
 		Type *at;       \
 		size_t n, room; \
 	}
-#define PUSH(a, list, ...)                                                       \
-	do {                                                                     \
-		(list)->at = arena_room(a, (list)->at, (list)->n, &(list)->room, \
-		                        sizeof(__typeof__(*(list)->at)));        \
-		(list)->at[(list)->n] = __VA_ARGS__;                             \
-		(list)->n++;                                                     \
+#define PUSH(a, list, ...)                                                                    \
+	do {                                                                                  \
+		__typeof__(*(list)->at) item_ = __VA_ARGS__;                                  \
+		*(__typeof__(item_) *)arena_push(a, list, sizeof(__typeof__(item_))) = item_; \
 	} while (0)
-void *arena_room(Arena *a, void *items, size_t used, size_t *room, size_t size); /* For PUSH. */
+void *arena_push(Arena *a, void *list, size_t size); /* For PUSH: the place of one more item. */
 
 typedef LIST(Str) StrList;
 

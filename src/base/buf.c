@@ -139,6 +139,12 @@ void buf_join(Buf *b, const char *separator, Str s)
 	buf_add(b, s);
 }
 
+void buf_drop(Buf *b, size_t n)
+{
+	if (n)
+		memmove(b->p, b->p + n, b->n -= n);
+}
+
 Str buf_str(const Buf *b)
 {
 	return (Str){ b->p ? b->p : "", b->n };
@@ -157,6 +163,14 @@ Str str_fmt(Arena *a, const char *format, ...)
 Str str_copy(Arena *a, Str s)
 {
 	return (Str){ str_z(a, s), s.n };
+}
+
+Str str_lower(Arena *a, Str s)
+{
+	char *copy = str_z(a, s);
+	for (size_t i = 0; i < s.n; i++)
+		copy[i] = char_lower(copy[i]);
+	return (Str){ copy, s.n };
 }
 
 char *str_z(Arena *a, Str s)

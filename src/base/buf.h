@@ -23,12 +23,14 @@ void buf_byte(Buf *b, char c);
 PRINTF(2) void buf_fmt(Buf *b, const char *format, ...);
 __attribute__((format(printf, 2, 0))) void buf_vfmt(Buf *b, const char *format, va_list args);
 void buf_join(Buf *b, const char *separator, Str s); /* The separator, unless b is empty; then s. */
+void buf_drop(Buf *b, size_t n);                     /* The first n bytes, which it must have. */
 Str buf_str(const Buf *b);
 
 PRINTF(2) Str str_fmt(Arena *a, const char *format, ...);
 Str str_thousandths(Arena *a, int64_t value); /* 1500 is "1.5". */
 Str str_copy(Arena *a, Str s);
-char *str_z(Arena *a, Str s); /* A copy with a final NUL, for a system call. Paths: path_z. */
-void str_sort(StrList *list); /* By bytes. */
+Str str_lower(Arena *a, Str s); /* ASCII only. */
+char *str_z(Arena *a, Str s);   /* A copy with a final NUL, for a system call. Paths: path_z. */
+void str_sort(StrList *list);   /* By bytes. */
 
 #endif

@@ -63,6 +63,13 @@ const Fault *file_read_text(Arena *a, Str path, size_t limit, Source *source)
 	return NULL;
 }
 
+void file_close(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
 bool file_write_all(int fd, Str bytes)
 {
 	while (bytes.n) {
@@ -192,7 +199,7 @@ bool file_is_folder(Arena *a, Str path)
 
 const char *path_z(Arena *a, Str path)
 {
-	return str_find(path, S("\0")) < path.n ? "" : str_z(a, path);
+	return str_has_nul(path) ? "" : str_z(a, path);
 }
 
 Str path_join(Arena *a, Str folder, Str name)

@@ -15,6 +15,7 @@ MUST_CHECK const Fault *file_read(Arena *a, Str path, size_t limit,
 /* A file that a person wrote, as clean UTF-8 (see utf8_from_editor). */
 MUST_CHECK const Fault *file_read_text(Arena *a, Str path, size_t limit, Source *source);
 
+void file_close(int *fd);               /* Unless it is -1, which it then becomes. */
 bool file_write_all(int fd, Str bytes); /* Blocks, until a signal. On false, see errno. */
 /* Durably and atomically, through a temporary file beside it. The umask applies to `mode`. */
 MUST_CHECK const Fault *file_replace(Arena *a, Str path, Str bytes, mode_t mode);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,12 +26,9 @@ const Fault *reader_open(Arena *a, Str path, size_t limit, Reader *r)
 
 static const Fault *read_more(Arena *a, Reader *r, Deadline deadline)
 {
-	if (r->taken) {
-		memmove(r->held.p, r->held.p + r->taken, r->held.n - r->taken);
-		r->held.n -= r->taken;
-		r->searched -= r->taken;
-		r->taken = 0;
-	}
+	buf_drop(&r->held, r->taken);
+	r->searched -= r->taken;
+	r->taken = 0;
 	if (r->held.n > r->limit)
 		return fault_limit(a, str_fmt(a, "a line of %.*s", FMT(r->path)), r->limit);
 	TRY(r->regular ? wait_check(a, deadline) : wait_fd(a, r->fd, POLLIN, deadline));
@@ -51,7 +47,7 @@ static const Fault *begin(Arena *a, Reader *r, Deadline deadline)
 	while (!r->ended && r->held.n < 4 && !str_has(buf_str(&r->held), "\n"))
 		TRY(read_more(a, r, deadline));
 	Str start = str_head(buf_str(&r->held), 4);
-	if (str_find(start, S("\0")) == start.n)
+	if (!str_has_nul(start))
 		return NULL;
 	while (!r->ended)
 		TRY(fault_in(a, read_more(a, r, deadline), "UTF-16 is read as one line"));

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 static Arena vault;
-static StrList keys;
+static StrList keys, hidden;
 static StrList copies; /* NAME=VALUE of each variable that was read or wiped. */
 
 void secret_add(Str key)
@@ -46,10 +46,10 @@ size_t secret_pending(Str text)
 	return most;
 }
 
-static bool holds_key(Str text)
+static bool holds(Str text, const StrList *these)
 {
-	for (size_t i = 0; i < keys.n; i++)
-		if (str_find(text, keys.at[i]) < text.n)
+	for (size_t i = 0; i < these->n; i++)
+		if (str_find(text, these->at[i]) < text.n)
 			return true;
 	return false;
 }
@@ -61,7 +61,7 @@ bool secret_suspected(Str line)
 	for (Str sign; str_next(&signs, ' ', &sign);)
 		if (str_find_nocase(line, sign) < line.n)
 			return true;
-	return holds_key(line);
+	return holds(line, &keys);
 }
 
 static bool names(const char *entry, Str name)
@@ -116,8 +116,17 @@ static void wipe(char **slot)
 
 void env_hide(Str name)
 {
-	for (char **slot; (slot = slot_of(name)); wipe(slot))
+	for (char **slot; (slot = slot_of(name)); wipe(slot)) {
+		size_t known = keys.n;
 		secret_add(str_trim(str_c(*slot + name.n + 1)));
+		if (keys.n > known)
+			PUSH(&vault, &hidden, keys.at[known]);
+	}
+}
+
+bool env_holds_hidden(Str text)
+{
+	return holds(text, &hidden);
 }
 
 void env_put(char *entry)
@@ -135,7 +144,7 @@ void env_put(char *entry)
 void env_seal(void)
 {
 	for (char **slot = environ; slot && *slot;) {
-		if (holds_key(str_c(strchr(*slot, '='))))
+		if (holds(str_c(strchr(*slot, '=')), &keys))
 			wipe(slot);
 		else
 			slot++;

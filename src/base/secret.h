@@ -20,6 +20,7 @@ Str env_value(Str name);
 void env_offer(Str name, Str value);
 /* Makes the value a secret, and wipes the variable from the environment and from /proc. */
 void env_hide(Str name);
+bool env_holds_hidden(Str text); /* Is a key in it that env_hide found? */
 /* Sets NAME=VALUE for a program about to be started. The entry must last until then. */
 void env_put(char *entry);
 /* Wipes every other variable that holds a secret. Call it before starting a program. */

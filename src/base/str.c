@@ -83,6 +83,11 @@ bool str_has_nocase(Str s, const char *part)
 	return str_find_nocase(s, str_c(part)) < s.n;
 }
 
+bool str_has_nul(Str s)
+{
+	return str_find(s, S("\0")) < s.n;
+}
+
 bool str_among(Str s, const char *words)
 {
 	Str rest = str_c(words);
@@ -121,6 +126,15 @@ bool str_eat(Str *s, const char *prefix)
 		return false;
 	*s = str_skip(*s, start.n);
 	return true;
+}
+
+Str str_take_until(Str *s, const char *stops)
+{
+	Str taken = { s->p, 0 };
+	while (taken.n < s->n && !char_in(s->p[taken.n], stops))
+		taken.n++;
+	*s = str_skip(*s, taken.n);
+	return taken;
 }
 
 bool str_cut(Str s, const char *separator, Str *before, Str *after)

@@ -39,13 +39,15 @@ bool str_starts(Str s, const char *prefix);
 bool str_ends(Str s, const char *suffix);
 bool str_has(Str s, const char *part);
 bool str_has_nocase(Str s, const char *part);
+bool str_has_nul(Str s);
 bool str_among(Str s, const char *words);    /* Is it one of these space-separated words? */
 bool str_made_of(Str s, const char *others); /* Only ASCII letters, digits and these? */
 size_t str_find(Str s, Str part);            /* The first offset, or s.n. */
 size_t str_find_nocase(Str s, Str part);
 
 /* Taking apart. */
-bool str_eat(Str *s, const char *prefix); /* Drops the prefix, if it is there. */
+bool str_eat(Str *s, const char *prefix);      /* Drops the prefix, if it is there. */
+Str str_take_until(Str *s, const char *stops); /* Up to the first of these characters. */
 /* Splits at the first separator. Without one: false, all in *before and nothing in *after. */
 bool str_cut(Str s, const char *separator, Str *before, Str *after);
 /* for (Str line; str_next(&text, '\n', &line);): a final separator adds no empty field. */

@@ -86,21 +86,23 @@ Str utf8_tail(Str s, size_t n)
 	return str_skip(s, s.n - n);
 }
 
-static uint32_t unit_at(Str s, size_t width, bool big_endian)
+static uint32_t unit_at(Str s, Encoding encoding)
 {
+	size_t width = encoding.width;
 	uint32_t unit = 0;
 	for (size_t i = 0; i < width && width <= s.n; i++)
-		unit = unit << 8 | (unsigned char)s.p[big_endian ? i : width - 1 - i];
+		unit = unit << 8 | (unsigned char)s.p[encoding.big_endian ? i : width - 1 - i];
 	return width <= s.n ? unit : UTF8_REPLACEMENT;
 }
 
-static Str from_units(Arena *a, Str s, size_t width, bool big_endian)
+Str utf8_from_wide(Arena *a, Str s, Encoding encoding)
 {
+	size_t width = encoding.width;
 	Buf out = { .a = a };
 	while (s.n) {
-		uint32_t c = unit_at(s, width, big_endian);
+		uint32_t c = unit_at(s, encoding);
 		s = str_skip(s, width);
-		uint32_t low = unit_at(s, width, big_endian);
+		uint32_t low = unit_at(s, encoding);
 		if (c >> 10 == 0xD800 >> 10 && low >> 10 == 0xDC00 >> 10) {
 			c = 0x10000 + ((c & 0x3FF) << 10 | (low & 0x3FF));
 			s = str_skip(s, width);
@@ -111,29 +113,35 @@ static Str from_units(Arena *a, Str s, size_t width, bool big_endian)
 }
 
 /* Without a mark, wide text is known by two printable ASCII characters at its start. */
-static bool starts_as(Str s, size_t width, bool big_endian)
+static bool starts_as(Str s, Encoding encoding)
 {
-	uint32_t first = unit_at(s, width, big_endian);
-	uint32_t second = unit_at(str_skip(s, width), width, big_endian);
+	uint32_t first = unit_at(s, encoding);
+	uint32_t second = unit_at(str_skip(s, encoding.width), encoding);
 	return first == 0xFEFF ||
 	       (first >= '\t' && first < 0x7F && second >= '\t' && second < 0x7F);
 }
 
-Str utf8_from_unicode(Arena *a, Str bytes)
+Encoding utf8_encoding(Str start_of_file)
 {
 	for (size_t i = 0; i < 4; i++) {
-		size_t width = i < 2 ? 4 : 2;
-		if (starts_as(bytes, width, i % 2)) {
-			bytes = from_units(a, bytes, width, i % 2);
-			break;
-		}
+		Encoding wide = { i < 2 ? 4 : 2, i % 2 };
+		if (starts_as(start_of_file, wide))
+			return wide;
 	}
+	return (Encoding){ 1 };
+}
+
+Str utf8_from_unicode(Arena *a, Str bytes)
+{
+	Encoding encoding = utf8_encoding(bytes);
+	if (encoding.width > 1)
+		bytes = utf8_from_wide(a, bytes, encoding);
 	while (str_eat(&bytes, "\xEF\xBB\xBF"))
 		;
 	return bytes;
 }
 
-static uint32_t from_windows_1252(unsigned char byte)
+uint32_t utf8_from_1252(unsigned char byte)
 {
 	static const uint16_t from_0x80[32] = {
 		0x20AC, 0xFFFD, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021,
@@ -144,12 +152,17 @@ static uint32_t from_windows_1252(unsigned char byte)
 	return byte >= 0x80 && byte < 0xA0 ? from_0x80[byte - 0x80] : byte;
 }
 
+bool utf8_is_legacy(Str s)
+{
+	size_t bad, good;
+	survey(s, &bad, &good);
+	return bad > good;
+}
+
 Str utf8_from_editor(Arena *a, Str bytes)
 {
 	Str s = utf8_from_unicode(a, bytes);
-	size_t bad, good;
-	survey(s, &bad, &good);
-	bool legacy = bad > good;
+	bool legacy = utf8_is_legacy(s);
 	if (!legacy && !str_has(s, "\r"))
 		return utf8_clean(a, s);
 	Buf out = { .a = a };
@@ -159,7 +172,7 @@ Str utf8_from_editor(Arena *a, Str bytes)
 		if (s.p[i] == '\r')
 			buf_byte(&out, '\n');
 		else if (legacy)
-			utf8_add(&out, from_windows_1252((unsigned char)s.p[i]));
+			utf8_add(&out, utf8_from_1252((unsigned char)s.p[i]));
 		else
 			buf_byte(&out, s.p[i]);
 	}

@@ -16,6 +16,16 @@ size_t utf8_count(Str s);
 Str utf8_head(Str s, size_t n);
 Str utf8_tail(Str s, size_t n);
 
+typedef struct {
+	uint8_t width; /* 1, or 2 and 4 for UTF-16 and UTF-32. */
+	bool big_endian;
+} Encoding;
+
+Encoding utf8_encoding(Str start_of_file);
+Str utf8_from_wide(Arena *a, Str bytes, Encoding encoding);
+uint32_t utf8_from_1252(unsigned char byte); /* What it means in Windows-1252. */
+bool utf8_is_legacy(Str s);                  /* Is more of it bad than good, beyond ASCII? */
+
 /* Drops a byte-order mark, and converts UTF-16 and UTF-32. Other bytes are left as they are. */
 Str utf8_from_unicode(Arena *a, Str bytes);
 /* That, then Windows-1252 if the text shows no sign of UTF-8; and every line ends in "\n" alone. */

@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/utf8.h"
 #include "tool/file/files.h"
-#include "tool/file/lines.h"
 
 #define MAX_FILE (64 * MIB)
 
@@ -15,23 +14,12 @@ typedef struct {
 	const char *line_end;
 } Style;
 
-static bool is_legacy(Str bytes)
-{
-	bool bad = false;
-	for (uint32_t c; bytes.n;)
-		if (!utf8_next(&bytes, &c))
-			bad = true;
-		else if (c >= 0x80)
-			return false;
-	return bad;
-}
-
 static Style style_of(Arena *a, Str bytes)
 {
-	Encoding encoding = lines_encoding(bytes);
+	Encoding encoding = utf8_encoding(bytes);
 	Str start = utf8_from_unicode(a, str_head(bytes, MIB));
 	size_t lf = str_find(start, S("\n")), cr = str_find(start, S("\r"));
-	return (Style){ encoding, encoding.width == 1 && is_legacy(bytes),
+	return (Style){ encoding, encoding.width == 1 && utf8_is_legacy(bytes),
 		        cr >= lf        ? "\n"
 		        : lf == start.n ? "\r"
 		        : cr + 1 == lf  ? "\r\n"
@@ -40,17 +28,27 @@ static Style style_of(Arena *a, Str bytes)
 
 static bool add_legacy(Buf *out, uint32_t character)
 {
-	Arena scratch = { 0 };
-	bool found = false;
-	for (int byte = 0x80; byte <= 0xFF && !found; byte++) {
-		uint32_t meaning;
-		Str text = utf8_from_editor(&scratch, (Str){ &(char){ (char)byte }, 1 });
-		found = utf8_next(&text, &meaning) && meaning == character;
-		if (found)
+	for (int byte = 0x80; byte <= 0xFF; byte++)
+		if (utf8_from_1252((unsigned char)byte) == character) {
 			buf_byte(out, (char)byte);
+			return true;
+		}
+	return false;
+}
+
+static void add_character(Buf *out, Encoding encoding, uint32_t c)
+{
+	size_t width = encoding.width;
+	if (width == 1) {
+		utf8_add(out, c);
+		return;
 	}
-	arena_free(&scratch);
-	return found;
+	if (width == 2 && c > 0xFFFF) {
+		add_character(out, encoding, 0xD800 + ((c - 0x10000) >> 10));
+		c = 0xDC00 + (c & 0x3FF);
+	}
+	for (size_t i = 0; i < width; i++)
+		buf_byte(out, (char)(c >> 8 * (encoding.big_endian ? width - 1 - i : i)));
 }
 
 static const Fault *restyle(Arena *a, Style style, Str text, Str *bytes)
@@ -59,12 +57,12 @@ static const Fault *restyle(Arena *a, Style style, Str text, Str *bytes)
 	for (uint32_t c; text.n;) {
 		if (str_eat(&text, "\n") || str_eat(&text, "\r\n")) {
 			for (const char *end = style.line_end; *end; end++)
-				lines_encode(&out, style.encoding, (uint32_t)*end);
+				add_character(&out, style.encoding, (uint32_t)*end);
 			continue;
 		}
 		utf8_next(&text, &c);
 		if (!style.legacy || c < 0x80)
-			lines_encode(&out, style.encoding, c);
+			add_character(&out, style.encoding, c);
 		else if (!add_legacy(&out, c))
 			return fault(a, FAULT_TOOL,
 			             "the file is in Windows-1252, which has no U+%04X", c);

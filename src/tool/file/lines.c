@@ -5,65 +5,23 @@
 #include <unistd.h>
 
 #include "base/secret.h"
-#include "base/utf8.h"
 
 #define CHUNK (64 * KIB)
 #define LEAD KIB
-
-static void add_unit(Buf *out, Encoding encoding, uint32_t unit)
-{
-	for (size_t i = 0; i < encoding.width; i++)
-		buf_byte(out,
-		         (char)(unit >> 8 * (encoding.big_endian ? encoding.width - 1 - i : i)));
-}
-
-void lines_encode(Buf *out, Encoding encoding, uint32_t character)
-{
-	if (encoding.width == 1) {
-		utf8_add(out, character);
-	} else if (encoding.width == 2 && character > 0xFFFF) {
-		add_unit(out, encoding, 0xD800 + ((character - 0x10000) >> 10));
-		add_unit(out, encoding, 0xDC00 + (character & 0x3FF));
-	} else {
-		add_unit(out, encoding, character);
-	}
-}
-
-/* The signs are utf8_from_unicode's: a mark, or two characters of ASCII. */
-Encoding lines_encoding(Str start_of_file)
-{
-	static const char signs[][9] = { "fe00", "a000a000", "00ef", "000a000a",
-		                         "fe",   "a0a0",     "ef",   "0a0a" };
-	char shape[8];
-	Str start = str_head(start_of_file, sizeof shape);
-	for (size_t i = 0; i < start.n; i++) {
-		unsigned char c = (unsigned char)start.p[i];
-		shape[i] = !c                      ? '0'
-		           : c == 0xFF             ? 'f'
-		           : c == 0xFE             ? 'e'
-		           : c >= '\t' && c < 0x7F ? 'a'
-		                                   : '?';
-	}
-	for (size_t i = 0; i < COUNT(signs); i++)
-		if (str_starts((Str){ shape, start.n }, signs[i]))
-			return (Encoding){ i < 4 ? 4 : 2, i & 2 };
-	return (Encoding){ 1 };
-}
 
 /* Turns the wide text at the end of the buffer, from `start` on, into UTF-8. */
 static void narrow(Lines *l, size_t start)
 {
 	Arena scratch = { 0 };
-	Buf marked = { .a = &scratch };
+
 	Str wide = str_skip(buf_str(&l->text), start);
 	bool half_a_pair = l->encoding.width == 2 && wide.n == CHUNK &&
 	                   (wide.p[CHUNK - 1 - l->encoding.big_endian] & 0xFC) == 0xD8;
 	if (half_a_pair && lseek(l->fd, -2, SEEK_CUR) >= 0)
 		wide.n -= 2;
-	lines_encode(&marked, l->encoding, 0xFEFF);
-	buf_add(&marked, wide);
+	Str text = utf8_from_wide(&scratch, wide, l->encoding);
 	l->text.n = start;
-	buf_add(&l->text, utf8_from_unicode(&scratch, buf_str(&marked)));
+	buf_add(&l->text, text);
 	arena_free(&scratch);
 }
 
@@ -76,17 +34,15 @@ static void learn_style(Lines *l)
 
 static void refill(Lines *l)
 {
-	size_t kept = l->text.n - l->taken + l->lead;
-	if (kept)
-		memmove(l->text.p, l->text.p + l->taken - l->lead, kept);
-	l->text.n = kept;
+	buf_drop(&l->text, l->taken - l->lead);
+	size_t kept = l->text.n;
 	l->taken = l->lead;
 	ssize_t got = read(l->fd, buf_reserve(&l->text, CHUNK), CHUNK);
 	l->error = got < 0 ? errno : got && clock_now() >= l->deadline ? ETIMEDOUT : 0;
 	l->exhausted = got <= 0 || l->error;
 	l->text.n += (size_t)MAX(got, 0);
 	if (!l->encoding.width)
-		l->encoding = lines_encoding(buf_str(&l->text));
+		l->encoding = utf8_encoding(buf_str(&l->text));
 	if (l->encoding.width > 1)
 		narrow(l, kept);
 	if (!l->separator)

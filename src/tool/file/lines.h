@@ -3,15 +3,7 @@
 #define TOOL_LINES_H
 
 #include "base/clock.h"
-#include "base/fault.h"
-
-typedef struct {
-	size_t width; /* 1, or 2 and 4 for UTF-16 and UTF-32. */
-	bool big_endian;
-} Encoding;
-
-Encoding lines_encoding(Str start_of_file);
-void lines_encode(Buf *out, Encoding encoding, uint32_t character);
+#include "base/utf8.h"
 
 /* `Lines lines = { .fd = fd, .deadline = deadline, .text.a = a };` */
 typedef struct {
