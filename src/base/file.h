@@ -28,7 +28,7 @@ bool file_is_folder(Arena *a, Str path);
 /* An open folder's names, unsorted and in constant memory: `Listing listing = { fd };`. */
 typedef struct {
 	int fd;
-	long at, end;
+	long at, end; /* After the last name, `end` is 0; or -1 if reading failed. */
 	char entries[2048];
 } Listing;
 

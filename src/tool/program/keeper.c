@@ -63,17 +63,18 @@ static bool kill_session(pid_t session, Ward *ward)
 {
 	bool found = false;
 	Listing processes = { open_proc() };
-	if (processes.fd < 0) {
-		for (pid_t i = 1; i < PID_LIMIT; i++) {
-			found |= kill_if_member((session + i) % PID_LIMIT, session);
-			if (ward && i % 4096 == 0)
-				reap_or_end(ward);
-		}
-		return found;
+	if (processes.fd >= 0) {
+		for (const char *name; (name = listing_next(&processes));)
+			found |= kill_if_member(pid_named(str_c(name)), session);
+		close(processes.fd);
+		if (processes.end == 0)
+			return found;
 	}
-	for (const char *name; (name = listing_next(&processes));)
-		found |= kill_if_member(pid_named(str_c(name)), session);
-	close(processes.fd);
+	for (pid_t i = 1; i < PID_LIMIT; i++) {
+		found |= kill_if_member((session + i) % PID_LIMIT, session);
+		if (ward && i % 4096 == 0)
+			reap_or_end(ward);
+	}
 	return found;
 }
 
