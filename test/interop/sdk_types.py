@@ -48,7 +48,9 @@ def faults(value, kind, where):
     elif origin in (typing.Union, types.UnionType):
         attempts = [list(faults(value, choice, where)) for choice in arguments]
         if all(attempts):
-            yield from min(attempts, key=lambda found: (found[0].startswith(where + " "), len(found)))
+            yield from min(
+                attempts, key=lambda found: (found[0].startswith(where + " "), len(found))
+            )
     elif origin in (typing.Literal, typing_extensions.Literal):
         if not any(type(value) is type(choice) and value == choice for choice in arguments):
             yield f"{where} is none of {arguments}"

@@ -53,7 +53,11 @@ class RouteTest(CrewTest):
 
     def real_tool_round(self):
         """The model can know the code only from the tool."""
-        tool = {"name": "get_code", "description": "Get the door code.", "command": ["echo", "7391"]}
+        tool = {
+            "name": "get_code",
+            "description": "Get the door code.",
+            "command": ["echo", "7391"],
+        }
         options = ["--system", self.write("system", "Be brief."), "--max-iter", "1"]
         options += ["--tools", "none", "--tool", self.write("tool.json", tool)]
         envelope = self.turn(*options, message="What is the door code?")
@@ -126,7 +130,10 @@ class SdkTypes(RouteTest):
                 ([calls, say(""), say("Done.")],),
                 ([say("Done.")], "--history-bytes=600"),
                 ([say("Done.")], "--replay=text", "--tools=none"),
-                ([say("Action: get_working_folder\nAction Input: {}"), say("Done.")], "--tool-calls=text"),
+                (
+                    [say("Action: get_working_folder\nAction Input: {}"), say("Done.")],
+                    "--tool-calls=text",
+                ),
                 ([say("Done.")], "--tools=read_file,write_file,edit_file,fetch_url"),
             ):
                 bodies += self.bodies(api, script, *options)
@@ -173,7 +180,10 @@ def litellm(models):
     port = programs.free_port()
     config = {
         "model_list": [
-            {"model_name": name, "litellm_params": {"model": model, "api_base": url, "api_key": "x"}}
+            {
+                "model_name": name,
+                "litellm_params": {"model": model, "api_base": url, "api_key": "x"},
+            }
             for name, (model, url) in models.items()
         ],
         "general_settings": {"master_key": KEY},
@@ -211,7 +221,11 @@ def in_full(reply, request):
     if "json" in reply:
         return {"json": fill(reply["json"])}
     events = (event.partition("data: ") for event in reply["sse"])
-    return {"sse": [a + b + (c if c == "[DONE]" else json.dumps(fill(json.loads(c)))) for a, b, c in events]}
+    return {
+        "sse": [
+            a + b + (c if c == "[DONE]" else json.dumps(fill(json.loads(c)))) for a, b, c in events
+        ]
+    }
 
 
 class LiteLlm(RouteTest):
@@ -237,7 +251,13 @@ class LiteLlm(RouteTest):
         calls = {"say": "Looking.", "call": shell("echo é1")["call"] + shell("echo é2")["call"]}
         for (api, stream), behind in itertools.product(SHAPES, APIS):
             with self.subTest(api=api, stream=stream, behind=behind):
-                self.script(lambda r: say("All é done.") if "é1\\n" in json.dumps(r.json, ensure_ascii=False) else calls)
+                self.script(
+                    lambda r: (
+                        say("All é done.")
+                        if "é1\\n" in json.dumps(r.json, ensure_ascii=False)
+                        else calls
+                    )
+                )
                 self.aim(self.url, behind, api, stream)
                 self.seed(history(1, "Remember this."))
                 envelope = self.turn("--retries=0", session="s")
@@ -305,9 +325,13 @@ class Llama(RouteTest):
 
     def test_history_that_overflows_is_summarised_once(self):
         self.aim(self.url, programs.MODEL, "openai")
-        entries = history(14, "The weather was mild today, and I went for a long walk by the river.")
+        entries = history(
+            14, "The weather was mild today, and I went for a long walk by the river."
+        )
         entries[-2]["content"] = "My name is Mira."
-        entries[:0] = history(6, "I had soup and some bread for lunch, as on most days of the week.")
+        entries[:0] = history(
+            6, "I had soup and some bread for lunch, as on most days of the week."
+        )
         self.seed(entries)
         options = ["--tools=none", "--max-tokens=40", "--system", self.write("system", "Be brief.")]
         envelope, trace = self.traced_turn(*options, session="s", message="What is my name?")

@@ -8,7 +8,7 @@ import signal
 import subprocess
 from collections import Counter, namedtuple
 
-from trial import CREW, ROOT, WORKS, demand
+from trial import CREW, ROOT, WORKS, CrewRun, demand
 
 SABOTEUR = str(ROOT / "build/release/rig/torture/saboteur")
 STARVED = str(ROOT / "build/sanitized/starved")
@@ -102,7 +102,9 @@ def signal_at_call(work, process, name, number, harm, signal_number):
     with work() as trial:
         outcome, calls = traced(trial, process, name, number, number, harm, signal_number)
         killed = outcome.status == KILLED
-        ending = trial.judge(outcome, silenced=killed, may_leave=signal_number == signal.SIGKILL)
+        # A task's file is written by a child, and an interruption kills that.
+        abrupt = signal_number == signal.SIGKILL or work is CrewRun
+        ending = trial.judge(outcome, silenced=killed, may_leave=abrupt)
         return ("killed" if killed else ending) if any(call.harmed for call in calls) else None
 
 

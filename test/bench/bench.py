@@ -1,0 +1,292 @@
+"""bench.py [SECTION...]: measures whole processes side by side, and prints Markdown tables.
+
+docs/performance.md gives the method. BENCH_DIR chooses the file system (default: under build/).
+"""
+
+import contextlib
+import json
+import os
+import platform
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path += [str(ROOT / "test/e2e"), str(ROOT / "test/interop")]
+
+import pki  # noqa: E402
+import programs  # noqa: E402
+
+RIG = ROOT / "build/release/rig/bench"
+CREW = programs.CREW
+WORDS = "all work and no play"  # What route.c says.
+MESSAGE = "What did I tell you?"
+WHOLE_HISTORY = ("--history-bytes", "100000000")
+ROUNDS = 300
+
+
+def transcript(messages):
+    text = ("The quick brown fox jumps over the lazy dog, and then it rests. " * 4)[:193]
+    roles = ("user", "assistant")
+    entries = [{"role": roles[i % 2], "content": f"{i:05}. {text}"} for i in range(messages)]
+    return json.dumps(entries, indent=2)
+
+
+class Contender:
+    """A command in a folder of its own. `files` are put back, durably, before each run."""
+
+    def __init__(self, folder, command, env=None, files=None, given="", every=1):
+        self.folder = Path(tempfile.mkdtemp(dir=folder))
+        self.command, self.files, self.given, self.every = command, files or {}, given, every
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(self.folder)} | (env or {})
+        self.times = []
+
+    def reset(self):
+        for name, text in self.files.items():
+            path = self.folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("w") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+
+    def measure(self, what):
+        """Output goes to memory, so that no reader is waited for. It must hold the answer."""
+        self.reset()
+        with open(os.memfd_create("output"), "w+") as output:
+            done = subprocess.run(
+                [RIG / "stopwatch", what, *map(str, self.command)],
+                cwd=self.folder,
+                env=self.env,
+                input=self.given,
+                stdout=output,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
+            output.seek(0)
+            printed = output.read()
+        if done.returncode or WORDS not in printed:
+            sys.exit(f"{self.command} failed:\n{printed[:999]}\n{done.stderr}")
+        return int(done.stderr.split()[-1])
+
+    @property
+    def ms(self):
+        return statistics.median(self.times) / 1e6
+
+    def kib(self, runs=9):
+        """It varies with where the kernel happens to load the program, so take the highest."""
+        return max(self.measure("memory") for _ in range(runs))
+
+
+def race(contenders, rounds):
+    """One run of each to warm up; then every round runs them all, in a new order."""
+    for contender in contenders:
+        contender.measure("time")
+    shuffler = random.Random(1)
+    for number in range(rounds):
+        for contender in shuffler.sample(contenders, len(contenders)):
+            if number % contender.every == 0:
+                contender.times.append(contender.measure("time"))
+
+
+def table(headings, rows):
+    print(f"\n| {' | '.join(headings)} |\n|{'---|' * len(headings)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+def figure(number):
+    return f"{number:,.{2 if number < 10 else 1 if number < 100 else 0}f}"
+
+
+def show_ms(ms):
+    return f"{figure(ms)} ms"
+
+
+def show_kib(kib):
+    return f"{kib:,.0f} KiB" if kib < 4096 else f"{kib / 1024:.1f} MiB"
+
+
+def show_times(ratio):
+    return f"{figure(ratio)} ×"
+
+
+class Bench:
+    def __init__(self, stack, rivals):
+        place = os.environ.get("BENCH_DIR", ROOT / "build")
+        self.folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="bench-", dir=place))
+        route = stack.enter_context(subprocess.Popen([RIG / "route"], stdout=subprocess.PIPE))
+        stack.callback(route.kill)
+        self.stack, self.rivals, self.port = stack, rivals, int(route.stdout.readline())
+        self.origin = f"http://127.0.0.1:{self.port}"
+        self.targets = []
+
+    def target(self, work, measured, most, show):
+        verdict = "met" if measured <= most else f"**missed** by {measured / most - 1:.0%}"
+        self.targets.append((work, show(measured), show(most), verdict))
+
+    # ---- The contenders ----
+
+    def route(self, reply="say/200", origin=None):
+        url = f"{origin or self.origin}/{reply}"
+        return {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "sk-bench-0123", "OPENAI_MODEL": "m"}
+
+    def crew(self, *words, env=None, **more):
+        return Contender(self.folder, [CREW, *words], env or self.route(), **more)
+
+    def turn(self, *options, messages=4, env=None):
+        words = ("--sessions", ".", *options, "--", "s", MESSAGE)
+        return self.crew(*words, env=env, files={"s.json": transcript(messages)})
+
+    def project(self, tasks, *options, given=""):
+        """Each task has the one before it for context."""
+        task = {"description": "Look into {topic}.", "expected_output": "Text.", "agent": "a"}
+        listed = [task | {"name": f"t{i}", "context": [f"t{i - 1}"][:i]} for i in range(tasks)]
+        files = {
+            "crew.jsonc": json.dumps({"agents": ["a"], "tasks": listed, "inputs": {"topic": "x"}}),
+            "agents/a.jsonc": json.dumps({"role": "r", "goal": "g", "backstory": "b"}),
+        }
+        return self.crew("run", "--sessions", "state", *options, files=files, given=given)
+
+    def rows(self, count):
+        rows = "".join(json.dumps({"topic": f"row {i}"}) + "\n" for i in range(count))
+        return self.project(1, "--each", "-", given=rows)
+
+    def curl(self, origin, *options):
+        body = json.dumps({"model": "m", "messages": json.loads(transcript(4))})
+        url = f"{origin}/say/200/chat/completions"
+        command = [shutil.which("curl"), "-qsSf", *options, "-d", body, url]
+        return Contender(self.folder, command, every=5)
+
+    def aichat(self):
+        client = {"type": "openai-compatible", "name": "bench", "models": [{"name": "m"}]}
+        client["api_base"] = f"{self.origin}/say/200"
+        config = {"model": "bench:m", "stream": False, "save_session": True, "clients": [client]}
+        session = {"model": "bench:m", "messages": json.loads(transcript(4))}
+        files = {"config.yaml": json.dumps(config), "sessions/s.yaml": json.dumps(session)}
+        command = [programs.conda("aichat", ["aichat=0.30.0"]) / "aichat", "-s", "s", MESSAGE]
+        return Contender(self.folder, command, {"AICHAT_CONFIG_DIR": "."}, files, every=5)
+
+    def crewai(self):
+        command = [programs.crewai() / "python", ROOT / "test/interop/python_runner.py"]
+        files = {"agenttests/crewai/sessions/s.json": transcript(4)}
+        env = programs.QUIET | self.route()
+        return Contender(self.folder, [*command, "s", MESSAGE], env, files, every=ROUNDS // 5)
+
+    def secure_route(self):
+        """nginx with a P-256 chain, and the system's bundle with that chain's root at the end."""
+        certs = pki.Pki(self.stack.callback)
+        root = certs.issue("Bench Root", None, pki.AUTHORITY)
+        leaf = certs.issue("localhost", root, pki.LOOPBACK)
+        [origin] = certs.nginx(certs.site(leaf, reply=f"proxy_pass {self.origin};"))
+        system = Path(os.environ.get("SSL_CERT_FILE", "/etc/ssl/certs/ca-certificates.crt"))
+        return origin, certs.bundle(pki.Cert(system, None), root)
+
+    # ---- The sections ----
+
+    def turns(self):
+        origin, bundle = self.secure_route()
+        floor = Contender(self.folder, [RIG / "floor", self.port], files={"s.json": transcript(4)})
+        short, long = self.turn(), self.turn(*WHOLE_HISTORY, messages=2000)
+        secure = self.turn(env=self.route(origin=origin) | {"SSL_CERT_FILE": str(bundle)})
+        curl = self.curl(origin, "--cacert", bundle)
+        field = {
+            "The floor": floor,
+            "`crew`, 4 messages of history": short,
+            "`crew`, 2,000 messages": long,
+            "`crew`, HTTPS": secure,
+            "`crew`, with a shell command": self.turn(env=self.route("shell/20")),
+            "`curl`, the POST alone": self.curl(self.origin),
+            "`curl`, HTTPS": curl,
+        }
+        if self.rivals:
+            field |= {"`aichat`": self.aichat(), "CrewAI": self.crewai()}
+        race(list(field.values()), ROUNDS)
+        kib = {c: c.kib(1 if c.ms > 1000 else 9) for c in field.values()}
+        rows = []
+        for name, c in field.items():
+            low, _, high = (ns / 1e6 for ns in statistics.quantiles(c.times))
+            times = (show_ms(c.ms), f"{figure(low)} to {figure(high)}", show_times(c.ms / floor.ms))
+            rows.append((name, *times, show_kib(kib[c])))
+        table(("One turn", "Median", "Middle half", "Against the floor", "Peak memory"), rows)
+        self.target("A short turn, against the floor", short.ms / floor.ms, 1.3, show_times)
+        self.target("2,000 messages, against the floor", long.ms / floor.ms, 4, show_times)
+        self.target("An HTTPS turn, against curl", secure.ms / curl.ms, 0.2, show_times)
+        self.target("Memory of an HTTP turn", kib[short], 512, show_kib)
+        self.target("Memory of an HTTPS turn", kib[secure], 1024, show_kib)
+        most = 1024 + 3 * len(transcript(2000)) / 1024
+        self.target("Memory with 2,000 messages (1 MiB + 3 × the file)", kib[long], most, show_kib)
+
+    def growth(self):
+        jobs = {
+            "History: 2,000 messages": lambda k: self.turn(*WHOLE_HISTORY, messages=2000 * k),
+            "Reply: 500 KB": lambda k: self.turn(env=self.route(f"say/{500_000 * k}")),
+            "Streamed reply: 100 KB": lambda k: self.turn(env=self.route(f"stream/{100_000 * k}")),
+            "Tool output: 10 MB": lambda k: self.turn(env=self.route(f"shell/{10_000_000 * k}")),
+            "Tasks: 100": lambda k: self.project(100 * k),
+            "Rows of `--each`: 100": lambda k: self.rows(100 * k),
+        }
+        rows, worst_time, worst_memory = [], 0, 0
+        for name, make in jobs.items():
+            small, large = make(1), make(10)
+            race([small, large], 11)
+            kib = small.kib(2), large.kib(2)
+            worst_time = max(worst_time, large.ms / small.ms)
+            worst_memory = max(worst_memory, kib[1] / kib[0])
+            times = (show_ms(small.ms), show_ms(large.ms), show_times(large.ms / small.ms))
+            rows.append((name, *times, *map(show_kib, kib)))
+        table(("Work", "Time", "Ten times the work", "Ratio", "Memory", "Ten times the work"), rows)
+        self.target("Ten times the work: time, at worst", worst_time, 11, show_times)
+        self.target("Ten times the work: memory, at worst", worst_memory, 11, show_times)
+
+    def chat(self, turns):
+        """Peak memory, and the size of the transcript, in KiB."""
+        words = ("chat", "--sessions", ".", "-s", "s")
+        chat = self.crew(*words, files={"s.json": "[]"}, given=f"{MESSAGE}\n" * turns)
+        return chat.kib(1), (chat.folder / "s.json").stat().st_size / 1024
+
+    def endurance(self):
+        chats = {turns: self.chat(turns) for turns in (10, 100, 1000)}
+        little, much = (self.turn(env=self.route(f"shell/{10**n}")).kib(3) for n in (6, 9))
+        rows = [(f"`chat`, {n:,} turns", *map(show_kib, sizes)) for n, sizes in chats.items()]
+        rows += [("1 MB of shell output", show_kib(little), ""), ("1 GB", show_kib(much), "")]
+        table(("Long work", "Peak memory", "Transcript"), rows)
+        grown, added = (late - early for late, early in zip(chats[1000], chats[10], strict=True))
+        self.target(
+            "Growth over 1,000 turns of `chat` (3 × the file's)", grown, 3 * added, show_kib
+        )
+        self.target(
+            "Memory with 1 GB of shell output, against 1 MB", much / little, 1.1, show_times
+        )
+
+    def size(self):
+        self.target("The binary", os.path.getsize(CREW) / 1024, 384, show_kib)
+
+    def describe_machine(self):
+        model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+        disk = subprocess.check_output(["df", "--output=fstype", self.folder], text=True).split()
+        print(
+            f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores; "
+            f"Linux {platform.release().partition('-')[0]}; {disk[-1]}; "
+            f"load {os.getloadavg()[0]:.1f} at the start."
+        )
+
+
+def main(words):
+    """The word `alone` leaves out aichat and CrewAI, which have to be installed."""
+    with contextlib.ExitStack() as stack:
+        bench = Bench(stack, rivals="alone" not in words)
+        bench.describe_machine()
+        sections = (bench.turns, bench.growth, bench.endurance, bench.size)
+        for section in [s for s in sections if s.__name__ in words] or sections:
+            section()
+        table(("Target", "Measured", "At most", "Verdict"), bench.targets)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
