@@ -1,6 +1,7 @@
 /* A request's life: find a connection, send, read the head, follow redirects, open the body. */
 #include "http.h"
 
+#include "base/date.h"
 #include "net/inflate.h"
 
 #define MAX_REDIRECTS 10

@@ -1,5 +1,7 @@
 #include "agent/brief.h"
 
+#include "base/zone.h"
+
 Str brief_role(const AgentSpec *spec)
 {
 	return str_or(str_trim(spec->role), S("Crew Manager"));
@@ -18,7 +20,7 @@ static Str persona(Arena *a, const AgentSpec *spec)
 				S("You do not do the work yourself. You hand it out with all that is needed "
 		                  "to do it, check what comes back, and give the finished result.")));
 	if (spec->date_format.n)
-		buf_join(&text, "\nToday's date: ", date_local(a, date_now(), spec->date_format));
+		buf_join(&text, "\nToday's date: ", date_format(a, zone_now(a), spec->date_format));
 	return buf_str(&text);
 }
 

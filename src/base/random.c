@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/date.h"
 
 static bool from_device(void *bytes, size_t count)
 {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/checkpoint.h"
+#include "base/date.h"
 #include "base/file.h"
 #include "base/wait.h"
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/date.h"
 #include "base/file.h"
 #include "base/jobs.h"
 #include "base/secret.h"

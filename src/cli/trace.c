@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/date.h"
 #include "base/event.h"
 #include "base/file.h"
 #include "base/secret.h"

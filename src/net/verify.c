@@ -1,6 +1,7 @@
 #include "net/verify.h"
 
 #include "base/clock.h"
+#include "base/date.h"
 
 #define MIN_RSA_BYTES 256
 #define MAX_STEPS                                                                       \

@@ -1,6 +1,7 @@
 /* Inputs: {name} in a project's texts. */
 #include "base/clock.h"
 #include "base/utf8.h"
+#include "base/zone.h"
 #include "project/loader.h"
 
 typedef struct {
@@ -93,8 +94,8 @@ static const Json *value_of(Filler *f, Str name)
 	void **slot = index_slot(f->a, &f->values, name);
 	if (!*slot && str_among(name, "current_year current_date"))
 		*slot = json_new(f->a, JSON_STRING,
-		                 date_local(f->a, date_now(),
-		                            str_ends(name, "year") ? S("%Y") : S("%Y-%m-%d")));
+		                 date_format(f->a, zone_now(f->a),
+		                             str_ends(name, "year") ? S("%Y") : S("%Y-%m-%d")));
 	return *slot;
 }
 

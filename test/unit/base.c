@@ -7,6 +7,7 @@
 #include "base/secret.h"
 #include "base/utf8.h"
 #include "base/wait.h"
+#include "base/zone.h"
 #include "check.h"
 
 TEST(numbers_are_whole_or_refused)
@@ -53,11 +54,34 @@ TEST(dates)
 
 TEST(dates_in_words)
 {
-	int64_t noon = date_from(2024, 3, 9, 43200); /* 9 or 10 March in every time zone. */
-	CHECK_STR(date_local(a, noon, S("%b %B %Y-%m %-m %y%% %q %")),
+	int64_t noon = date_from(2024, 3, 9, 43265);
+	CHECK_STR(date_format(a, noon, S("%b %B %Y-%m %-m %y%% %q %")),
 	          "Mar March 2024-03 3 24% %q %");
-	Str day = date_local(a, noon, S("%F %a %j"));
-	CHECK(str_is(day, "2024-03-09 Sat 069") || str_is(day, "2024-03-10 Sun 070"));
+	CHECK_STR(date_format(a, noon, S("%F %T %A %j %e %I%p")),
+	          "2024-03-09 12:01:05 Saturday 069  9 12PM");
+	CHECK_STR(date_text(a, -1), "1969-12-31T23:59:59Z");
+}
+
+TEST(time_zones_change_on_the_second)
+{
+	static const struct {
+		const char *rule, *change;
+		int before, after; /* In minutes. */
+	} cases[] = {
+		{ "CET-1CEST,M3.5.0,M10.5.0/3", "2024-03-31T01:00:00Z", 60, 120 },
+		{ "CET-1CEST,M3.5.0,M10.5.0/3", "2024-10-27T01:00:00Z", 120, 60 },
+		{ "EST5EDT,M3.2.0,M11.1.0", "2025-03-09T07:00:00Z", -300, -240 },
+		{ "<+1030>-10:30<+11>-11,M10.1.0,M4.1.0", "2025-04-05T15:00:00Z", 660, 630 },
+		{ "<-02>2<-01>,M3.5.0/-1,M10.5.0/0", "2025-03-30T01:00:00Z", -120, -60 },
+		{ "IST-5:30", "2025-01-01", 330, 330 },
+		{ "Nowhere/Known", "2025-01-01", 0, 0 },
+	};
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		int64_t date;
+		CHECK(date_parse(str_c(cases[i].change), &date));
+		CHECK_INT(zone_offset(str_c(cases[i].rule), date - 1), cases[i].before * 60);
+		CHECK_INT(zone_offset(str_c(cases[i].rule), date), cases[i].after * 60);
+	}
 }
 
 TEST(formats_are_printfs)
