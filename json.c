@@ -539,6 +539,28 @@ void json_put_raw(JsonWriter *w, const char *key, Str json)
 	buf_add(&w->out, json);
 }
 
+void json_add(JsonWriter *w, const char *pattern, ...)
+{
+	va_list args;
+	va_start(args, pattern);
+	if (*pattern != ']' && *pattern != '}')
+		begin_value(w, NULL);
+	const char *p = pattern;
+	for (; *p; p++) {
+		if (*p != '%')
+			buf_byte(&w->out, (char)(*p == '\'' ? '"' : *p));
+		else if (*++p == 'd')
+			buf_fmt(&w->out, "%lld", (long long)va_arg(args, int64_t));
+		else if (*p == 'j')
+			buf_add(&w->out, va_arg(args, Str));
+		else
+			add_string(&w->out, *p == 's' ? va_arg(args, Str)
+			                              : str_c(va_arg(args, const char *)));
+	}
+	w->needs_comma = !char_in(p[-1], "[{:");
+	va_end(args);
+}
+
 static void put_container(JsonWriter *w, const char *key, const Json *container)
 {
 	bool object = container->kind == JSON_OBJECT;

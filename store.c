@@ -125,9 +125,10 @@ static const Fault *lock(Arena *a, Session *s, Deadline deadline)
 }
 
 /* Nobody can contend for a new id. Its draft takes a shared name, so that kills leave no pile. */
-static const Fault *lock_fresh(Arena *a, Session *s)
+static const Fault *lock_fresh(Arena *a, Session *s, Deadline deadline)
 {
 	for (unsigned slot = 0; s->lock_fd < 0; slot++) {
+		TRY(wait_check(a, deadline));
 		s->lock_name = str_z(a, str_fmt(a, ".new-%u.lock", slot));
 		TRY(try_lock(a, s));
 	}
@@ -216,7 +217,7 @@ static const Fault *take_turn(Arena *a, const Store *store, Str id, bool fresh, 
 		return NULL;
 	open_session = s;
 	TRY(open_folder(a, s));
-	return fresh ? lock_fresh(a, s) : lock(a, s, deadline);
+	return fresh ? lock_fresh(a, s, deadline) : lock(a, s, deadline);
 }
 
 const Fault *store_open(Arena *a, const Store *store, Str id, bool fresh, Deadline deadline,
@@ -236,13 +237,8 @@ const Fault *store_open(Arena *a, const Store *store, Str id, bool fresh, Deadli
 static Str list_ending(Arena *a, bool follows_entries, Str message, Str reply)
 {
 	JsonWriter w = { .out.a = a, .needs_comma = follows_entries };
-	for (int assistant = 0; assistant < 2; assistant++) {
-		json_open(&w, NULL, '{');
-		json_put_c(&w, "role", assistant ? "assistant" : "user");
-		json_put_str(&w, "content", assistant ? reply : message);
-		json_close(&w, '}');
-	}
-	json_close(&w, ']');
+	json_add(&w, "{'role':'user','content':%s},{'role':'assistant','content':%s}]", message,
+	         reply);
 	return buf_str(&w.out);
 }
 

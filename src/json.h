@@ -68,6 +68,12 @@ typedef struct {
 	bool needs_comma;
 } JsonWriter;
 
+/*
+ * JSON from a pattern, in which ' stands for ". It may open and close what it likes. Its values are
+ * %s (a Str), %z (a C string), %d (an int64_t) and %j (a Str that is JSON already):
+ *	json_add(w, "{'role':%z,'content':%s}", "user", text);
+ */
+void json_add(JsonWriter *w, const char *pattern, ...);
 void json_open(JsonWriter *w, const char *key, char bracket);
 void json_close(JsonWriter *w, char bracket);
 void json_key(JsonWriter *w, Str key); /* For a key that is data; then put with a NULL key. */

@@ -88,12 +88,9 @@ const Fault *checkpoint_add(Arena *a, Checkpoints *c, size_t task, Str context,
 		return NULL;
 	JsonWriter w = { .out.a = a };
 	buf_byte(&w.out, '\n'); /* First, to end any torn line. */
-	json_open(&w, NULL, '{');
-	json_put_int(&w, "task", (int64_t)task);
-	json_put_int(&w, "context", seal_of(context));
-	json_put_bool(&w, "truncated", result->truncated);
-	json_put_str(&w, "output", result->output);
-	json_close(&w, '}');
+	json_add(&w, "{'task':%d,'context':%d,'output':%s", (int64_t)task, seal_of(context),
+	         result->output);
+	json_add(&w, result->truncated ? "'truncated':true}" : "}");
 	return file_write_all(c->fd, buf_str(&w.out)) && !fsync(c->fd) ? NULL : unwritable(a, c);
 }
 

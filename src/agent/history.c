@@ -64,15 +64,10 @@ static void remember(const History *h, Str model)
 {
 	Arena scratch = { 0 };
 	JsonWriter w = { .out.a = &scratch };
-	json_open(&w, NULL, '{');
-	json_put_int(&w, "format", FORMAT);
-	json_put_str(&w, "model", model);
-	json_put_int(&w, "fit", (int64_t)h->fit);
-	json_put_int(&w, "cut", (int64_t)h->cut);
-	json_put_str(&w, "digest", digest(&scratch, h, h->cut));
-	json_put_int(&w, "covered", (int64_t)h->summary.covered);
-	json_put_str(&w, "summary", h->summary.text);
-	json_close(&w, '}');
+	json_add(&w,
+	         "{'format':%d,'model':%s,'fit':%d,'cut':%d,'digest':%s,'covered':%d,'summary':%s}",
+	         (int64_t)FORMAT, model, (int64_t)h->fit, (int64_t)h->cut,
+	         digest(&scratch, h, h->cut), (int64_t)h->summary.covered, h->summary.text);
 	const Fault *f = store_write_summary(&scratch, h->session, buf_str(&w.out));
 	if (f)
 		event_say(&scratch, EVENT_WARNING, "the summary was not kept: %.*s", FMT(f->text));
@@ -97,6 +92,10 @@ static void place_cut(History *h, Str model)
 	}
 	size_t cut = bytes_from(h, h->cut) > budget(h) ? cut_keeping(h, budget(h) / 2) : h->cut;
 	h->changed = cut != h->cut;
+	/* One odd refusal must not cramp a session for good, so the belief is tested now and then.
+	 */
+	if (h->changed)
+		h->fit = MIN(h->fit + h->fit / 8, INT32_MAX);
 	h->cut = cut;
 	h->summary.chunk = h->fit ? MIN(h->fit / 2 + KIB, MAX_CHUNK) : MAX_CHUNK;
 }

@@ -5,106 +5,49 @@
 
 static void write_text(JsonWriter *w, Str text)
 {
-	if (!str_trim(text).n)
-		return;
-	json_open(w, NULL, '{');
-	json_put_c(w, "type", "text");
-	json_put_str(w, "text", text);
-	json_close(w, '}');
+	if (str_trim(text).n)
+		json_add(w, "{'type':'text','text':%s}", text);
 }
 
 static void write_part(Request *r, const Part *part)
 {
-	JsonWriter *w = &r->w;
-	if (part->kind == PART_TEXT) {
-		write_text(w, part->text);
-	} else if (part->kind == PART_CALL) {
-		json_open(w, NULL, '{');
-		json_put_c(w, "type", "tool_use");
-		json_put_str(w, "id", part->id);
-		json_put_str(w, "name", part->name);
-		json_put_raw(w, "input", part->text);
-		json_close(w, '}');
-	} else if (!(r->quirks & NO_ECHO)) {
-		json_put_raw(w, NULL, part->text);
-	}
-}
-
-static void write_result(JsonWriter *w, const Part *call)
-{
-	json_open(w, NULL, '{');
-	json_put_c(w, "type", "tool_result");
-	json_put_str(w, "tool_use_id", call->id);
-	json_put_str(w, "content", call->result);
-	if (call->failed)
-		json_put_bool(w, "is_error", true);
-	json_close(w, '}');
-}
-
-static void open_blocks(JsonWriter *w, const char *role)
-{
-	json_open(w, NULL, '{');
-	json_put_c(w, "role", role);
-	json_open(w, "content", '[');
-}
-
-static void close_blocks(JsonWriter *w)
-{
-	json_close(w, ']');
-	json_close(w, '}');
+	if (part->kind == PART_TEXT)
+		write_text(&r->w, part->text);
+	else if (part->kind == PART_CALL)
+		json_add(&r->w, "{'type':'tool_use','id':%s,'name':%s,'input':%j}", part->id,
+		         part->name, part->text);
+	else if (!(r->quirks & NO_ECHO))
+		json_add(&r->w, "%j", part->text);
 }
 
 static void write_round(Request *r, const Round *round)
 {
-	open_blocks(&r->w, "assistant");
+	JsonWriter *w = &r->w;
+	json_add(w, "{'role':'assistant','content':[");
 	EACH_PART (part, &round->reply)
 		write_part(r, part);
-	close_blocks(&r->w);
-	if (!round->reply.calls && !round->follow_up.n) /* A paused reply. */
-		return;
-	open_blocks(&r->w, "user");
+	if (round->reply.calls || round->follow_up.n) /* Or else it is a paused reply. */
+		json_add(w, "]},{'role':'user','content':[");
 	EACH_PART (part, &round->reply)
 		if (part->kind == PART_CALL)
-			write_result(&r->w, part);
-	write_text(&r->w, round->follow_up);
-	close_blocks(&r->w);
-}
-
-static void write_tools(Request *r)
-{
-	json_open(&r->w, "tools", '[');
-	for (size_t i = 0; i < r->talk->tools.n; i++) {
-		json_open(&r->w, NULL, '{');
-		request_describe_tool(r, &r->talk->tools.at[i], "input_schema");
-		json_close(&r->w, '}');
-	}
-	json_close(&r->w, ']');
-	if (r->talk->calls_forbidden && request_may_set(r, "tool_choice"))
-		json_put_raw(&r->w, "tool_choice", S("{\"type\":\"none\"}"));
+			json_add(w, "{'type':'tool_result','tool_use_id':%s,'content':%s%j}",
+			         part->id, part->result,
+			         str_c(part->failed ? ",\"is_error\":true" : ""));
+	write_text(w, round->follow_up);
+	json_add(w, "]}");
 }
 
 static void write_request(Request *r)
 {
-	JsonWriter *w = &r->w;
-	if (request_may_set(r, "max_tokens"))
-		json_put_int(w, "max_tokens", request_max_tokens(r, DEFAULT_MAX_TOKENS));
+	request_limit(r, "max_tokens", DEFAULT_MAX_TOKENS);
 	/* Writing to the cache costs extra, so not for a request that no other will extend. */
-	if (!(r->quirks & NO_CACHE) && !r->talk->one_off && request_may_set(r, "cache_control"))
-		json_put_raw(w, "cache_control", S("{\"type\":\"ephemeral\"}"));
-	if (request_effort(r).n && request_may_set(r, "output_config")) {
-		json_open(w, "output_config", '{');
-		json_put_str(w, "effort", request_effort(r));
-		json_close(w, '}');
-	}
-	if (request_offers_tools(r))
-		write_tools(r);
-	if (request_system(r).n && request_may_set(r, "system"))
-		json_put_str(w, "system", request_system(r));
-	json_open(w, "messages", '[');
-	request_opening(r);
-	for (size_t i = 0; i < r->talk->rounds.n; i++)
-		write_round(r, &r->talk->rounds.at[i]);
-	json_close(w, ']');
+	if (!(r->quirks & NO_CACHE) && !r->talk->one_off)
+		request_field(r, "cache_control", "{'type':'ephemeral'}");
+	request_effort(r, "output_config", "{'effort':%s}");
+	request_tools(r, "{'name':%z,'description':%z,'input_schema':%j}", "{'type':'none'}");
+	request_text(r, "system", "%s", request_system(r));
+	json_add(&r->w, "'messages':[");
+	request_conversation(r, write_round);
 }
 
 /* ---- Reading ---- */

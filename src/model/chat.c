@@ -3,108 +3,57 @@
 
 static void write_call(Request *r, const Part *call)
 {
-	JsonWriter *w = &r->w;
-	json_open(w, NULL, '{');
-	json_put_str(w, "id", call->id);
-	json_put_c(w, "type", "function");
-	json_open(w, "function", '{');
-	json_put_str(w, "name", call->name);
-	json_put_str(w, "arguments", call->text);
-	json_close(w, '}');
+	json_add(&r->w, "{'id':%s,'type':'function','function':{'name':%s,'arguments':%s}",
+	         call->id, call->name, call->text);
 	if (call->extra.n && !(r->quirks & NO_ECHO))
-		json_put_raw(w, "extra_content", call->extra);
-	json_close(w, '}');
+		json_add(&r->w, "'extra_content':%j", call->extra);
+	json_add(&r->w, "}");
 }
 
 /* A reasoning part's `item` is the field that it came in. */
-static void write_reasoning(Request *r, const Reply *reply)
+static void write_reasoning(JsonWriter *w, const Reply *reply)
 {
-	bool listing = false;
+	Buf details = { .a = w->out.a };
 	EACH_PART (part, reply) {
-		if (str_is(part->item, "reasoning_content"))
-			json_put_str(&r->w, "reasoning_content", part->text);
-		if (str_is(part->item, "extra_content"))
-			json_put_raw(&r->w, "extra_content", part->text);
+		if (str_is(part->item, "reasoning_details"))
+			buf_join(&details, ",", part->text);
+		else if (part->kind == PART_REASONING)
+			json_add(w, str_is(part->item, "extra_content") ? "%s:%j" : "%s:%s",
+			         part->item, part->text);
 	}
-	EACH_PART (part, reply) {
-		if (!str_is(part->item, "reasoning_details"))
-			continue;
-		if (!listing)
-			json_open(&r->w, "reasoning_details", '[');
-		listing = true;
-		json_put_raw(&r->w, NULL, part->text);
-	}
-	if (listing)
-		json_close(&r->w, ']');
+	if (details.n)
+		json_add(w, "'reasoning_details':[%j]", buf_str(&details));
 }
 
 static void write_round(Request *r, const Round *round)
 {
 	JsonWriter *w = &r->w;
 	const Reply *reply = &round->reply;
-	json_open(w, NULL, '{');
-	json_put_c(w, "role", "assistant");
-	json_put_str(w, "content", reply->text);
+	json_add(w, "{'role':'assistant','content':%s", reply->text);
 	if (!(r->quirks & NO_ECHO))
-		write_reasoning(r, reply);
-	if (reply->calls) {
-		json_open(w, "tool_calls", '[');
-		EACH_PART (part, reply)
-			if (part->kind == PART_CALL)
-				write_call(r, part);
-		json_close(w, ']');
-	}
-	json_close(w, '}');
-	EACH_PART (part, reply) {
-		if (part->kind != PART_CALL)
-			continue;
-		json_open(w, NULL, '{');
-		json_put_c(w, "role", "tool");
-		json_put_str(w, "tool_call_id", part->id);
-		json_put_str(w, "content", part->result);
-		json_close(w, '}');
-	}
-	if (round->follow_up.n)
-		request_message(r, "user", round->follow_up);
-}
-
-static void write_tools(Request *r)
-{
-	JsonWriter *w = &r->w;
-	json_open(w, "tools", '[');
-	for (size_t i = 0; i < r->talk->tools.n; i++) {
-		json_open(w, NULL, '{');
-		json_put_c(w, "type", "function");
-		json_open(w, "function", '{');
-		request_describe_tool(r, &r->talk->tools.at[i], "parameters");
-		json_close(w, '}');
-		json_close(w, '}');
-	}
-	json_close(w, ']');
-	if (r->talk->calls_forbidden && request_may_set(r, "tool_choice"))
-		json_put_c(w, "tool_choice", "none");
+		write_reasoning(w, reply);
+	if (reply->calls)
+		json_add(w, "'tool_calls':[");
+	EACH_PART (part, reply)
+		if (part->kind == PART_CALL)
+			write_call(r, part);
+	json_add(w, reply->calls ? "]}" : "}");
+	request_results(r, round, "{'role':'tool','tool_call_id':%s,'content':%s}");
 }
 
 static void write_request(Request *r)
 {
-	JsonWriter *w = &r->w;
-	const char *limit = r->quirks & COMPLETION_TOKENS ? "max_completion_tokens" : "max_tokens";
-	if (request_max_tokens(r, 0) && request_may_set(r, limit))
-		json_put_int(w, limit, request_max_tokens(r, 0));
-	if (request_effort(r).n && request_may_set(r, "reasoning_effort"))
-		json_put_str(w, "reasoning_effort", request_effort(r));
-	if (r->quirks & STREAM && !(r->quirks & NO_STREAM_OPTIONS) &&
-	    request_may_set(r, "stream_options"))
-		json_put_raw(w, "stream_options", S("{\"include_usage\":true}"));
-	if (request_offers_tools(r))
-		write_tools(r);
-	json_open(w, "messages", '[');
+	request_limit(r, r->quirks & COMPLETION_TOKENS ? "max_completion_tokens" : "max_tokens", 0);
+	request_effort(r, "reasoning_effort", "%s");
+	if (r->quirks & STREAM && !(r->quirks & NO_STREAM_OPTIONS))
+		request_field(r, "stream_options", "{'include_usage':true}");
+	request_tools(r,
+	              "{'type':'function','function':{'name':%z,'description':%z,'parameters':%j}}",
+	              "'none'");
+	json_add(&r->w, "'messages':[");
 	if (request_system(r).n)
 		request_message(r, "system", request_system(r));
-	request_opening(r);
-	for (size_t i = 0; i < r->talk->rounds.n; i++)
-		write_round(r, &r->talk->rounds.at[i]);
-	json_close(w, ']');
+	request_conversation(r, write_round);
 }
 
 /* ---- Reading. A whole message is read as one large delta. ---- */

@@ -2,9 +2,47 @@
 
 #include "model/prose.h"
 
-bool request_may_set(const Request *r, const char *field)
+void request_text(Request *r, const char *field, const char *pattern, Str text)
 {
-	return !json_get(r->route->tuning.extra, field);
+	if (!text.n || json_get(r->route->tuning.extra, field))
+		return;
+	json_key(&r->w, str_c(field));
+	json_add(&r->w, pattern, text);
+}
+
+void request_field(Request *r, const char *field, const char *pattern)
+{
+	request_text(r, field, pattern, str_c(pattern));
+}
+
+void request_limit(Request *r, const char *field, int64_t otherwise)
+{
+	int64_t most = r->route->tuning.max_tokens ? r->route->tuning.max_tokens : otherwise;
+	most = r->quirks & FEWER_TOKENS ? MIN(most, 4096) : most;
+	if (most)
+		request_text(r, field, "%j", str_fmt(r->w.out.a, "%lld", (long long)most));
+}
+
+void request_effort(Request *r, const char *field, const char *pattern)
+{
+	if (!(r->quirks & NO_EFFORT))
+		request_text(r, field, pattern,
+		             r->quirks & EFFORT_NONE ? S("none") : r->route->tuning.effort);
+}
+
+void request_tools(Request *r, const char *each, const char *none)
+{
+	const Conversation *talk = r->talk;
+	if (!talk->tools.n || (talk->calls_forbidden && r->quirks & NO_TOOL_CHOICE))
+		return;
+	json_add(&r->w, "'tools':[");
+	for (const Offer *tool = talk->tools.at; tool < talk->tools.at + talk->tools.n; tool++)
+		json_add(&r->w, each, tool->name,
+		         *tool->description ? tool->description : tool->name,
+		         str_c(tool->parameters));
+	json_add(&r->w, "]");
+	if (talk->calls_forbidden)
+		request_field(r, "tool_choice", none);
 }
 
 Str request_system(const Request *r)
@@ -12,25 +50,9 @@ Str request_system(const Request *r)
 	return r->quirks & NO_SYSTEM ? S("") : r->talk->system;
 }
 
-Str request_effort(const Request *r)
-{
-	if (r->quirks & NO_EFFORT)
-		return S("");
-	return r->quirks & EFFORT_NONE ? S("none") : r->route->tuning.effort;
-}
-
-int64_t request_max_tokens(const Request *r, int64_t otherwise)
-{
-	int64_t most = r->route->tuning.max_tokens ? r->route->tuning.max_tokens : otherwise;
-	return r->quirks & FEWER_TOKENS ? MIN(most, 4096) : most;
-}
-
 void request_message(Request *r, const char *role, Str text)
 {
-	json_open(&r->w, NULL, '{');
-	json_put_c(&r->w, "role", role);
-	json_put_str(&r->w, "content", text);
-	json_close(&r->w, '}');
+	json_add(&r->w, "{'role':%z,'content':%s}", role, text);
 }
 
 /* Strict routes want turns that alternate and are not blank; an edited transcript may not oblige.
@@ -52,7 +74,7 @@ static void take_turn(Request *r, size_t *turns, Message message)
 	++*turns;
 }
 
-void request_opening(Request *r)
+void request_conversation(Request *r, void (*write_round)(Request *r, const Round *round))
 {
 	size_t turns = 0;
 	if (r->talk->preface.n) {
@@ -62,19 +84,18 @@ void request_opening(Request *r)
 	for (size_t i = 0; i < r->talk->history.n; i++)
 		take_turn(r, &turns, r->talk->history.at[i]);
 	take_turn(r, &turns, (Message){ r->talk->prompt });
+	for (size_t i = 0; i < r->talk->rounds.n; i++)
+		write_round(r, &r->talk->rounds.at[i]);
+	json_add(&r->w, "]");
 }
 
-bool request_offers_tools(const Request *r)
+void request_results(Request *r, const Round *round, const char *each)
 {
-	return r->talk->tools.n && !(r->talk->calls_forbidden && r->quirks & NO_TOOL_CHOICE);
-}
-
-void request_describe_tool(Request *r, const Offer *tool, const char *schema_field)
-{
-	json_put_c(&r->w, "name", tool->name);
-	if (*tool->description)
-		json_put_c(&r->w, "description", tool->description);
-	json_put_raw(&r->w, schema_field, str_c(tool->parameters));
+	EACH_PART (part, &round->reply)
+		if (part->kind == PART_CALL)
+			json_add(&r->w, each, part->id, part->result);
+	if (round->follow_up.n)
+		request_message(r, "user", round->follow_up);
 }
 
 /* Growing a large buffer step by step costs more than all the rest of the writing. */
@@ -105,14 +126,12 @@ Str request_body(Arena *a, const Route *route, const Conversation *talk, unsigne
 		{ .out.a = a }, route, quirks & TEXT_TOOLS ? prose_recast(a, talk) : talk, quirks
 	};
 	buf_reserve(&r.w.out, likely_size(talk));
-	json_open(&r.w, NULL, '{');
-	json_put_str(&r.w, "model", route->model);
+	json_add(&r.w, "{'model':%s", route->model);
 	json_put_bool(&r.w, "stream", quirks & STREAM);
-	if (route->tuning.temperature.n && !(quirks & NO_SAMPLING) &&
-	    request_may_set(&r, "temperature"))
-		json_put_raw(&r.w, "temperature", route->tuning.temperature);
+	if (!(quirks & NO_SAMPLING))
+		request_text(&r, "temperature", "%j", route->tuning.temperature);
 	route->dialect->write(&r);
 	write_extra(&r);
-	json_close(&r.w, '}');
+	json_add(&r.w, "}");
 	return buf_str(&r.w.out);
 }

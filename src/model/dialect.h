@@ -41,14 +41,21 @@ extern const Dialect chat_dialect, anthropic_dialect, responses_dialect;
 
 Str request_body(Arena *a, const Route *route, const Conversation *talk, unsigned quirks);
 
-/* For dialects. */
-bool request_may_set(const Request *r, const char *field); /* False if --extra-body sets it. */
+/*
+ * For dialects. Patterns are json_add's. A field is left out if it has no value, and if
+ * --extra-body sets it.
+ */
+void request_field(Request *r, const char *field, const char *pattern);
+void request_text(Request *r, const char *field, const char *pattern, Str text);
+void request_limit(Request *r, const char *field, int64_t otherwise); /* On output tokens. */
+void request_effort(Request *r, const char *field, const char *pattern);
+/* `each` takes a tool's name, description and schema; `none` is the choice that forbids calls. */
+void request_tools(Request *r, const char *each, const char *none);
+
 Str request_system(const Request *r); /* Empty if it must travel in the first message instead. */
-Str request_effort(const Request *r);
-int64_t request_max_tokens(const Request *r, int64_t otherwise);
 void request_message(Request *r, const char *role, Str text);
-void request_opening(Request *r); /* All messages up to the prompt: user first, and alternating. */
-bool request_offers_tools(const Request *r);
-void request_describe_tool(Request *r, const Offer *tool, const char *schema_field);
+/* The history and the prompt, alternating from the user; then the rounds, and the list's end. */
+void request_conversation(Request *r, void (*write_round)(Request *r, const Round *round));
+void request_results(Request *r, const Round *round, const char *each); /* And its follow-up. */
 
 #endif

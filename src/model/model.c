@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "base/date.h"
 #include "base/random.h"
 #include "base/wait.h"
 #include "model/prose.h"
@@ -7,6 +8,7 @@
 #include "model/refusal.h"
 
 #define LONGEST_WAIT SECONDS(120)
+#define PATIENCE SECONDS(1800) /* For one request, in a run that has no deadline. */
 
 /* A kept-alive connection. A route has as many as it has ever had requests at once. */
 typedef struct Line {
@@ -66,6 +68,13 @@ static bool bending_helps(Arena *a, const Exchange *x, unsigned quirk, Str sent)
 	       !str_eq(sent, request_body(a, x->route, x->talk, x->quirks ^ quirk));
 }
 
+static const char *why_no_key(const Route *route)
+{
+	if (route->key_withheld)
+		return "; no key was sent, as a project's URL gets only the project's key";
+	return route->key_from.n ? "" : "; no key is set";
+}
+
 /* Decides what a refusal calls for, and words the fault for when nothing helps. */
 static const Fault *refused(Arena *a, Exchange *x, const HttpResponse *response, Str body, Str sent)
 {
@@ -86,11 +95,7 @@ static const Fault *refused(Arena *a, Exchange *x, const HttpResponse *response,
 	if (rule->remedy == REMEDY_FAIL && rule->kind != FAULT_RATE_LIMIT &&
 	    str_is_nocase(told, "true"))
 		x->remedy = REMEDY_WAIT;
-	const char *hint =
-		rule->kind != FAULT_AUTH || x->route->key_from.n ? ""
-		: x->route->key_withheld
-			? "; no key was sent, as a project's URL gets only the project's key"
-			: "; no key is set";
+	const char *hint = rule->kind == FAULT_AUTH ? why_no_key(x->route) : "";
 	return fault(a, rule->kind, "%s (%d from %.*s%s)%s%.*s",
 	             rule->remedy == REMEDY_BEND ? "the route refused the request" : rule->meaning,
 	             refusal.status, FMT(response->url), hint, refusal.words.n ? ": " : "",
@@ -186,6 +191,8 @@ const Fault *model_complete(Arena *a, Route *route, const Conversation *talk, De
                             Reply *reply)
 {
 	Exchange x = { route, talk, deadline, route->quirks };
+	if (deadline == DEADLINE_NEVER)
+		x.deadline = deadline_in(PATIENCE, deadline);
 	for (;;) {
 		*reply = (Reply){ 0 };
 		const Fault *f = reported_attempt(a, &x, reply);

@@ -12,7 +12,7 @@
 #define SHRINK REMEDY_SHRINK, 0, FAULT_LIMIT, "the request does not fit the model's context window"
 
 #define BAD "400 422:"
-#define UNSUPPORTED "support|not allowed|not permitted|not enabled|unrecognized|unknown|unexpected"
+#define UNSUPPORTED "support|unsupport|not allowed|not permitted|not enabled|unrecognized|unknown"
 
 static const Rule rules[] = {
 	{ "401", FAIL(FAULT_AUTH, "the route refused the key") },
@@ -28,7 +28,7 @@ static const Rule rules[] = {
 	{ "4xx 5xx:context_length_exceeded|context window|maximum context length|prompt is too long|"
 	  "input is too long|input token count|maximum prompt length|reduce the length of the messages|"
 	  "context size|context length|prompt token count of|exceeded model token limit|context limit|"
-	  "too many tokens|request_too_large|ContextWindowExceeded",
+	  "request_too_large|ContextWindowExceeded",
 	  SHRINK },
 	{ "413", SHRINK },
 
@@ -51,10 +51,10 @@ static const Rule rules[] = {
 	{ BAD "tool_choice", BEND(NO_TOOL_CHOICE, "dropping tool_choice") },
 	{ BAD "tool_use_failed|output_parse_failed|failed to call a function",
 	  WAIT(FAULT_ROUTE, "the model wrote a call that the route could not read") },
-	{ "400 404 422 500 501:tool|function call|function_call|functions&" UNSUPPORTED
-	  "|--jinja|--enable-auto",
+	{ "400 404 422 500 501:tool|function call|function_call|functions&support|unsupport|--jinja|--enable-auto",
 	  BEND(TEXT_TOOLS, "writing tool calls as text") },
-	{ "400 422 500:system|developer instruction&" UNSUPPORTED,
+	{ BAD "tools|functions&" UNSUPPORTED, BEND(TEXT_TOOLS, "writing tool calls as text") },
+	{ "400 422 500:system|developer instruction&role|message|prompt|instruction&" UNSUPPORTED,
 	  BEND(NO_SYSTEM, "moving the system text") },
 
 	{ "4xx:content_filter|content_policy|content management policy|moderation|flagged",
@@ -62,7 +62,6 @@ static const Rule rules[] = {
 	{ "400:api key not valid|api_key_invalid|invalid_api_key|incorrect api key",
 	  FAIL(FAULT_AUTH, "the route refused the key") },
 	{ "403", FAIL(FAULT_AUTH, "the route denied access") },
-	{ "407", FAIL(FAULT_AUTH, "the proxy wants credentials") },
 	{ "404", FAIL(FAULT_ROUTE, "the route has no such model or endpoint") },
 	{ "408 409 5xx", WAIT(FAULT_ROUTE, "the route failed") },
 	{ "xxx", FAIL(FAULT_ROUTE, "the route refused the request") },
@@ -81,10 +80,20 @@ static bool status_fits(Str patterns, int status)
 	return false;
 }
 
+/* At the start of a word, so that "upstream" says nothing of streams. */
+static bool occurs(Str phrase, Str clues)
+{
+	for (size_t at = 0; at < clues.n; at++)
+		if (!(at && char_is_alpha(clues.p[at - 1]) && char_is_alpha(phrase.p[0])) &&
+		    str_eq_nocase(str_head(str_skip(clues, at), phrase.n), phrase))
+			return true;
+	return false;
+}
+
 static bool one_occurs(Str phrases, Str clues)
 {
 	for (Str phrase; str_next(&phrases, '|', &phrase);)
-		if (str_find_nocase(clues, phrase) < clues.n)
+		if (occurs(phrase, clues))
 			return true;
 	return false;
 }

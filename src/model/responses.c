@@ -2,109 +2,59 @@
 #include "model/dialect.h"
 
 /* A part's `item` is the id that pairs it with the reasoning before it; its `extra`, its phase. */
-static void write_message(JsonWriter *w, const Part *part, bool paired)
-{
-	json_put_c(w, "type", "message");
-	json_put_c(w, "role", "assistant");
-	if (part->extra.n)
-		json_put_str(w, "phase", part->extra);
-	if (!paired) {
-		json_put_str(w, "content", part->text);
-		return;
-	}
-	json_put_c(w, "status", "completed");
-	json_open(w, "content", '[');
-	json_open(w, NULL, '{');
-	json_put_c(w, "type", "output_text");
-	json_put_str(w, "text", part->text);
-	json_put_raw(w, "annotations", S("[]"));
-	json_close(w, '}');
-	json_close(w, ']');
-}
-
 static void write_item(JsonWriter *w, const Part *part, bool after_reasoning)
 {
 	bool paired = after_reasoning && part->item.n;
-	json_open(w, NULL, '{');
-	if (paired)
-		json_put_str(w, "id", part->item);
-	if (part->kind == PART_TEXT) {
-		write_message(w, part, paired);
-	} else {
-		json_put_c(w, "type", "function_call");
-		json_put_str(w, "call_id", part->id);
-		json_put_str(w, "name", part->name);
-		json_put_str(w, "arguments", part->text);
+	json_add(w, paired ? "{'id':%s" : "{", part->item);
+	if (part->kind == PART_CALL) {
+		json_add(w, "'type':'function_call','call_id':%s,'name':%s,'arguments':%s}",
+		         part->id, part->name, part->text);
+		return;
 	}
-	json_close(w, '}');
+	json_add(w, "'type':'message','role':'assistant'");
+	if (part->extra.n)
+		json_add(w, "'phase':%s", part->extra);
+	if (paired)
+		json_add(
+			w,
+			"'status':'completed','content':[{'type':'output_text','text':%s,'annotations':[]}]}",
+			part->text);
+	else
+		json_add(w, "'content':%s}", part->text);
 }
 
 static void write_round(Request *r, const Round *round)
 {
-	JsonWriter *w = &r->w;
-	Reply reply = round->reply;
+	const Part *parts = round->reply.parts.at;
+	size_t count = round->reply.parts.n;
 	bool reasoned = false;
-	while (reply.parts.n && reply.parts.at[reply.parts.n - 1].kind == PART_REASONING)
-		reply.parts.n--; /* Reasoning that led to nothing is refused. */
-	EACH_PART (part, &reply) {
-		if (part->kind != PART_REASONING) {
-			write_item(w, part, reasoned);
+	while (count && parts[count - 1].kind == PART_REASONING)
+		count--; /* Reasoning that led to nothing is refused. */
+	for (size_t i = 0; i < count; i++) {
+		if (parts[i].kind != PART_REASONING) {
+			write_item(&r->w, &parts[i], reasoned);
 		} else if (!(r->quirks & NO_ECHO)) {
-			json_put_raw(w, NULL, part->text);
+			json_add(&r->w, "%j", parts[i].text);
 			reasoned = true;
 		}
 	}
-	EACH_PART (part, &reply) {
-		if (part->kind != PART_CALL)
-			continue;
-		json_open(w, NULL, '{');
-		json_put_c(w, "type", "function_call_output");
-		json_put_str(w, "call_id", part->id);
-		json_put_str(w, "output", part->result);
-		json_close(w, '}');
-	}
-	if (round->follow_up.n)
-		request_message(r, "user", round->follow_up);
-}
-
-static void write_tools(Request *r)
-{
-	json_open(&r->w, "tools", '[');
-	for (size_t i = 0; i < r->talk->tools.n; i++) {
-		json_open(&r->w, NULL, '{');
-		json_put_c(&r->w, "type", "function");
-		request_describe_tool(r, &r->talk->tools.at[i], "parameters");
-		json_put_bool(&r->w, "strict", false);
-		json_close(&r->w, '}');
-	}
-	json_close(&r->w, ']');
-	if (r->talk->calls_forbidden && request_may_set(r, "tool_choice"))
-		json_put_c(&r->w, "tool_choice", "none");
+	request_results(r, round, "{'type':'function_call_output','call_id':%s,'output':%s}");
 }
 
 static void write_request(Request *r)
 {
-	JsonWriter *w = &r->w;
-	if (!(r->quirks & NO_STORE) && request_may_set(r, "store"))
-		json_put_bool(w, "store", false);
-	if (!(r->quirks & NO_INCLUDE) && request_may_set(r, "include"))
-		json_put_raw(w, "include", S("[\"reasoning.encrypted_content\"]"));
-	if (request_max_tokens(r, 0) && request_may_set(r, "max_output_tokens"))
-		json_put_int(w, "max_output_tokens", request_max_tokens(r, 0));
-	if (request_effort(r).n && request_may_set(r, "reasoning")) {
-		json_open(w, "reasoning", '{');
-		json_put_str(w, "effort", request_effort(r));
-		json_close(w, '}');
-	}
-	if (request_offers_tools(r))
-		write_tools(r);
-	if (request_system(r).n && request_may_set(r, "instructions"))
-		json_put_str(w, "instructions", request_system(r));
-	json_open(w, "input", '[');
-	request_opening(r);
-	for (size_t i = 0; i < r->talk->rounds.n; i++)
-		write_round(r, &r->talk->rounds.at[i]);
-	json_close(w, ']');
+	if (!(r->quirks & NO_STORE))
+		request_field(r, "store", "false");
+	if (!(r->quirks & NO_INCLUDE))
+		request_field(r, "include", "['reasoning.encrypted_content']");
+	request_limit(r, "max_output_tokens", 0);
+	request_effort(r, "reasoning", "{'effort':%s}");
+	request_tools(
+		r, "{'type':'function','name':%z,'description':%z,'parameters':%j,'strict':false}",
+		"'none'");
+	request_text(r, "instructions", "%s", request_system(r));
+	json_add(&r->w, "'input':[");
+	request_conversation(r, write_round);
 }
 
 /* ---- Reading ---- */

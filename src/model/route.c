@@ -7,6 +7,9 @@
 
 #define CREWAI_DEFAULT_MODEL "gpt-4.1-mini"
 #define AZURE_DEFAULT_VERSION "2024-10-21"
+#define FROM_LLM "the project's llm"
+
+static const RouteWish no_wish;
 
 typedef struct {
 	Str value, from;
@@ -22,34 +25,37 @@ typedef struct {
 	Setting model, url, key;
 } Search;
 
-static Setting from_environment(Str names)
+/* Sources are offered in order of precedence, and the first value stays. */
+static void offer(Setting *setting, Str value, Str from, bool projects)
 {
-	for (Str name; str_next(&names, ' ', &name);) {
-		Str value = env_value(name);
-		if (value.n)
-			return (Setting){ value, name };
-	}
-	return (Setting){ 0 };
+	if (value.n && !setting->value.n)
+		*setting = (Setting){ value, from, projects };
 }
 
-static Setting from_project(const Search *s, Str names)
+static void offer_environment(Setting *setting, Str names)
 {
-	for (Str name; str_next(&names, ' ', &name);) {
-		Str value = str_trim(json_str(json_member(s->wish->env, name)));
-		if (value.n)
-			return (Setting){ value, str_fmt(s->a, "%.*s in .env", FMT(name)), true };
-	}
-	return (Setting){ 0 };
+	for (Str name; str_next(&names, ' ', &name);)
+		offer(setting, env_value(name), name, false);
 }
 
-static Setting either(Setting first, Setting second)
+static void offer_project(const Search *s, Setting *setting, Str names)
 {
-	return first.value.n ? first : second;
+	for (Str name; s->wish->env && str_next(&names, ' ', &name);)
+		offer(setting, str_trim(json_str(json_member(s->wish->env, name))),
+		      str_fmt(s->a, "%.*s in .env", FMT(name)), true);
 }
 
-static Setting look_up(const Search *s, Str names)
+static void offer_variables(const Search *s, Setting *setting, Str names)
 {
-	return either(from_environment(names), from_project(s, names));
+	offer_environment(setting, names);
+	offer_project(s, setting, names);
+}
+
+static Str value_of(const Search *s, Str names)
+{
+	Setting setting = { 0 };
+	offer_variables(s, &setting, names);
+	return setting.value;
 }
 
 static Str first_word(Str words)
@@ -70,35 +76,32 @@ void route_hide_keys(void)
 static bool is_set_up(const Search *s, Str name)
 {
 	Provider provider;
-	return provider_find(name, &provider) && (look_up(s, provider.key_variables).value.n ||
-	                                          look_up(s, provider.url_variables).value.n);
+	return provider_find(name, &provider) &&
+	       (value_of(s, provider.key_variables).n || value_of(s, provider.url_variables).n);
 }
 
-static Str usual_provider(const Search *s)
+static bool anthropic_is_usual(const Search *s)
 {
 	if (s->options->api.n)
-		return str_is(s->options->api, "anthropic") ? S("anthropic") : S("openai");
-	bool openai = is_set_up(s, S("openai")) || look_up(s, S("OPENAI_MODEL")).value.n;
-	bool anthropic = is_set_up(s, S("anthropic")) || look_up(s, S("ANTHROPIC_MODEL")).value.n;
-	return anthropic && !openai ? S("anthropic") : S("openai");
+		return str_is(s->options->api, "anthropic");
+	return !is_set_up(s, S("openai")) && !value_of(s, S("OPENAI_MODEL")).n &&
+	       (is_set_up(s, S("anthropic")) || value_of(s, S("ANTHROPIC_MODEL")).n);
 }
 
-/* The model that the operator's or the project's variables name. *crewai: it may have a prefix. */
-static Setting named_model(const Search *s, bool *crewai)
+static void offer_models(Search *s)
 {
-	Str names = str_is(usual_provider(s), "anthropic")
-	                    ? S("ANTHROPIC_MODEL MODEL")
-	                    : S("OPENAI_MODEL MODEL OPENAI_MODEL_NAME");
-	Setting model = either((Setting){ s->options->model, S("--model") }, look_up(s, names));
-	*crewai = str_starts(model.from, "MODEL");
-	return model;
+	offer(&s->model, s->wish->model, S(FROM_LLM), true);
+	offer(&s->model, s->options->model, S("--model"), false);
+	offer_variables(s, &s->model,
+	                anthropic_is_usual(s) ? S("ANTHROPIC_MODEL MODEL")
+	                                      : S("OPENAI_MODEL MODEL OPENAI_MODEL_NAME"));
 }
 
 bool route_names_a_model(const RouteOptions *options)
 {
-	bool crewai;
-	return named_model(&(Search){ .options = options, .wish = &(RouteWish){ 0 } }, &crewai)
-	        .value.n;
+	Search s = { .options = options, .wish = &no_wish };
+	offer_models(&s);
+	return s.model.value.n;
 }
 
 /* Reads a model in CrewAI's spelling, and strips its prefix once. */
@@ -120,7 +123,7 @@ static const Fault *read_prefix(Search *s)
 	/* On a server of one's own, "meta-llama/Llama-3" is simply a model's name. */
 	if (!str_among(prefix, "bedrock aws snowflake vertex_ai") &&
 	    (s->wish->base_url.n || s->options->base_url.n ||
-	     look_up(s, s->provider.url_variables).value.n))
+	     value_of(s, s->provider.url_variables).n))
 		return NULL;
 	return fault(
 		s->a, FAULT_CONFIG,
@@ -131,15 +134,12 @@ static const Fault *read_prefix(Search *s)
 
 static const Fault *find_model(Search *s)
 {
-	bool crewai = true;
-	Str usual = usual_provider(s);
-	provider_find(usual, &s->provider);
-	s->model = (Setting){ s->wish->model, S("the project's llm"), true };
-	if (!s->model.value.n)
-		s->model = named_model(s, &crewai);
-	if (crewai)
+	const char *usual = anthropic_is_usual(s) ? "anthropic" : "openai";
+	provider_find(str_c(usual), &s->provider);
+	offer_models(s);
+	if (s->wish->model.n || str_starts(s->model.from, "MODEL"))
 		TRY(read_prefix(s));
-	s->usual = str_eq(first_word(s->provider.prefixes), usual);
+	s->usual = provider_is(&s->provider, usual);
 	return NULL;
 }
 
@@ -147,21 +147,21 @@ static const Fault *find_model(Search *s)
 
 static const Fault *find_key(Search *s)
 {
-	Setting wished = { s->wish->key, S("the project's llm"), true };
 	Str names = s->provider.key_variables;
-	Source file = { 0 };
+	offer(&s->key, s->wish->key, S(FROM_LLM), true);
+	if (s->url.projects)
+		offer_project(s, &s->key, names);
 	if (s->usual && s->options->key_file.n) {
+		Source file;
 		TRY(file_read_text(s->a, s->options->key_file, 64 * KIB, &file));
-		file.text = str_trim(file.text);
-		if (!file.text.n)
+		Str key = str_trim(file.text);
+		if (!key.n)
 			return fault(s->a, FAULT_CONFIG, "the key file %.*s is empty",
 			             FMT(file.path));
-		secret_add(file.text);
+		secret_add(key);
+		offer(&s->key, key, S("--key-file"), false);
 	}
-	Setting operators =
-		either((Setting){ file.text, S("--key-file") }, from_environment(names));
-	s->key = s->url.projects ? either(either(wished, from_project(s, names)), operators)
-	                         : either(either(wished, operators), from_project(s, names));
+	offer_variables(s, &s->key, names);
 	secret_add(s->key.value);
 	for (size_t i = 0; i < s->key.value.n; i++)
 		if ((unsigned char)s->key.value.p[i] < ' ' || s->key.value.p[i] == 0x7F)
@@ -189,17 +189,15 @@ static const Fault *nothing_set(const Search *s)
 
 static const Fault *find_url_and_key(Search *s)
 {
-	Setting wished = { s->wish->base_url, S("the project's llm"), true };
-	Setting given = { s->usual ? s->options->base_url : S(""), S("--base-url") };
-	s->url = either(either(wished, given), look_up(s, s->provider.url_variables));
+	offer(&s->url, s->wish->base_url, S(FROM_LLM), true);
+	if (s->usual)
+		offer(&s->url, s->options->base_url, S("--base-url"), false);
+	offer_variables(s, &s->url, s->provider.url_variables);
 	TRY(find_key(s));
-	if (s->url.value.n)
-		return NULL;
-	bool local = str_starts(s->provider.url, "http://");
-	if (!s->provider.url.n || (!s->key.value.n && !local))
-		return nothing_set(s);
-	s->url = (Setting){ s->provider.url, S("the provider's default") };
-	return NULL;
+	if (s->key.value.n ||
+	    str_starts(s->provider.url, "http://")) /* A local one needs no key. */
+		offer(&s->url, s->provider.url, S("the provider's default"), false);
+	return s->url.value.n ? NULL : nothing_set(s);
 }
 
 static Str endpoint_url(const Search *s, const Dialect *dialect)
@@ -217,8 +215,7 @@ static Str endpoint_url(const Search *s, const Dialect *dialect)
 	if ((ollama || provider_is(&s->provider, "hosted_vllm")) && !str_ends(base, "/v1"))
 		buf_add_c(&url, "/v1");
 	if (provider_is(&s->provider, "azure") && !str_has(base, "/openai/")) {
-		Str version =
-			str_or(s->wish->api_version, look_up(s, S("AZURE_API_VERSION")).value);
+		Str version = str_or(s->wish->api_version, value_of(s, S("AZURE_API_VERSION")));
 		version = str_or(version, S(AZURE_DEFAULT_VERSION));
 		buf_fmt(&url, "/openai/deployments/%.*s", FMT(s->model.value));
 		query = str_or(query, str_fmt(s->a, "api-version=%.*s", FMT(version)));
@@ -231,15 +228,17 @@ static Str endpoint_url(const Search *s, const Dialect *dialect)
 
 /* ---- The request's headers and tuning ---- */
 
-static void set_header(Arena *a, HttpHeaders *headers, Str name, Str value)
+/* An empty value removes the header. */
+static void set_header(Route *route, const char *name, Str value)
 {
+	HttpHeaders *headers = &route->tuning.headers;
 	size_t kept = 0;
 	for (size_t i = 0; i < headers->n; i++)
-		if (!str_eq_nocase(headers->at[i].name, name))
+		if (!str_is_nocase(headers->at[i].name, name))
 			headers->at[kept++] = headers->at[i];
 	headers->n = kept;
 	if (value.n)
-		PUSH(a, headers, (HttpHeader){ name, value });
+		PUSH(route->arena, headers, (HttpHeader){ str_c(name), value });
 }
 
 bool route_header_is_secret(Str name)
@@ -248,13 +247,13 @@ bool route_header_is_secret(Str name)
 	       str_has_nocase(name, "auth") || str_has_nocase(name, "cookie");
 }
 
-static void set_headers(Arena *a, HttpHeaders *headers, HttpHeaders more)
+static void set_headers(Route *route, const HttpHeaders *more)
 {
-	for (size_t i = 0; i < more.n; i++) {
-		Str name = more.at[i].name, value = more.at[i].value, scheme, token;
-		if (route_header_is_secret(name))
+	for (size_t i = 0; i < more->n; i++) {
+		Str value = more->at[i].value, scheme, token;
+		if (route_header_is_secret(more->at[i].name))
 			secret_add(str_cut(value, " ", &scheme, &token) ? token : value);
-		set_header(a, headers, name, value);
+		set_header(route, str_z(route->arena, more->at[i].name), value);
 	}
 }
 
@@ -264,43 +263,45 @@ static bool is_azure(const Search *s, Str url)
 	       str_has(url, "/openai/deployments/") || str_has(url, "api-version=");
 }
 
-static HttpHeaders headers_for(const Search *s, const Route *route)
+static void set_key(const Search *s, Route *route)
 {
-	Arena *a = s->a;
-	HttpHeaders headers = { 0 };
-	Str key = route->key_withheld ? S("") : s->key.value;
+	Str key = s->key.value;
 	bool anthropic = route->dialect == &anthropic_dialect;
-	set_header(a, &headers, S("Content-Type"), S("application/json"));
-	set_header(a, &headers, S("Accept"), S("application/json"));
-	set_header(a, &headers, S("anthropic-version"), anthropic ? S("2023-06-01") : S(""));
+	route->key_from = s->key.from;
 	if (anthropic && !str_starts(s->key.from, "ANTHROPIC_AUTH_TOKEN"))
-		set_header(a, &headers, S("x-api-key"), key);
+		set_header(route, "x-api-key", key);
 	else if (!anthropic && is_azure(s, route->url) && !str_starts(key, "eyJ")) /* Not a JWT. */
-		set_header(a, &headers, S("api-key"), key);
-	else if (key.n)
-		set_header(a, &headers, S("Authorization"), str_fmt(a, "Bearer %.*s", FMT(key)));
-	set_headers(a, &headers, s->wish->tuning.headers);
-	if (s->url.projects)
-		return headers;
-	if (provider_is(&s->provider, "openai")) {
-		set_header(a, &headers, S("OpenAI-Organization"), env_get("OPENAI_ORG_ID"));
-		set_header(a, &headers, S("OpenAI-Project"), env_get("OPENAI_PROJECT_ID"));
-	}
-	if (s->usual) /* They may hold a key, so they go where the operator's key would. */
-		set_headers(a, &headers, s->options->tuning.headers);
-	return headers;
+		set_header(route, "api-key", key);
+	else
+		set_header(route, "Authorization", str_fmt(s->a, "Bearer %.*s", FMT(key)));
 }
 
-static Tuning tuning_for(const Search *s, const Route *route)
+static void set_all_headers(const Search *s, Route *route)
 {
-	const Tuning *given = &s->options->tuning, *wished = &s->wish->tuning;
-	return (Tuning){
-		.temperature = str_or(given->temperature, wished->temperature),
-		.effort = str_or(given->effort, wished->effort),
-		.max_tokens = given->max_tokens ? given->max_tokens : wished->max_tokens,
-		.extra = given->extra ? given->extra : wished->extra,
-		.headers = headers_for(s, route),
-	};
+	set_header(route, "Content-Type", S("application/json"));
+	set_header(route, "Accept", S("application/json"));
+	if (route->dialect == &anthropic_dialect)
+		set_header(route, "anthropic-version", S("2023-06-01"));
+	route->key_withheld = s->url.projects && s->key.value.n && !s->key.projects;
+	if (s->key.value.n && !route->key_withheld)
+		set_key(s, route);
+	set_headers(route, &s->wish->tuning.headers);
+	if (s->url.projects)
+		return;
+	if (provider_is(&s->provider, "openai")) {
+		set_header(route, "OpenAI-Organization", env_get("OPENAI_ORG_ID"));
+		set_header(route, "OpenAI-Project", env_get("OPENAI_PROJECT_ID"));
+	}
+	if (s->usual) /* They may hold a key, so they go where the operator's key would. */
+		set_headers(route, &s->options->tuning.headers);
+}
+
+static void set_tuning(Tuning *tuning, const Tuning *given, const Tuning *wished)
+{
+	tuning->temperature = str_or(given->temperature, wished->temperature);
+	tuning->effort = str_or(given->effort, wished->effort);
+	tuning->max_tokens = given->max_tokens ? given->max_tokens : wished->max_tokens;
+	tuning->extra = given->extra ? given->extra : wished->extra;
 }
 
 static const Dialect *dialect_for(const Search *s)
@@ -313,11 +314,11 @@ static const Dialect *dialect_for(const Search *s)
 
 const Fault *route_find(Arena *a, const RouteOptions *options, const RouteWish *wish, Route *route)
 {
-	Search s = { a, options, wish ? wish : &(const RouteWish){ 0 } };
+	Search s = { a, options, wish ? wish : &no_wish };
 	TRY(find_model(&s));
 	TRY(find_url_and_key(&s));
-	if (!s.model.value.n && wish && provider_is(&s.provider, "openai"))
-		s.model = (Setting){ S(CREWAI_DEFAULT_MODEL), S("CrewAI's default") };
+	if (wish && provider_is(&s.provider, "openai"))
+		offer(&s.model, S(CREWAI_DEFAULT_MODEL), S("CrewAI's default"), false);
 	if (!s.model.value.n)
 		return fault(a, FAULT_CONFIG, "no model is named: set %s_MODEL or give --model",
 		             provider_is(&s.provider, "anthropic") ? "ANTHROPIC" : "OPENAI");
@@ -326,15 +327,14 @@ const Fault *route_find(Arena *a, const RouteOptions *options, const RouteWish *
 		.model = s.model.value,
 		.url_from = s.url.from,
 		.model_from = s.model.from,
-		.key_withheld = s.url.projects && s.key.value.n && !s.key.projects,
 		.retries = options->retries,
 		.http = options->http,
 		.quirks = (options->stream ? STREAM : 0u) | (options->text_tools ? TEXT_TOOLS : 0u),
 		.arena = a,
 	};
-	route->key_from = route->key_withheld ? S("") : s.key.from;
 	route->url = endpoint_url(&s, route->dialect);
-	route->tuning = tuning_for(&s, route);
+	set_all_headers(&s, route);
+	set_tuning(&route->tuning, &options->tuning, &s.wish->tuning);
 	/* Other servers ignore the newer name in silence; OpenAI's refuse the older one aloud. */
 	if (str_starts(route->url, "https://api.openai.com/"))
 		route->quirks |= COMPLETION_TOKENS;

@@ -267,10 +267,14 @@ class Recovery(CrewTest):
                 self.failed_turn("route", words, *options)
                 self.assertLessEqual(len(self.requests), 3)
 
-    def test_a_field_that_was_not_sent_is_not_retried(self):
-        self.serve(refuse(400, "temperature is wrong"))
-        self.failed_turn("route", "temperature is wrong")
-        self.assertEqual(len(self.requests), 1)
+    def test_words_that_only_resemble_a_known_refusal_change_nothing(self):
+        for words in ("temperature is wrong", "Upstream cannot restore an unknown system"):
+            self.serve(refuse(400, words))
+            self.failed_turn("route", words)
+            self.assertEqual(len(self.requests), 1)
+        self.serve(refuse(500, "Unexpected error in an unknown tool server"), say("Hi."))
+        self.turn()
+        self.assertEqual(self.requests[0].raw, self.requests[1].raw)
 
     def test_refused_tools_fall_back_to_text(self):
         tagged = '<tool_call>{"name": "run_shell", "arguments": {"command": "echo $((6*7))"}}</tool_call>'
