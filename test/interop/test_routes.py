@@ -176,7 +176,7 @@ class SdkTypes(RouteTest):
 
 @contextlib.contextmanager
 def litellm(models):
-    """`models` gives each name LiteLLM's own name for the model and its URL. Yields the base URL."""
+    """`models` gives each name its model, in LiteLLM's spelling, and URL. Yields the base URL."""
     port = programs.free_port()
     config = {
         "model_list": [
