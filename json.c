@@ -53,7 +53,7 @@ static int32_t unicode_escape(Str s)
 
 typedef struct {
 	const char *p, *end;
-	bool loose;
+	bool loose, only_ascii;
 	size_t tokens;
 	const char *problem;
 } Checker;
@@ -137,7 +137,7 @@ static bool check_string(Checker *c)
 			    (rest.n < 2 || !char_in(rest.p[1], escape_letters)))
 				return refuse(c, "a bad escape");
 			rest = str_skip(rest, 2);
-		} else if (!utf8_next(&rest, &character) && !c->loose) {
+		} else if (c->only_ascii || (!utf8_next(&rest, &character) && !c->loose)) {
 			return refuse(c, "bytes that are not UTF-8");
 		}
 		c->p = rest.p;
@@ -337,6 +337,16 @@ Json *json_take(Arena *a, Str *text)
 	if (value)
 		*text = unread(&c);
 	return value;
+}
+
+bool json_take_ascii(Arena *a, Str *text, Str *string)
+{
+	Checker c = { text->p, text->p + text->n, .only_ascii = true };
+	if (!take_byte(&c, '"') || !check_string(&c))
+		return false;
+	*string = unescape(a, str_between(text->p + 1, c.p - 1));
+	*text = unread(&c);
+	return true;
 }
 
 const Fault *json_each_item(Arena *a, Source source, JsonVisit *visit, void *context)

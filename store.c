@@ -175,6 +175,25 @@ static void load_entry(void *context, const Json *entry)
 		     (Message){ str_or(buf_str(&parts), content->text), assistant });
 }
 
+/* Nearly every transcript is as we wrote it, and needs neither a tree nor laying out again. */
+static bool load_regular(Loader *loader, Str text)
+{
+	if (!str_eat(&text, "["))
+		return false;
+	do {
+		Message message = { 0 };
+		if (!str_eat(&text, "\n  {\n    \"role\": \""))
+			return false;
+		message.assistant = str_eat(&text, "assistant");
+		if ((!message.assistant && !str_eat(&text, "user")) ||
+		    !str_eat(&text, "\",\n    \"content\": ") ||
+		    !json_take_ascii(loader->a, &text, &message.text) || !str_eat(&text, "\n  }"))
+			return false;
+		PUSH(loader->a, &loader->messages, message);
+	} while (str_eat(&text, ","));
+	return str_is(text, "\n]");
+}
+
 static const Fault *load(Arena *a, Session *s, Deadline deadline)
 {
 	Source file = { file_in(a, s->folder, s->id, ".json") };
@@ -189,8 +208,11 @@ static const Fault *load(Arena *a, Session *s, Deadline deadline)
 	file.text = utf8_from_unicode(a, file.text);
 	s->text = str_trim(file.text);
 	Loader loader = { a };
-	if (s->text.n)
+	s->regular = load_regular(&loader, s->text);
+	if (!s->regular && s->text.n) {
+		loader.messages.n = 0;
 		TRY(json_each_item(a, file, load_entry, &loader));
+	}
 	s->messages = (Messages){ loader.messages.at, loader.messages.n };
 	return NULL;
 }
@@ -245,9 +267,11 @@ static Str list_ending(Arena *a, bool follows_entries, Str message, Str reply)
 /* A piece at a time, so that memory does not hold the transcript twice. */
 static const Fault *write_draft(Arena *a, const Session *s, Str start, Str ending)
 {
-	JsonLayout layout = { .out.a = a };
-	buf_reserve(&layout.out, WRITE_SIZE + 4 * KIB);
-	for (size_t total = 0; ending.n; layout.out.n = 0) {
+	JsonLayout layout = { .out.a = a, .depth = s->regular };
+	size_t total = s->regular ? start.n : 0;
+	if (!file_write_all(s->lock_fd, str_head(start, total)))
+		return unwritable(a, s);
+	for (start = str_skip(start, total); ending.n; layout.out.n = 0) {
 		json_lay_out(&layout, &start, WRITE_SIZE);
 		json_lay_out(&layout, &ending, WRITE_SIZE);
 		total += layout.out.n;

@@ -35,6 +35,8 @@ MUST_CHECK const Fault *json_parse(Arena *a, Source source, Json **value);
 MUST_CHECK const Fault *json_parse_loose(Arena *a, Source source, Json **value);
 Json *json_try(Arena *a, Str text);   /* Loosely; NULL if it is not JSON. */
 Json *json_take(Arena *a, Str *text); /* Loosely, one value off the front; or NULL. */
+/* One string off the front, if it is written in printable ASCII, as json_lay_out would leave it. */
+bool json_take_ascii(Arena *a, Str *text, Str *string);
 
 /* Loosely, a list too long to hold as a tree. An item lasts for its visit; its `text`s stay. */
 typedef void JsonVisit(void *context, const Json *item);

@@ -29,6 +29,7 @@ typedef struct {
 	Str id, folder;
 	Str text; /* The file, valid JSON or blank. */
 	Messages messages;
+	bool regular; /* The text is laid out just as we would write it. */
 	bool read_only;
 	StoreMemory *memory;
 	int folder_fd, lock_fd;

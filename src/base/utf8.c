@@ -43,10 +43,10 @@ static void survey(Str s, size_t *bad, size_t *good)
 {
 	*bad = *good = 0;
 	for (uint32_t c; s.n;) {
-		if (!utf8_next(&s, &c))
-			++*bad;
-		else if (c > 0x7F)
-			++*good;
+		if ((unsigned char)s.p[0] < 0x80)
+			s = (Str){ s.p + 1, s.n - 1 };
+		else
+			++*(utf8_next(&s, &c) ? good : bad);
 	}
 }
 

@@ -46,6 +46,23 @@ class Store(CrewTest):
             self.assertEqual(self.requests[-1].said("user"), [OLD[0]["content"], "Go."])
             self.assertEqual(self.file.read_text(), json.dumps(OLD + NEW, indent=2))
 
+    def test_a_file_that_departs_from_our_layout_only_at_its_end(self):
+        said = [{"role": "user", "content": 'a "é"\n'}, {"role": "assistant", "content": "b"}]
+        added = [{"role": "user", "content": "Go."}, {"role": "assistant", "content": "Hi."}]
+        text = json.dumps(said, indent=2)
+        self.sessions.mkdir(parents=True)
+        path = self.sessions / "s.json"
+        for last in '"b"', '"é"', '"\x7f"', '"\t"', ' "b"', '"b", "n": 1':
+            self.serve(say("Hi."))
+            path.write_text(text.replace('"b"', last))
+            before = json.loads(path.read_text(), strict=False)
+            self.turn(session="s")
+            self.assertEqual(path.read_text(), json.dumps(before + added, indent=2))
+            self.assertEqual(self.requests[0].said("user"), ['a "é"\n', "Go."])
+        for broken in text.replace('"b"', r'"\b\q"'), text[:-2] + ",\n]", text + "]", text[:-2]:
+            path.write_text(broken)
+            self.failed_turn("store", "s.json:", session="s")
+
     def test_empty_files(self):
         for saved in (b"", b"\r\n", b"\xef\xbb\xbf", b"[]", b"[ \n ]\n"):
             self.put(saved)
