@@ -9,13 +9,13 @@
 #include "base/random.h"
 #include "base/secret.h"
 #include "base/wait.h"
-#include "cli/screen.h"
 #include "cli/setup.h"
-#include "cli/status.h"
 #include "cli/suggest.h"
-#include "cli/terminal.h"
+#include "cli/term/screen.h"
+#include "cli/term/status.h"
+#include "cli/term/terminal.h"
 #include "cli/turn.h"
-#include "cli/verbs.h"
+#include "cli/verb/verbs.h"
 #include "tool/mcp/mcp.h"
 
 static Arena memory;

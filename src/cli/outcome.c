@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/secret.h"
-#include "cli/terminal.h"
+#include "cli/term/terminal.h"
 
 void outcome_of_kickoff(Outcome *outcome, const Kickoff *k)
 {

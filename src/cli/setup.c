@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/jobs.h"
 #include "base/secret.h"
-#include "cli/terminal.h"
+#include "cli/term/terminal.h"
 #include "cli/trace.h"
 #include "tool/mcp/mcp.h"
 

@@ -1,4 +1,4 @@
-#include "cli/consent.h"
+#include "cli/term/consent.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,9 +8,9 @@
 #include "base/file.h"
 #include "base/secret.h"
 #include "base/wait.h"
-#include "cli/glyph.h"
-#include "cli/screen.h"
-#include "cli/status.h"
+#include "cli/term/glyph.h"
+#include "cli/term/screen.h"
+#include "cli/term/status.h"
 
 #define MAX_ANSWER (4 * KIB) /* As long as a terminal lets a line be. */
 

@@ -5,12 +5,12 @@
 #include "base/random.h"
 #include "base/secret.h"
 #include "base/utf8.h"
-#include "cli/latest.h"
 #include "cli/setup.h"
-#include "cli/status.h"
-#include "cli/terminal.h"
+#include "cli/term/status.h"
+#include "cli/term/terminal.h"
 #include "cli/turn.h"
-#include "cli/verbs.h"
+#include "cli/verb/latest.h"
+#include "cli/verb/verbs.h"
 
 /* The host cannot be told to choose better, so any name of its own stands for one session. */
 static Str host_session(Arena *a)

@@ -4,8 +4,8 @@
 #include "agent/task.h"
 #include "base/secret.h"
 #include "cli/setup.h"
-#include "cli/terminal.h"
-#include "cli/verbs.h"
+#include "cli/term/terminal.h"
+#include "cli/verb/verbs.h"
 #include "format/index.h"
 #include "tool/mcp/mcp_plan.h"
 

@@ -1,11 +1,11 @@
-#include "cli/live.h"
+#include "cli/term/live.h"
 
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/secret.h"
-#include "cli/glyph.h"
-#include "cli/status.h"
+#include "cli/term/glyph.h"
+#include "cli/term/status.h"
 
 static Arena memory, scratch;
 static Buf words;    /* Of this request, scrubbed. */

@@ -1,12 +1,12 @@
-#include "cli/status.h"
+#include "cli/term/status.h"
 
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/secret.h"
 #include "base/wait.h"
-#include "cli/glyph.h"
-#include "cli/screen.h"
+#include "cli/term/glyph.h"
+#include "cli/term/screen.h"
 #include "json.h"
 
 #define TICK_MS 200

@@ -1,10 +1,10 @@
 /* `crew run`: a project, once or for each of many rows. */
 #include "base/random.h"
-#include "cli/rows.h"
 #include "cli/setup.h"
-#include "cli/terminal.h"
+#include "cli/term/terminal.h"
 #include "cli/trace.h"
-#include "cli/verbs.h"
+#include "cli/verb/rows.h"
+#include "cli/verb/verbs.h"
 
 /* What the tools and the route keep until the process ends. */
 typedef struct {

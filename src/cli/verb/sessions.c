@@ -7,12 +7,12 @@
 #include "base/secret.h"
 #include "base/utf8.h"
 #include "base/wait.h"
-#include "cli/glyph.h"
-#include "cli/prune.h"
-#include "cli/screen.h"
 #include "cli/setup.h"
-#include "cli/status.h"
-#include "cli/verbs.h"
+#include "cli/term/glyph.h"
+#include "cli/term/screen.h"
+#include "cli/term/status.h"
+#include "cli/verb/prune.h"
+#include "cli/verb/verbs.h"
 
 #define FIRST_WORDS 80 /* Bytes. */
 #define DATE_DIGITS 12

@@ -1,6 +1,6 @@
 /* `crew new`: a small project to start from. */
 #include "base/file.h"
-#include "cli/verbs.h"
+#include "cli/verb/verbs.h"
 
 static const char crew_file[] =
 	"// `crew check` shows what this crew will do, and `crew run` does it.\n"

@@ -1,5 +1,5 @@
 /* --sessions may name a folder with other files in it, so only what is plainly ours is touched. */
-#include "cli/prune.h"
+#include "cli/verb/prune.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,4 +1,4 @@
-#include "cli/rows.h"
+#include "cli/verb/rows.h"
 
 #include <unistd.h>
 

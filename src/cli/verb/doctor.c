@@ -5,8 +5,8 @@
 #include "base/random.h"
 #include "base/secret.h"
 #include "cli/setup.h"
-#include "cli/terminal.h"
-#include "cli/verbs.h"
+#include "cli/term/terminal.h"
+#include "cli/verb/verbs.h"
 #include "model/model.h"
 #include "tool/sandbox/sandbox.h"
 

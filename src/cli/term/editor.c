@@ -1,4 +1,4 @@
-#include "cli/editor.h"
+#include "cli/term/editor.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -8,8 +8,8 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/wait.h"
-#include "cli/glyph.h"
-#include "cli/screen.h"
+#include "cli/term/glyph.h"
+#include "cli/term/screen.h"
 
 #define CONTROL(letter) ((letter)&0x1F)
 #define ALT(key) (0x100 | (key))

@@ -1,9 +1,9 @@
 /* `crew help` and --help, from the tables of verbs and options. The completions read its output. */
 #include <unistd.h>
 
-#include "cli/screen.h"
 #include "cli/suggest.h"
-#include "cli/verbs.h"
+#include "cli/term/screen.h"
+#include "cli/verb/verbs.h"
 
 #define HELP_COLUMN 28
 

@@ -1,4 +1,4 @@
-#include "cli/latest.h"
+#include "cli/verb/latest.h"
 
 #include "base/event.h"
 #include "base/file.h"

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/secret.h"
 #include "cli/setup.h"
-#include "cli/verbs.h"
+#include "cli/verb/verbs.h"
 
 static Str own_path(Arena *a)
 {

@@ -1,13 +1,13 @@
-#include "cli/terminal.h"
+#include "cli/term/terminal.h"
 
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/secret.h"
-#include "cli/consent.h"
-#include "cli/glyph.h"
-#include "cli/live.h"
-#include "cli/status.h"
+#include "cli/term/consent.h"
+#include "cli/term/glyph.h"
+#include "cli/term/live.h"
+#include "cli/term/status.h"
 
 static bool warns;
 
