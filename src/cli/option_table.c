@@ -1,4 +1,5 @@
-#include <stddef.h>
+/* The words and the shapes are stored apart, since a pointer to each word would double the size. */
+#include <string.h>
 
 #include "cli/options.h"
 
@@ -7,122 +8,42 @@
 #define CREWS (TALK | FOR_RUN | FOR_CHECK)
 #define ALL 0xFF
 
-#define IN(field, type) offsetof(Options, field), OPTION_##type
+#define OPTION(name, argument, preset, help, ...) name "\0" argument "\0" preset "\0" help "\0"
+static const char words[] =
+#include "cli/option_list.h"
+	;
+#undef OPTION
 
-/* clang-format off */
-const Option option_table[] = {
-	{ "api", "openai|anthropic|responses", "", "The route's dialect",
-	  IN(api, CHOICE), WORK },
-	{ "base-url", "URL", "", "The route, in place of OPENAI_BASE_URL or ANTHROPIC_BASE_URL",
-	  IN(base_url, TEXT), WORK },
-	{ "model", "NAME", "", "The model, sent as it is written",
-	  IN(model, TEXT), WORK | FOR_CHECK, 'm' },
-	{ "key-file", "FILE", "", "Read the route's key from a file",
-	  IN(key_file, PATH), WORK },
-	{ "header", "'NAME: VALUE'", "", "Add a header to each request to the route",
-	  IN(headers, TEXTS), WORK },
-	{ "temperature", "X", "", "Sampling temperature",
-	  IN(temperature, TEXT), WORK },
-	{ "max-tokens", "N", "", "Most tokens in one reply",
-	  IN(max_tokens, COUNT), WORK },
-	{ "reasoning-effort", "LEVEL", "", "How hard to think, such as low or high",
-	  IN(effort, TEXT), WORK },
-	{ "extra-body", "JSON", "", "More fields for each request's body",
-	  IN(extra_body, TEXT), WORK },
-	{ "stream", "", "", "Ask the route to stream; on when printing to a terminal",
-	  IN(stream, SWITCH), WORK },
-	{ "tool-calls", "native|text", "native", "How the model calls tools",
-	  IN(tool_calls, CHOICE), WORK },
-	{ "retries", "N", "2", "Resends of one request",
-	  IN(retries, COUNT), WORK },
-	{ "ca-file", "FILE", "", "Trust these certificates (PEM or DER) and no others",
-	  IN(ca_file, PATH), WORK },
-	{ "cert-time", "DATE", "", "Check certificates as of this date, not by the clock",
-	  IN(cert_time, TEXT), WORK },
-
-	{ "timeout", "S", "", "Deadline for everything: 600 for a turn, none for run",
-	  IN(timeout_ms, SECONDS), WORK | FOR_SESSIONS },
-	{ "max-iter", "N", "25", "Tool rounds before the answer is demanded",
-	  IN(max_iter, COUNT), WORK },
-	{ "max-total-tokens", "N", "", "Start no request once this many tokens are spent",
-	  IN(max_total_tokens, COUNT), WORK },
-	{ "jobs", "N", "8", "Tool calls, async tasks or rows at once",
-	  IN(jobs, COUNT), WORK, 'j' },
-
-	{ "sessions", "DIR", "", "Where transcripts and checkpoints are kept",
-	  IN(sessions, PATH), WORK | FOR_SESSIONS },
-	{ "save", "", "1", "Keep the turn; --no-save writes nothing",
-	  IN(save, SWITCH), WORK },
-	{ "system", "FILE", "", "Instructions in place of the default agent's",
-	  IN(system, PATH), TALK | FOR_DOCTOR },
-	{ "replay", "messages|text", "messages", "Send history as messages, or as one task's text",
-	  IN(replay, CHOICE), TALK | FOR_DOCTOR },
-	{ "history", "summary|trim", "summary", "What becomes of history that does not fit",
-	  IN(history, CHOICE), TALK | FOR_DOCTOR },
-	{ "history-bytes", "N", "262144", "History is replayed whole up to this size",
-	  IN(history_bytes, COUNT), TALK | FOR_DOCTOR },
-
-	{ "tools", "A,B", "", "Built-in tools, or none; else get_working_folder,run_shell",
-	  IN(tools, TEXT), WORK },
-	{ "tool", "FILE", "", "Add a command tool",
-	  IN(tool_files, PATHS), WORK },
-	{ "mcp-config", "FILE", "", "Add the tools of these MCP servers",
-	  IN(mcp_files, PATHS), WORK },
-	{ "tool-timeout", "S", "60", "Deadline for one tool call",
-	  IN(tool_timeout_ms, SECONDS), WORK },
-	{ "sandbox", "off|read-only|workdir", "off", "Have the kernel confine the tools",
-	  IN(sandbox, CHOICE), WORK },
-	{ "allow-read", "PATH", "", "Let tools read this too",
-	  IN(allow_read, PATHS), WORK },
-	{ "allow-write", "PATH", "", "Let tools write this too",
-	  IN(allow_write, PATHS), WORK },
-	{ "allow-net", "", "", "Let sandboxed tools use the network",
-	  IN(allow_net, SWITCH), WORK },
-	{ "allow-private", "", "", "Let fetch_url reach loopback and private addresses",
-	  IN(allow_private, SWITCH), WORK },
-	{ "yes", "", "", "Never ask for approval or review",
-	  IN(yes, SWITCH), WORK, 'y' },
-
-	{ "crew", "DIR", "", "A crew project answers, in place of the default agent",
-	  IN(crew, PATH), TALK },
-	{ "message-input", "NAME", "", "The crew's input that the message fills",
-	  IN(message_input, TEXT), TALK },
-	{ "input", "NAME=VALUE", "", "A crew's input; NAME=@FILE reads it from a file",
-	  IN(input, TEXTS), CREWS, 'i' },
-	{ "inputs", "JSON", "", "A crew's inputs, as an object",
-	  IN(inputs, TEXT), CREWS },
-	{ "ignore-python", "", "", "Take the YAML for the whole crew, whatever crew.py adds",
-	  IN(ignore_python, SWITCH), CREWS },
-	{ "resume", "", "", "Reuse the tasks that an earlier run finished",
-	  IN(resume, SWITCH), FOR_RUN },
-	{ "each", "FILE", "", "Run once for each line of inputs in this JSONL file",
-	  IN(each, PATH), FOR_RUN },
-	{ "shard", "I/N", "", "With --each: only every Nth row, from row I (0 to N-1)",
-	  IN(shard, TEXT), FOR_RUN },
-
-	{ "session", "ID", "", "The session to start or continue",
-	  IN(session, TEXT), FOR_ASK | FOR_CHAT, 's' },
-	{ "continue", "", "", "Continue the latest session of ask or chat",
-	  IN(resume_latest, SWITCH), FOR_ASK | FOR_CHAT, 'c' },
-	{ "question-file", "FILE", "", "Read the message from a file, as a host's runner",
-	  IN(question_file, PATH), FOR_ASK },
-	{ "older-than", "AGE", "", "What prune removes, such as 30d or 12h",
-	  IN(older_than, TEXT), FOR_SESSIONS },
-
-	{ "json", "", "", "Print JSON",
-	  IN(json, SWITCH), FOR_TURN | FOR_ASK | FOR_RUN | FOR_SESSIONS },
-	{ "exit-zero", "", "", "Exit with 0 once an answer or an error is printed",
-	  IN(exit_zero, SWITCH), WORK },
-	{ "trace", "FILE", "", "Append a JSON line for each request, tool call and task",
-	  IN(trace, PATH), WORK },
-	{ "verbose", "", "", "Show the same on standard error",
-	  IN(verbose, SWITCH), WORK, 'v' },
-	{ "help", "", "", "Show this help",
-	  IN(help, SWITCH), ALL, 'h' },
-	{ "version", "", "", "Show the version",
-	  IN(version, SWITCH), ALL },
-	{ 0 },
+#define OPTION(name, argument, preset, help, field, type, ...) \
+	{ offsetof(Options, field), OPTION_##type, __VA_ARGS__ },
+static const struct Shape {
+	uint16_t field;
+	uint8_t type, forms;
+	char letter;
+} shapes[] = {
+#include "cli/option_list.h"
 };
-/* clang-format on */
 
-_Static_assert(COUNT(option_table) <= OPTIONS_MAX, "Options.from is too short");
+Option option_table[COUNT(shapes) + 1];
+
+static const char *after(const char *word)
+{
+	return word + strlen(word) + 1;
+}
+
+void option_table_bind(Options *o)
+{
+	const char *next = words;
+	Option *option = option_table;
+	for (const struct Shape *shape = shapes; shape < shapes + COUNT(shapes); shape++, option++) {
+		option->name = next;
+		option->argument = after(option->name);
+		option->preset = after(option->argument);
+		option->help = after(option->preset);
+		option->value = (char *)o + shape->field;
+		option->type = shape->type;
+		option->forms = shape->forms;
+		option->letter = shape->letter;
+		next = after(option->help);
+	}
+}

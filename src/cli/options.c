@@ -11,6 +11,8 @@ typedef struct {
 	Options *o;
 	char **next;
 	const Fault *first_fault;
+	Str spelling; /* Of the flag or variable in hand, */
+	bool negated; /* and whether that has "no-" in it. */
 } Reader;
 
 static void note(Reader *r, const Fault *f)
@@ -18,35 +20,26 @@ static void note(Reader *r, const Fault *f)
 	r->first_fault = r->first_fault ? r->first_fault : f;
 }
 
-static const Option *find(Str name)
+OptionOrigin options_origin(const void *field)
 {
-	for (const Option *option = option_table; option->name; option++)
-		if (str_is(name, option->name))
-			return option;
-	return NULL;
+	const Option *option = option_table;
+	while (option->value != field)
+		option++;
+	return option->from;
 }
 
-bool options_given(const Options *o, const char *name)
+Str option_flag(Arena *a, const Option *option)
 {
-	return o->from[find(str_c(name)) - option_table] != FROM_PRESET;
+	bool off = option->type == OPTION_SWITCH && !*(bool *)option->value;
+	return str_fmt(a, "--%s%s", off ? "no-" : "", option->name);
 }
 
-bool options_flagged(const Options *o, const char *name)
-{
-	return o->from[find(str_c(name)) - option_table] == FROM_FLAG;
-}
-
-const void *option_value(const Options *o, const Option *option)
-{
-	return (const char *)o + option->field;
-}
-
-Str option_variable(Arena *a, Str name)
+Str option_variable(Arena *a, const Option *option)
 {
 	Buf variable = { .a = a };
 	buf_add_c(&variable, "CREW_");
-	for (size_t i = 0; i < name.n; i++)
-		buf_byte(&variable, (char)(name.p[i] == '-' ? '_' : name.p[i] - 'a' + 'A'));
+	for (const char *c = option->name; *c; c++)
+		buf_byte(&variable, (char)(*c == '-' ? '_' : *c - 'a' + 'A'));
 	return buf_str(&variable);
 }
 
@@ -61,12 +54,12 @@ static bool is_choice(const Option *option, Str text)
 }
 
 /* NULL, or what the value should have been. */
-static const char *store(Arena *a, Options *o, const Option *option, Str text)
+static const char *store(Reader *r, const Option *option, Str text)
 {
-	void *field = (char *)o + option->field;
+	void *field = option->value;
 	switch ((OptionType)option->type) {
 	case OPTION_SWITCH:
-		*(bool *)field = str_among(text, "1 true");
+		*(bool *)field = str_among(text, "1 true") != r->negated;
 		return str_among(text, "0 1 false true") ? NULL : "0 or 1";
 	case OPTION_COUNT:
 		return str_to_int(text, field) && *(int64_t *)field >= 0 ? NULL : "a whole number";
@@ -76,39 +69,31 @@ static const char *store(Arena *a, Options *o, const Option *option, Str text)
 		               : "a number of seconds above 0";
 	case OPTION_TEXTS:
 	case OPTION_PATHS:
-		PUSH(a, (StrList *)field, text);
-		return text.n ? NULL : option->argument;
-	case OPTION_CHOICE:
-		*(Str *)field = text;
-		return is_choice(option, text) ? NULL : option->argument;
-	case OPTION_TEXT:
-	case OPTION_PATH:
+		PUSH(r->a, (StrList *)field, text);
 		break;
+	default:
+		*(Str *)field = text;
 	}
-	*(Str *)field = text;
-	return text.n ? NULL : option->argument;
+	bool fits = option->type == OPTION_CHOICE ? is_choice(option, text) : text.n > 0;
+	return fits ? NULL : option->argument;
 }
 
-static void set(Reader *r, const Option *option, Str spelling, Str text)
+static void set(Reader *r, const Option *option, Str text)
 {
-	const char *wanted = store(r->a, r->o, option, text);
+	const char *wanted = store(r, option, text);
 	if (wanted)
-		note(r, fault(r->a, FAULT_USAGE, "%.*s takes %s, not '%.*s'", FMT(spelling), wanted,
+		note(r, fault(r->a, FAULT_USAGE, "%.*s takes %s, not '%.*s'", FMT(r->spelling), wanted,
 		              FMT(text)));
 }
 
 /* A switch is also known by its name after "no-", which turns it over. */
-static const Option *find_spelled(Str name, bool *negated)
+static Option *find(Reader *r, Str name)
 {
-	*negated = str_eat(&name, "no-");
-	const Option *option = find(name);
-	return option && (!*negated || option->type == OPTION_SWITCH) ? option : NULL;
-}
-
-static void set_switch(Reader *r, const Option *option, Str spelling, Str text, bool negated)
-{
-	set(r, option, spelling, text);
-	*((bool *)r->o + option->field) ^= negated;
+	r->negated = str_eat(&name, "no-");
+	for (Option *option = option_table; option->name; option++)
+		if (str_is(name, option->name) && (!r->negated || option->type == OPTION_SWITCH))
+			return option;
+	return NULL;
 }
 
 /* ---- Flags ---- */
@@ -122,56 +107,62 @@ static const Fault *unknown(Arena *a, Str flag)
 			suggest_try(&best, str_fmt(a, "no-%s", option->name));
 	}
 	if (best.word.n)
-		return fault(a, FAULT_USAGE, "there is no option %.*s; did you mean --%.*s?",
-		             FMT(flag), FMT(best.word));
+		return fault(a, FAULT_USAGE, "there is no option %.*s; did you mean --%.*s?", FMT(flag), FMT(best.word));
 	return fault(a, FAULT_USAGE, "there is no option %.*s; see crew --help", FMT(flag));
 }
 
-static const Option *find_letter(char letter)
+static Option *find_letter(char letter)
 {
-	const Option *option = option_table;
+	Option *option = option_table;
 	while (option->name && option->letter != letter)
 		option++;
 	return option->name ? option : NULL;
 }
 
 /* A key given as a header must not stay in /proc/PID/cmdline. */
-static Str taken_from_argv(Reader *r, const Option *option, Str value)
+static void take_from_argv(Reader *r, Str *value)
 {
-	if (option->field != offsetof(Options, headers))
-		return value;
-	Str copy = str_copy(r->a, value);
+	*value = str_copy(r->a, *value);
 	memset(r->next[-1], 0, strlen(r->next[-1]));
-	return copy;
 }
 
 static void read_flag(Reader *r, Str word)
 {
-	Str flag = str_head(word, 2), value = str_skip(word, 2);
-	bool negated = false, is_long = str_is(flag, "--");
-	bool attached = is_long ? str_cut(word, "=", &flag, &value) : value.n > 0;
-	const Option *option =
-		is_long ? find_spelled(str_skip(flag, 2), &negated) : find_letter(word.p[1]);
-	if (!option || (!is_long && attached && option->type == OPTION_SWITCH)) {
-		note(r, unknown(r->a, is_long ? flag : word));
+	Str value = str_skip(word, 2);
+	bool attached = value.n, is_long = word.p[1] == '-';
+	Option *option = find_letter(word.p[1]);
+	r->spelling = word;
+	r->negated = false;
+	if (is_long) {
+		attached = str_cut(word, "=", &r->spelling, &value);
+		option = find(r, str_skip(r->spelling, 2));
+	} else if (option && !(attached && option->type == OPTION_SWITCH)) {
+		r->spelling.n = 2;
+	} else {
+		option = NULL;
+	}
+	if (!option) {
+		note(r, unknown(r->a, r->spelling));
 		return;
 	}
-	r->o->from[option - option_table] = FROM_FLAG;
-	if (option->type == OPTION_SWITCH)
-		set_switch(r, option, flag, attached ? value : S("1"), negated);
-	else if (attached || (*r->next && strcmp(*r->next, "--") != 0))
-		set(r, option, flag,
-		    taken_from_argv(r, option, attached ? value : str_c(*r->next++)));
-	else
-		note(r, fault(r->a, FAULT_USAGE, "%.*s needs a value: %s", FMT(flag),
-		              option->argument));
+	option->from = FROM_FLAG;
+	if (!attached && option->type == OPTION_SWITCH) {
+		value = S("1");
+	} else if (!attached && *r->next && strcmp(*r->next, "--") != 0) {
+		value = str_c(*r->next++);
+	} else if (!attached) {
+		note(r, fault(r->a, FAULT_USAGE, "%.*s needs a value: %s", FMT(r->spelling), option->argument));
+		return;
+	}
+	if (option->value == &r->o->headers && value.n)
+		take_from_argv(r, &value);
+	set(r, option, value);
 }
 
-static bool dashes_follow(char **words)
+/* Is there still a SESSION to come in these words, besides a MESSAGE? */
+static bool session_follows(char **words)
 {
-	while (*words && strcmp(*words, "--") != 0)
-		words++;
-	return *words;
+	return words[0] && (words[1] || strcmp(words[0], "--") == 0);
 }
 
 /* Options end at `--`, and in the engine form at SESSION. */
@@ -180,74 +171,65 @@ static void read_words(Reader *r, VerbForm *form_of)
 	Options *o = r->o;
 	for (bool options_over = false; *r->next;) {
 		Str word = str_c(*r->next++);
-		if (options_over) {
-			PUSH(r->a, &o->words, word);
-		} else if (str_is(word, "--")) {
+		bool is_first = !options_over && !o->verb.n;
+		if (!options_over && str_is(word, "--")) {
 			options_over = o->dashes = true;
-		} else if (word.n > 1 && word.p[0] == '-') {
+		} else if (!options_over && word.n > 1 && word.p[0] == '-') {
 			read_flag(r, word);
-		} else if (!o->verb.n && r->first_fault && dashes_follow(r->next) &&
-		           !form_of(word)) {
-			continue; /* The value of a mistyped option, and not SESSION. */
-		} else if (!o->verb.n && form_of(word)) {
+		} else if (is_first && form_of(word)) {
 			o->verb = word;
+		} else if (is_first && r->first_fault && session_follows(r->next)) {
+			continue; /* The value of a mistyped option, perhaps a key, and not SESSION. */
 		} else {
 			PUSH(r->a, &o->words, word);
-			options_over = !o->verb.n;
+			options_over |= is_first;
 		}
 	}
 }
 
 /* ---- Variables ---- */
 
-static const Option *option_of_variable(Str variable, bool *negated)
+static Option *option_of_variable(Reader *r)
 {
-	char name[32];
-	if (variable.n > sizeof name)
-		return NULL;
-	for (size_t i = 0; i < variable.n; i++)
-		name[i] = (char)(variable.p[i] == '_' ? '-' : char_lower(variable.p[i]));
-	return find_spelled((Str){ name, variable.n }, negated);
+	Buf name = { .a = r->a };
+	for (size_t i = sizeof "CREW_" - 1; i < r->spelling.n; i++)
+		buf_byte(&name, (char)(r->spelling.p[i] == '_' ? '-' : char_lower(r->spelling.p[i])));
+	return find(r, buf_str(&name));
 }
 
-static void read_variable(Reader *r, Str variable, unsigned form)
+static void read_variable(Reader *r, unsigned form)
 {
-	bool negated;
-	const Option *option = option_of_variable(str_skip(variable, sizeof "CREW_" - 1), &negated);
-	Str text = env_value(variable);
+	Option *option = option_of_variable(r);
+	Str text = env_value(r->spelling);
 	/* CREW_VERSION and CREW_HELP are likelier to be somebody's own than meant for us. */
 	if (!option || !text.n || !(option->forms & form) || option->forms & FOR_OTHERS ||
-	    r->o->from[option - option_table] == FROM_FLAG)
+	    option->from == FROM_FLAG)
 		return;
-	r->o->from[option - option_table] = FROM_VARIABLE;
+	option->from = FROM_VARIABLE;
 	char separator = option->type == OPTION_PATHS   ? ':'
 	                 : option->type == OPTION_TEXTS ? '\n'
 	                                                : '\0';
-	if (option->type == OPTION_SWITCH)
-		set_switch(r, option, variable, text, negated);
-	else
-		for (Str item; str_next(&text, separator, &item);)
-			if (item.n)
-				set(r, option, variable, item);
+	for (Str item; str_next(&text, separator, &item);)
+		if (item.n)
+			set(r, option, item);
 }
 
 const Fault *options_read(Arena *a, char **argv, VerbForm *form_of, Options *o)
 {
 	Reader r = { a, o, argv + (*argv != NULL) };
+	option_table_bind(o);
 	for (const Option *option = option_table; option->name; option++)
 		if (*option->preset)
-			store(a, o, option, str_c(option->preset));
+			store(&r, option, str_c(option->preset));
 	read_words(&r, form_of);
 	unsigned form = o->verb.n ? form_of(o->verb) : FOR_TURN;
-	for (char **entry = environ; entry && *entry; entry++) {
-		Str variable, value;
-		if (strncmp(*entry, "CREW_", 5) == 0 &&
-		    str_cut(str_c(*entry), "=", &variable, &value))
-			read_variable(&r, variable, form);
-	}
+	Str value;
+	for (char **entry = environ; entry && *entry; entry++)
+		if (strncmp(*entry, "CREW_", 5) == 0 && str_cut(str_c(*entry), "=", &r.spelling, &value))
+			read_variable(&r, form);
+	Str form_name = str_or(o->verb, S("SESSION MESSAGE"));
 	for (const Option *option = option_table; option->name; option++)
-		if (o->from[option - option_table] == FROM_FLAG && !(option->forms & form))
-			note(&r, fault(a, FAULT_USAGE, "--%s does not go with %.*s", option->name,
-			               FMT(str_or(o->verb, S("SESSION MESSAGE")))));
+		if (option->from == FROM_FLAG && !(option->forms & form))
+			note(&r, fault(a, FAULT_USAGE, "--%s does not go with %.*s", option->name, FMT(form_name)));
 	return r.first_fault;
 }

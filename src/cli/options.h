@@ -28,50 +28,53 @@ typedef enum {
 	OPTION_PATHS,   /* StrList: repeatable; in its variable, joined by ':' */
 } OptionType;
 
+typedef enum { FROM_PRESET, FROM_VARIABLE, FROM_FLAG } OptionOrigin;
+
 typedef struct {
 	const char *name, *argument, *preset, *help;
-	uint16_t field; /* An offset into Options. */
-	uint8_t type, forms;
+	void *value; /* Its field in Options. */
+	uint8_t type, forms, from;
 	char letter;
 } Option;
 
-#define OPTIONS_MAX 64
-
 typedef struct {
+	Str verb;      /* Empty in the engine form. */
+	StrList words; /* What is left: SESSION and MESSAGE, or the verb's arguments. */
+	bool dashes;   /* `--` was given. */
+
+	bool stream, save, exit_zero, allow_net, allow_private, yes, verbose, json, resume_latest;
+	bool ignore_python, resume, help, version;
+
+	Str sessions, session, question_file, each, shard, older_than, trace, inputs;
+	StrList input;
+
 	Str api, base_url, model, key_file, temperature, effort, extra_body, tool_calls;
 	Str ca_file, cert_time;
 	StrList headers;
 	int64_t max_tokens, retries;
 
-	Str system, replay, history, sessions, crew, message_input;
+	Str system, replay, history, crew, message_input;
 	int64_t timeout_ms, history_bytes, max_iter, jobs, max_total_tokens;
 
 	Str tools, sandbox;
 	StrList tool_files, mcp_files, allow_read, allow_write;
 	int64_t tool_timeout_ms;
-
-	Str trace, session, question_file, inputs, each, shard, older_than;
-	StrList input;
-
-	bool stream, save, exit_zero, allow_net, allow_private, yes, verbose, json, resume_latest;
-	bool ignore_python, resume, help, version;
-
-	Str verb;      /* Empty in the engine form. */
-	StrList words; /* What is left: SESSION and MESSAGE, or the verb's arguments. */
-	bool dashes;   /* `--` was given. */
-	enum { FROM_PRESET, FROM_VARIABLE, FROM_FLAG } from[OPTIONS_MAX]; /* By row of the table. */
 } Options;
 
-extern const Option option_table[]; /* Ends with a NULL name. */
+/* A process has one set of options, and the table describes that one. It ends with a NULL name. */
+extern Option option_table[];
+void option_table_bind(Options *o);
+
+
 
 /* The FOR_ value of a verb; 0 if the word is none. */
 typedef unsigned VerbForm(Str word);
 
 /* It reads on past a fault, so that --exit-zero and SESSION count even then. */
 MUST_CHECK const Fault *options_read(Arena *a, char **argv, VerbForm *form_of, Options *o);
-bool options_given(const Options *o, const char *name); /* By flag or by variable. */
-bool options_flagged(const Options *o, const char *name);
-Str option_variable(Arena *a, Str name); /* "tool-timeout" gives "CREW_TOOL_TIMEOUT". */
-const void *option_value(const Options *o, const Option *option);
+/* Where the value of this field of Options came from. */
+OptionOrigin options_origin(const void *field);
+Str option_flag(Arena *a, const Option *option);     /* "--save", or "--no-save" if it is off. */
+Str option_variable(Arena *a, const Option *option); /* "CREW_TOOL_TIMEOUT" */
 
 #endif

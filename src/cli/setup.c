@@ -65,7 +65,7 @@ static const Fault *read_tuning(Arena *a, const Options *o, Tuning *tuning)
 /* The envelope is printed whole, so only plain output gains from a stream. */
 static bool streams(const Options *o)
 {
-	return options_given(o, "stream")
+	return options_origin(&o->stream) != FROM_PRESET
 	               ? o->stream
 	               : o->verb.n && !o->json && !o->question_file.n && isatty(STDOUT_FILENO);
 }

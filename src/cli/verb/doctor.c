@@ -53,17 +53,12 @@ static bool fails(const char *topic, const Fault *f, const char *advice)
 }
 
 /* Names alone: a value may be a key. */
-static void list_options(Arena *a, const Options *o)
+static void list_options(Arena *a)
 {
 	Buf given = { .a = a };
-	for (const Option *option = option_table; option->name; option++) {
-		bool off = option->type == OPTION_SWITCH && !*(const bool *)option_value(o, option);
-		if (o->from[option - option_table] == FROM_FLAG)
-			buf_join(&given, ", ",
-			         str_fmt(a, "--%s%s", off ? "no-" : "", option->name));
-		if (o->from[option - option_table] == FROM_VARIABLE)
-			buf_join(&given, ", ", option_variable(a, str_c(option->name)));
-	}
+	for (const Option *option = option_table; option->name; option++)
+		if (option->from != FROM_PRESET)
+			buf_join(&given, ", ", (option->from == FROM_FLAG ? option_flag : option_variable)(a, option));
 	ok("options", str_or(buf_str(&given), S("all are at their defaults")));
 }
 
@@ -172,7 +167,7 @@ const Fault *doctor_main(Arena *a, Options *o, Outcome *outcome)
 	visit.a = a;
 	visit.o = o;
 	visit.deadline = setup_deadline(o);
-	list_options(a, o);
+	list_options(a);
 	bool routed = !fails("route", check_route(a, &options, &route, &url), "");
 	fails("sessions", check_sessions(a, o),
 	      "; give --sessions a writable folder, or use --no-save");

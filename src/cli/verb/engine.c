@@ -17,81 +17,63 @@ static Str own_path(Arena *a)
 	             : path_absolute(a, str_c((const char *)getauxval(AT_EXECFN)));
 }
 
-static Str flag(Arena *a, const Option *option, bool negated)
+static void add_argument(Buf *out, Str argument)
 {
-	return str_fmt(a, "--%s%s", negated ? "no-" : "", option->name);
+	JsonWriter w = { .out.a = out->a };
+	json_put_str(&w, NULL, argument);
+	buf_join(out, ",", buf_str(&w.out));
 }
 
-static void put_pair(JsonWriter *w, const Option *option, Str value)
+static void add_pair(Buf *out, const Option *option, Str value)
 {
-	Arena *a = w->out.a;
 	Str name, file;
 	if (option->type == OPTION_PATH || option->type == OPTION_PATHS)
-		value = path_absolute(a, value);
-	if (str_is(str_c(option->name), "input") && str_cut(value, "=", &name, &file) &&
-	    str_eat(&file, "@") && !str_starts(file, "@")) {
-		file = path_absolute(a, file);
-		value = str_fmt(a, "%.*s=@%.*s", FMT(name), FMT(file));
+		value = path_absolute(out->a, value);
+	if (str_is(S("input"), option->name) && str_cut(value, "=@", &name, &file) &&
+	    !str_has(name, "=") && !str_starts(file, "@")) {
+		file = path_absolute(out->a, file);
+		value = str_fmt(out->a, "%.*s=@%.*s", FMT(name), FMT(file));
 	}
-	json_put_str(w, NULL, flag(a, option, false));
-	json_put_str(w, NULL, value);
+	add_argument(out, option_flag(out->a, option));
+	add_argument(out, value);
 }
 
-static void put_option(JsonWriter *w, const Options *o, const Option *option)
+static void add_option(Buf *out, const Option *option)
 {
-	Arena *a = w->out.a;
-	const void *value = option_value(o, option);
-	const StrList *list = value;
-	switch ((OptionType)option->type) {
-	case OPTION_SWITCH:
-		json_put_str(w, NULL, flag(a, option, !*(const bool *)value));
-		break;
-	case OPTION_COUNT:
-		put_pair(w, option, str_fmt(a, "%lld", (long long)*(const int64_t *)value));
-		break;
-	case OPTION_SECONDS:
-		put_pair(w, option, str_thousandths(a, *(const int64_t *)value));
-		break;
-	case OPTION_TEXTS:
-	case OPTION_PATHS:
+	const StrList *list = option->value;
+	const int64_t *number = option->value;
+	if (option->type == OPTION_SWITCH)
+		add_argument(out, option_flag(out->a, option));
+	else if (option->type == OPTION_COUNT)
+		add_pair(out, option, str_fmt(out->a, "%lld", (long long)*number));
+	else if (option->type == OPTION_SECONDS)
+		add_pair(out, option, str_thousandths(out->a, *number));
+	else if (option->type != OPTION_TEXTS && option->type != OPTION_PATHS)
+		add_pair(out, option, *(const Str *)option->value);
+	else
 		for (size_t i = 0; i < list->n; i++)
-			put_pair(w, option, list->at[i]);
-		break;
-	case OPTION_TEXT:
-	case OPTION_PATH:
-	case OPTION_CHOICE:
-		put_pair(w, option, *(const Str *)value);
-		break;
-	}
+			add_pair(out, option, list->at[i]);
 }
 
-static void put_arguments(JsonWriter *w, const char *key, const Options *o, Str sessions,
-                          const char *session)
+/* As JSON strings with commas between. The dialect must reach the turn, however it was given. */
+static const char *arguments_of(Arena *a, const Options *o, Str sessions)
 {
-	json_open(w, key, '[');
+	Buf out = { .a = a };
 	for (const Option *option = option_table; option->name; option++)
-		if (o->from[option - option_table] == FROM_FLAG &&
-		    !str_among(str_c(option->name), "sessions exit-zero"))
-			put_option(w, o, option);
-	const char *const rest[] = { "--sessions",  str_z(w->out.a, sessions),
-		                     "--exit-zero", "--",
-		                     session,       "{message}" };
-	for (size_t i = 0; i < COUNT(rest); i++)
-		json_put_c(w, NULL, rest[i]);
-	json_close(w, ']');
+		if ((option->value == &o->api ? o->api.n > 0 : option->from == FROM_FLAG) &&
+		    option->value != &o->sessions && option->value != &o->exit_zero)
+			add_option(&out, option);
+	add_argument(&out, S("--sessions"));
+	add_argument(&out, path_absolute(a, sessions));
+	buf_fmt(&out, ",\"--exit-zero\",\"--\"");
+	return out.p;
 }
 
-static void put_proxy(JsonWriter *w, const Options *o)
+static const char *quoted(Arena *a, Str text)
 {
-	Arena *a = w->out.a;
-	const char *prefix = str_is(o->api, "anthropic") ? "ANTHROPIC" : "OPENAI";
-	json_open(w, "proxy", '{');
-	json_put_str(w, "shape", str_or(o->api, S("openai")));
-	json_put_str(w, "baseUrlEnv", str_fmt(a, "%s_BASE_URL", prefix));
-	json_put_str(w, "keyEnv", str_fmt(a, "%s_API_KEY", prefix));
-	json_put_str(w, "modelEnv", str_fmt(a, "%s_MODEL", prefix));
-	json_put_str(w, "model", str_or(o->model, S("<route>|<provider model>")));
-	json_close(w, '}');
+	Buf out = { .a = a };
+	add_argument(&out, text);
+	return str_z(a, buf_str(&out));
 }
 
 /* The host would meet these faults on every turn, so they are told now. */
@@ -117,24 +99,18 @@ const Fault *engine_main(Arena *a, Options *o, Outcome *outcome)
 	Store store;
 	TRY(check(a, o));
 	TRY(store_find(a, o->sessions, false, &store));
-	Str sessions = path_absolute(a, store.folder);
-	/* The dialect must reach the turn, even if it was given by its variable. */
-	for (const Option *option = option_table; option->name; option++)
-		if (o->api.n && option_value(o, option) == &o->api)
-			o->from[option - option_table] = FROM_FLAG;
-	JsonWriter w = { .out.a = a };
-	json_open(&w, NULL, '{');
-	json_put_c(&w, "type", "process");
-	json_put_str(&w, "file", own_path(a));
-	json_put_bool(&w, "nativeSession", true);
-	put_arguments(&w, "argsNew", o, sessions, "");
-	put_arguments(&w, "argsResume", o, sessions, "{sessionId}");
-	json_put_c(&w, "replyField", "result");
-	json_put_c(&w, "sessionIdField", "session_id");
-	json_put_bool(&w, "approve", false);
-	json_put_str(&w, "workdir", path_absolute(a, S(".")));
-	put_proxy(&w, o);
-	json_close(&w, '}');
-	outcome->result = secret_scrub(a, json_pretty(a, json_try(a, buf_str(&w.out))));
+	const char *arguments = arguments_of(a, o, store.folder);
+	const char *vendor = str_is(o->api, "anthropic") ? "ANTHROPIC" : "OPENAI";
+	Str definition = str_fmt(a,
+		"{\"type\":\"process\",\"file\":%s,\"nativeSession\":true,"
+		"\"argsNew\":[%s,\"\",\"{message}\"],"
+		"\"argsResume\":[%s,\"{sessionId}\",\"{message}\"],"
+		"\"replyField\":\"result\",\"sessionIdField\":\"session_id\",\"approve\":false,"
+		"\"workdir\":%s,\"proxy\":{\"shape\":%s,\"baseUrlEnv\":\"%s_BASE_URL\","
+		"\"keyEnv\":\"%s_API_KEY\",\"modelEnv\":\"%s_MODEL\",\"model\":%s}}",
+		quoted(a, own_path(a)), arguments, arguments, quoted(a, path_absolute(a, S("."))),
+		quoted(a, str_or(o->api, S("openai"))), vendor, vendor, vendor,
+		quoted(a, str_or(o->model, S("<route>|<provider model>"))));
+	outcome->result = secret_scrub(a, json_pretty(a, json_try(a, definition)));
 	return NULL;
 }

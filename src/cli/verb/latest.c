@@ -16,7 +16,8 @@ static Str read_note(Arena *a, const Store *store)
 const Fault *latest_choose(Arena *a, const Options *o, Str *id)
 {
 	Store store;
-	bool named = options_flagged(o, "session"), continued = options_flagged(o, "continue");
+	bool named = options_origin(&o->session) == FROM_FLAG;
+	bool continued = options_origin(&o->resume_latest) == FROM_FLAG;
 	*id = o->session;
 	if (named && continued && o->resume_latest)
 		return fault(a, FAULT_USAGE, "give -s ID or -c, not both");

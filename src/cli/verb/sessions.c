@@ -223,7 +223,7 @@ const Fault *sessions_main(Arena *a, Options *o, Outcome *outcome)
 	Request r = { o, .deadline = setup_deadline(o), .page.out.a = a };
 	Str name = o->words.n ? o->words.at[0] : S("list");
 	size_t words = MAX(o->words.n, 1) - 1;
-	if (options_flagged(o, "older-than") && !str_is(name, "prune"))
+	if (options_origin(&o->older_than) == FROM_FLAG && !str_is(name, "prune"))
 		return fault(a, FAULT_USAGE, "--older-than goes with prune");
 	for (const struct Action *action = actions; action < actions + COUNT(actions); action++) {
 		if (!str_is(name, action->name) || words < action->least_words ||
