@@ -432,6 +432,11 @@ Json *json_new(Arena *a, JsonKind kind, Str text)
 	return value;
 }
 
+Json *json_object(Arena *a)
+{
+	return json_new(a, JSON_OBJECT, S(""));
+}
+
 Json *json_alias(Arena *a, const Json *value)
 {
 	Json *alias = NEW(a, Json, 1);
@@ -446,6 +451,12 @@ void json_append(Json *container, Str key, Json *value)
 	*(container->last ? &container->last->next : &container->first) = value;
 	container->last = value;
 	container->count++;
+}
+
+void json_append_all(Arena *a, Json *container, const Json *from)
+{
+	JSON_EACH (item, from)
+		json_append(container, item->key, json_alias(a, item));
 }
 
 /* ---- Writing ---- */

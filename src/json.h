@@ -58,8 +58,10 @@ int64_t json_int(const Json *value, int64_t otherwise); /* Whole numbers only: 3
 
 /* Making trees. A value stands in one container only. */
 Json *json_new(Arena *a, JsonKind kind, Str text);
+Json *json_object(Arena *a);
 Json *json_alias(Arena *a, const Json *value); /* For a second container; it shares its items. */
-void json_append(Json *container, Str key, Json *value); /* An array ignores the key. */
+void json_append(Json *container, Str key, Json *value);           /* An array ignores the key. */
+void json_append_all(Arena *a, Json *container, const Json *from); /* Aliases of its items. */
 
 /*
  * Writing, compactly: `JsonWriter w = { .out.a = a };`, then buf_str(&w.out). Commas are

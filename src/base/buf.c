@@ -3,6 +3,11 @@
 #include <limits.h>
 #include <string.h>
 
+Buf buf_new(Arena *a)
+{
+	return (Buf){ .a = a };
+}
+
 char *buf_reserve(Buf *b, size_t more)
 {
 	if (more >= b->room - b->n) {
@@ -148,6 +153,21 @@ void buf_drop(Buf *b, size_t n)
 Str buf_str(const Buf *b)
 {
 	return (Str){ b->p ? b->p : "", b->n };
+}
+
+void str_push(Arena *a, StrList *list, Str s)
+{
+	PUSH(a, list, s);
+}
+
+Str str_join(Arena *a, const StrList *list, const char *separator)
+{
+	Buf b = buf_new(a);
+	for (size_t i = 0; i < list->n; i++) {
+		buf_add_c(&b, i ? separator : "");
+		buf_add(&b, list->at[i]);
+	}
+	return buf_str(&b);
 }
 
 Str str_fmt(Arena *a, const char *format, ...)

@@ -12,6 +12,7 @@ typedef struct {
 	size_t n, room;
 } Buf;
 
+Buf buf_new(Arena *a);                  /* The same as { .a = a }, in less code. */
 char *buf_reserve(Buf *b, size_t more); /* Room after the end; add what you fill to b->n. */
 void buf_add(Buf *b, Str s);
 void buf_add_c(Buf *b, const char *z);
@@ -31,6 +32,8 @@ Str str_thousandths(Arena *a, int64_t value); /* 1500 is "1.5". */
 Str str_copy(Arena *a, Str s);
 Str str_lower(Arena *a, Str s); /* ASCII only. */
 char *str_z(Arena *a, Str s);   /* A copy with a final NUL, for a system call. Paths: path_z. */
-void str_sort(StrList *list);   /* By bytes. */
+void str_push(Arena *a, StrList *list, Str s);
+Str str_join(Arena *a, const StrList *list, const char *separator);
+void str_sort(StrList *list); /* By bytes. */
 
 #endif

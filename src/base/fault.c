@@ -14,7 +14,7 @@
 		va_end(args);           \
 	} while (0)
 
-static const Fault *make(FaultKind kind, const Buf *text)
+const Fault *fault_of(FaultKind kind, const Buf *text)
 {
 	Fault *f = NEW(text->a, Fault, 1);
 	*f = (Fault){ kind, buf_str(text) };
@@ -25,7 +25,7 @@ const Fault *fault(Arena *a, FaultKind kind, const char *fmt, ...)
 {
 	Buf text = { .a = a };
 	FORMAT_INTO(&text, fmt);
-	return make(kind, &text);
+	return fault_of(kind, &text);
 }
 
 const Fault *fault_errno(Arena *a, FaultKind kind, const char *fmt, ...)
@@ -35,7 +35,7 @@ const Fault *fault_errno(Arena *a, FaultKind kind, const char *fmt, ...)
 	Buf text = { .a = a };
 	FORMAT_INTO(&text, fmt);
 	buf_fmt(&text, ": %c%s", words[1] == '/' ? words[0] : char_lower(words[0]), words + 1);
-	const Fault *f = make(error == ENOMEM ? FAULT_LIMIT : kind, &text);
+	const Fault *f = fault_of(error == ENOMEM ? FAULT_LIMIT : kind, &text);
 	errno = error;
 	return f;
 }
@@ -47,7 +47,7 @@ const Fault *fault_in(Arena *a, const Fault *cause, const char *fmt, ...)
 	Buf text = { .a = a };
 	FORMAT_INTO(&text, fmt);
 	buf_join(&text, ": ", cause->text);
-	return make(cause->kind, &text);
+	return fault_of(cause->kind, &text);
 }
 
 const Fault *fault_keep(Arena *a, const Fault *f)
@@ -63,7 +63,7 @@ const Fault *fault_as(Arena *a, FaultKind kind, const Fault *f)
 		f->kind == FAULT_TIMEOUT || f->kind == FAULT_INTERRUPTED || f->kind == FAULT_LIMIT;
 	Buf text = { .a = a };
 	buf_add(&text, f->text);
-	return make(stays ? f->kind : kind, &text);
+	return fault_of(stays ? f->kind : kind, &text);
 }
 
 const Fault *fault_limit(Arena *a, Str what, size_t limit)
@@ -135,5 +135,5 @@ const Fault *fault_at(Arena *a, Source source, const char *at, const char *fmt, 
 	FORMAT_INTO(&text, fmt);
 	if (placed)
 		add_excerpt(&text, before, after);
-	return make(FAULT_CONFIG, &text);
+	return fault_of(FAULT_CONFIG, &text);
 }

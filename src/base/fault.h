@@ -40,6 +40,7 @@ typedef struct Fault {
 #define NEVER_NULL __attribute__((returns_nonnull))
 
 MUST_CHECK NEVER_NULL PRINTF(3) const Fault *fault(Arena *a, FaultKind kind, const char *fmt, ...);
+MUST_CHECK NEVER_NULL const Fault *fault_of(FaultKind kind, const Buf *text); /* In its arena. */
 /* Ends the text with ": " and errno in words. errno is left as it was. */
 MUST_CHECK NEVER_NULL PRINTF(3) const Fault *fault_errno(Arena *a, FaultKind kind, const char *fmt,
                                                          ...);

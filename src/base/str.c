@@ -119,6 +119,13 @@ size_t str_find_nocase(Str s, Str part)
 	return s.n;
 }
 
+Str str_take(Str *s, size_t n)
+{
+	Str taken = str_head(*s, n);
+	*s = str_skip(*s, n);
+	return taken;
+}
+
 bool str_eat(Str *s, const char *prefix)
 {
 	Str start = str_c(prefix);

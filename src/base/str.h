@@ -46,6 +46,7 @@ size_t str_find(Str s, Str part);            /* The first offset, or s.n. */
 size_t str_find_nocase(Str s, Str part);
 
 /* Taking apart. */
+Str str_take(Str *s, size_t n);                /* The first n bytes, which *s loses. */
 bool str_eat(Str *s, const char *prefix);      /* Drops the prefix, if it is there. */
 Str str_take_until(Str *s, const char *stops); /* Up to the first of these characters. */
 /* Splits at the first separator. Without one: false, all in *before and nothing in *after. */
