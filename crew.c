@@ -10,7 +10,7 @@
 #include "base/secret.h"
 #include "base/wait.h"
 #include "cli/setup.h"
-#include "cli/suggest.h"
+
 #include "cli/term/screen.h"
 #include "cli/term/status.h"
 #include "cli/term/terminal.h"
@@ -21,57 +21,19 @@
 static Arena memory;
 static Outcome outcome;
 
-static const Fault *version_main(Arena *a, Options *o, Outcome *out)
-{
-	(void)a, (void)o;
-	out->result = S("crew " CREW_VERSION);
-	return NULL;
-}
-
-const Verb verb_table[] = {
-	{ "ask", "[MESSAGE] [-]", "Answer one message; - adds standard input to it", FOR_ASK,
-	  ask_main },
-	{ "chat", "", "Talk, turn after turn", FOR_CHAT, chat_main },
-	{ "run", "[DIR]", "Run a crew project and print its result", FOR_RUN, run_main },
-	{ "check", "[DIR]", "Show what a crew project will do, offline", FOR_CHECK, check_main },
-	{ "new", "DIR", "Start a crew project", FOR_OTHERS, new_main },
-	{ "sessions", "[ACTION]", "Transcripts: list, show ID, rm ID..., or prune", FOR_SESSIONS,
-	  sessions_main },
-	{ "doctor", "", "Try the set-up step by step, and say what is wrong", FOR_DOCTOR,
-	  doctor_main },
-	{ "engine", "", "Print a host's definition for crew, with these options", FOR_TURN,
-	  engine_main },
-	{ "help", "[COMMAND]", "Show a command's options and examples", FOR_OTHERS, help_main },
-	{ "version", "", "Show the version", FOR_OTHERS, version_main },
-	{ "serve", "", "", FOR_OTHERS },
-	{ "flow", "", "", FOR_OTHERS },
-	{ 0 },
-};
-
-static const Verb *find_verb(Str word)
-{
-	for (const Verb *verb = verb_table; verb->name; verb++)
-		if (str_is(word, verb->name))
-			return verb;
-	return NULL;
-}
-
 static unsigned form_of(Str word)
 {
-	return find_verb(word) ? find_verb(word)->form : 0;
+	const Verb *verb = verb_find(word);
+	return verb ? verb->form : 0;
 }
 
 /* ---- The engine form: crew [OPTIONS] [--] SESSION MESSAGE ---- */
 
 static const Fault *not_a_verb(Arena *a, Str word, const char *otherwise)
 {
-	Suggestion best = suggest_for(word);
-	for (const Verb *verb = verb_table; verb->name; verb++)
-		if (verb->main)
-			suggest_try(&best, str_c(verb->name));
-	if (best.word.n)
-		return fault(a, FAULT_USAGE, "'%.*s' is not a command; did you mean 'crew %.*s'?",
-		             FMT(word), FMT(best.word));
+	Str near = verb_suggest(word);
+	if (near.n)
+		otherwise = str_fmt(a, "did you mean 'crew %.*s'?", FMT(near)).p;
 	return fault(a, FAULT_USAGE, "'%.*s' is not a command; %s", FMT(word), otherwise);
 }
 
@@ -117,7 +79,7 @@ static const Fault *dispatch(Arena *a, char **argv)
 	env_hide(S("CREW_HEADER"));
 	if (!(argv[0] && argv[1]) && isatty(STDOUT_FILENO))
 		o.verb = S("help");
-	const Verb *verb = find_verb(o.version ? S("version") : o.help ? S("help") : o.verb);
+	const Verb *verb = verb_find(o.version ? S("version") : o.help ? S("help") : o.verb);
 	outcome.exit_zero = o.exit_zero;
 	outcome.as_envelope = !verb || (o.json && verb->form & (FOR_ASK | FOR_RUN));
 	if (!verb)

@@ -35,7 +35,8 @@ void option_table_bind(Options *o)
 {
 	const char *next = words;
 	Option *option = option_table;
-	for (const struct Shape *shape = shapes; shape < shapes + COUNT(shapes); shape++, option++) {
+	for (const struct Shape *shape = shapes; shape < shapes + COUNT(shapes);
+	     shape++, option++) {
 		option->name = next;
 		option->argument = after(option->name);
 		option->preset = after(option->argument);

@@ -36,7 +36,7 @@ Str option_flag(Arena *a, const Option *option)
 
 Str option_variable(Arena *a, const Option *option)
 {
-	Buf variable = { .a = a };
+	Buf variable = buf_new(a);
 	buf_add_c(&variable, "CREW_");
 	for (const char *c = option->name; *c; c++)
 		buf_byte(&variable, (char)(*c == '-' ? '_' : *c - 'a' + 'A'));
@@ -69,7 +69,7 @@ static const char *store(Reader *r, const Option *option, Str text)
 		               : "a number of seconds above 0";
 	case OPTION_TEXTS:
 	case OPTION_PATHS:
-		PUSH(r->a, (StrList *)field, text);
+		str_push(r->a, (StrList *)field, text);
 		break;
 	default:
 		*(Str *)field = text;
@@ -82,8 +82,8 @@ static void set(Reader *r, const Option *option, Str text)
 {
 	const char *wanted = store(r, option, text);
 	if (wanted)
-		note(r, fault(r->a, FAULT_USAGE, "%.*s takes %s, not '%.*s'", FMT(r->spelling), wanted,
-		              FMT(text)));
+		note(r, fault(r->a, FAULT_USAGE, "%.*s takes %s, not '%.*s'", FMT(r->spelling),
+		              wanted, FMT(text)));
 }
 
 /* A switch is also known by its name after "no-", which turns it over. */
@@ -107,7 +107,8 @@ static const Fault *unknown(Arena *a, Str flag)
 			suggest_try(&best, str_fmt(a, "no-%s", option->name));
 	}
 	if (best.word.n)
-		return fault(a, FAULT_USAGE, "there is no option %.*s; did you mean --%.*s?", FMT(flag), FMT(best.word));
+		return fault(a, FAULT_USAGE, "there is no option %.*s; did you mean --%.*s?",
+		             FMT(flag), FMT(best.word));
 	return fault(a, FAULT_USAGE, "there is no option %.*s; see crew --help", FMT(flag));
 }
 
@@ -151,7 +152,8 @@ static void read_flag(Reader *r, Str word)
 	} else if (!attached && *r->next && strcmp(*r->next, "--") != 0) {
 		value = str_c(*r->next++);
 	} else if (!attached) {
-		note(r, fault(r->a, FAULT_USAGE, "%.*s needs a value: %s", FMT(r->spelling), option->argument));
+		note(r, fault(r->a, FAULT_USAGE, "%.*s needs a value: %s", FMT(r->spelling),
+		              option->argument));
 		return;
 	}
 	if (option->value == &r->o->headers && value.n)
@@ -179,9 +181,10 @@ static void read_words(Reader *r, VerbForm *form_of)
 		} else if (is_first && form_of(word)) {
 			o->verb = word;
 		} else if (is_first && r->first_fault && session_follows(r->next)) {
-			continue; /* The value of a mistyped option, perhaps a key, and not SESSION. */
+			continue; /* The value of a mistyped option, perhaps a key, and not SESSION.
+			           */
 		} else {
-			PUSH(r->a, &o->words, word);
+			str_push(r->a, &o->words, word);
 			options_over |= is_first;
 		}
 	}
@@ -191,9 +194,10 @@ static void read_words(Reader *r, VerbForm *form_of)
 
 static Option *option_of_variable(Reader *r)
 {
-	Buf name = { .a = r->a };
+	Buf name = buf_new(r->a);
 	for (size_t i = sizeof "CREW_" - 1; i < r->spelling.n; i++)
-		buf_byte(&name, (char)(r->spelling.p[i] == '_' ? '-' : char_lower(r->spelling.p[i])));
+		buf_byte(&name,
+		         (char)(r->spelling.p[i] == '_' ? '-' : char_lower(r->spelling.p[i])));
 	return find(r, buf_str(&name));
 }
 
@@ -225,11 +229,13 @@ const Fault *options_read(Arena *a, char **argv, VerbForm *form_of, Options *o)
 	unsigned form = o->verb.n ? form_of(o->verb) : FOR_TURN;
 	Str value;
 	for (char **entry = environ; entry && *entry; entry++)
-		if (strncmp(*entry, "CREW_", 5) == 0 && str_cut(str_c(*entry), "=", &r.spelling, &value))
+		if (strncmp(*entry, "CREW_", 5) == 0 &&
+		    str_cut(str_c(*entry), "=", &r.spelling, &value))
 			read_variable(&r, form);
 	Str form_name = str_or(o->verb, S("SESSION MESSAGE"));
 	for (const Option *option = option_table; option->name; option++)
 		if (option->from == FROM_FLAG && !(option->forms & form))
-			note(&r, fault(a, FAULT_USAGE, "--%s does not go with %.*s", option->name, FMT(form_name)));
+			note(&r, fault(a, FAULT_USAGE, "--%s does not go with %.*s", option->name,
+			               FMT(form_name)));
 	return r.first_fault;
 }

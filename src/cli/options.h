@@ -65,8 +65,6 @@ typedef struct {
 extern Option option_table[];
 void option_table_bind(Options *o);
 
-
-
 /* The FOR_ value of a verb; 0 if the word is none. */
 typedef unsigned VerbForm(Str word);
 

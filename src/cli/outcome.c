@@ -12,38 +12,47 @@ void outcome_of_kickoff(Outcome *outcome, const Kickoff *k)
 	outcome->usage = k->meter.usage;
 	outcome->tasks = k->results;
 	outcome->task_count = k->results ? k->project.tasks.n : 0;
-	outcome->result = k->last ? k->last->output : S("");
-	outcome->truncated = k->last && k->last->truncated;
+	if (k->last) {
+		outcome->result = k->last->output;
+		outcome->truncated = k->last->truncated;
+	}
 }
 
 static Str complaint(Arena *a, const Outcome *outcome)
 {
-	Buf text = { .a = a };
 	size_t calls = outcome->tool_calls;
-	buf_fmt(&text, "crew: %.*s", FMT(outcome->fault->text));
-	if (calls)
-		buf_fmt(&text, " (%zu tool call%s had already run)", calls, calls > 1 ? "s" : "");
-	return secret_scrub(a, buf_str(&text));
+	const char *format = calls ? "crew: %.*s (%zu tool call%s had already run)" : "crew: %.*s";
+	return str_fmt(a, format, FMT(outcome->fault->text), calls, calls > 1 ? "s" : "");
 }
 
-static void put_usage(JsonWriter *w, Usage usage)
+void outcome_put_text(JsonWriter *w, const char *key, Str text)
+{
+	json_put_str(w, key, secret_scrub(w->out.a, text));
+}
+
+void outcome_put_tokens(JsonWriter *w, const Usage *usage)
+{
+	json_put_int(w, "prompt_tokens", usage->prompt);
+	json_put_int(w, "completion_tokens", usage->completion);
+	json_put_int(w, "cached_prompt_tokens", usage->cached);
+}
+
+static void put_usage(JsonWriter *w, const Usage *usage)
 {
 	json_open(w, "usage", '{');
-	json_put_int(w, "prompt_tokens", usage.prompt);
-	json_put_int(w, "completion_tokens", usage.completion);
-	json_put_int(w, "cached_prompt_tokens", usage.cached);
-	json_put_int(w, "total_tokens", usage.prompt + usage.completion);
-	json_put_int(w, "successful_requests", usage.requests);
+	outcome_put_tokens(w, usage);
+	json_put_int(w, "total_tokens", usage->prompt + usage->completion);
+	json_put_int(w, "successful_requests", usage->requests);
 	json_close(w, '}');
 }
 
 static void put_task(JsonWriter *w, const TaskResult *task)
 {
 	json_open(w, NULL, '{');
-	json_put_str(w, "name", task->name);
-	json_put_str(w, "agent", task->agent);
-	json_put_str(w, "output", task->output);
-	put_usage(w, task->usage);
+	outcome_put_text(w, "name", task->name);
+	outcome_put_text(w, "agent", task->agent);
+	outcome_put_text(w, "output", task->output);
+	put_usage(w, &task->usage);
 	if (task->resumed)
 		json_put_bool(w, "resumed", true);
 	if (task->truncated)
@@ -56,13 +65,13 @@ Str outcome_envelope(Arena *a, const Outcome *outcome)
 	const Fault *f = outcome->fault;
 	JsonWriter w = { .out.a = a };
 	json_open(&w, NULL, '{');
-	json_put_str(&w, "result", f ? complaint(a, outcome) : outcome->result);
-	json_put_str(&w, "session_id", secret_scrub(a, outcome->session_id));
+	outcome_put_text(&w, "result", f ? complaint(a, outcome) : outcome->result);
+	outcome_put_text(&w, "session_id", outcome->session_id);
 	json_put_bool(&w, "is_error", f);
 	if (f)
 		json_put_c(&w, "error", fault_name(f->kind));
 	if (!f || outcome->usage.requests)
-		put_usage(&w, outcome->usage);
+		put_usage(&w, &outcome->usage);
 	if (outcome->truncated)
 		json_put_bool(&w, "truncated", true);
 	if (outcome->unsaved_reply.n)
@@ -83,31 +92,34 @@ Str outcome_envelope(Arena *a, const Outcome *outcome)
 
 static int status_of(const Outcome *outcome)
 {
+	const Fault *f = outcome->fault;
 	if (outcome->exit_zero)
 		return 0;
-	if (fault_is(outcome->fault, FAULT_INTERRUPTED))
+	if (!f)
+		return outcome->status;
+	if (f->kind == FAULT_INTERRUPTED)
 		return 128 + (outcome->signal_number ? outcome->signal_number : SIGINT);
-	if (fault_is(outcome->fault, FAULT_USAGE) || fault_is(outcome->fault, FAULT_CONFIG))
-		return 2;
-	return outcome->fault ? 1 : outcome->status;
+	return f->kind == FAULT_USAGE || f->kind == FAULT_CONFIG ? 2 : 1;
 }
 
-static bool print_plainly(Arena *a, const Outcome *outcome)
+static bool print_answer(Arena *a, const Outcome *outcome)
 {
+	if (outcome->as_envelope)
+		return file_write_all(STDOUT_FILENO, outcome->envelope.n
+		                                             ? outcome->envelope
+		                                             : outcome_envelope(a, outcome));
 	Str answer = outcome->fault ? outcome->unsaved_reply : outcome->result;
-	bool printed =
-		!answer.n || outcome->result_shown || terminal_line(a, STDOUT_FILENO, answer);
-	if (outcome->fault)
-		terminal_line(a, STDERR_FILENO, complaint(a, outcome));
-	return printed;
+	return !answer.n || outcome->result_shown || terminal_line(a, STDOUT_FILENO, answer);
 }
 
 int outcome_print(Arena *a, const Outcome *outcome)
 {
-	if (!outcome->as_envelope)
-		return print_plainly(a, outcome) ? status_of(outcome) : 1;
-	Str envelope = outcome->envelope.n ? outcome->envelope : outcome_envelope(a, outcome);
-	return file_write_all(STDOUT_FILENO, envelope) ? status_of(outcome) : 1;
+	bool printed = print_answer(a, outcome);
+	/* Whoever mistyped a command should not have to read JSON to learn it. */
+	if (outcome->fault && (!outcome->as_envelope ||
+	                       (outcome->fault->kind == FAULT_USAGE && isatty(STDERR_FILENO))))
+		terminal_line(a, STDERR_FILENO, complaint(a, outcome));
+	return printed ? status_of(outcome) : 1;
 }
 
 int outcome_print_exhausted(const Outcome *outcome)
@@ -118,14 +130,12 @@ int outcome_print_exhausted(const Outcome *outcome)
 	Str id = str_made_of(outcome->session_id, "._@:+=-") ? str_head(outcome->session_id, 128)
 	                                                     : S("");
 	Buf text = { .p = line, .room = sizeof line }; /* It fits, so it needs no arena. */
-	buf_add_c(&text, "crew: out of memory\n");
-	if (outcome->as_envelope) {
-		text.n = 0;
-		buf_fmt(&text,
-		        "{\"result\":\"crew: out of memory\",\"session_id\":\"%.*s\","
-		        "\"is_error\":true,\"error\":\"limit\"}\n",
-		        FMT(id));
-	}
+	buf_fmt(&text,
+	        outcome->as_envelope
+	                ? "{\"result\":\"crew: out of memory\",\"session_id\":\"%.*s\","
+	                  "\"is_error\":true,\"error\":\"limit\"}\n"
+	                : "crew: out of memory\n",
+	        FMT(id));
 	bool printed = file_write_all(outcome->as_envelope ? STDOUT_FILENO : STDERR_FILENO,
 	                              buf_str(&text));
 	return !(printed && outcome->exit_zero);

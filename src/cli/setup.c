@@ -8,6 +8,7 @@
 #include "base/secret.h"
 #include "cli/term/terminal.h"
 #include "cli/trace.h"
+#include "format/index.h"
 #include "tool/mcp/mcp.h"
 
 static int64_t timeout_ms(const Options *o)
@@ -28,26 +29,26 @@ const Fault *setup_blame_deadline(Arena *a, const Options *o, Deadline deadline,
 	return fault(a, FAULT_TIMEOUT, "%.*s (--timeout is %.*s s)", FMT(f->text), FMT(seconds));
 }
 
-static const Fault *read_object(Arena *a, Str option, Str text, Json **object)
+static const Fault *read_object(Arena *a, const char *option, const Str *text, Json **object)
 {
 	*object = NULL;
-	if (!text.n)
+	if (!text->n)
 		return NULL;
-	TRY(fault_as(a, FAULT_USAGE, json_parse(a, (Source){ option, text }, object)));
+	TRY(fault_as(a, FAULT_USAGE, json_parse(a, (Source){ str_c(option), *text }, object)));
 	return json_is(*object, JSON_OBJECT)
 	               ? NULL
-	               : fault(a, FAULT_USAGE, "%.*s takes a JSON object", FMT(option));
+	               : fault(a, FAULT_USAGE, "%s takes a JSON object", option);
 }
 
 static const Fault *read_tuning(Arena *a, const Options *o, Tuning *tuning)
 {
 	Json *extra;
-	Str temperature = str_fmt(a, "%s%.*s", str_starts(o->temperature, ".") ? "0" : "",
-	                          FMT(o->temperature));
+	Str temperature =
+		str_fmt(a, str_starts(o->temperature, ".") ? "0%.*s" : "%.*s", FMT(o->temperature));
 	if (temperature.n && !json_is(json_try(a, temperature), JSON_NUMBER))
 		return fault(a, FAULT_USAGE, "--temperature takes a number, not '%.*s'",
 		             FMT(o->temperature));
-	TRY(read_object(a, S("--extra-body"), o->extra_body, &extra));
+	TRY(read_object(a, "--extra-body", &o->extra_body, &extra));
 	JSON_EACH (field, extra)
 		if (str_among(field->key, ROUTE_OWN_FIELDS))
 			return fault(a, FAULT_USAGE, "--extra-body cannot set '%.*s'",
@@ -88,9 +89,10 @@ const Fault *setup_route(Arena *a, const Options *o, RouteOptions *route)
 	return read_tuning(a, o, &route->tuning);
 }
 
-const Fault *setup_workplace(Arena *a, const Options *o, HttpSettings http, Workplace *place)
+const Fault *setup_workplace(Arena *a, const Options *o, Outfit *outfit)
 {
-	*place = (Workplace){
+	TRY(setup_route(a, o, &outfit->route));
+	outfit->place = (Workplace){
 		.sandbox = str_is(o->sandbox, "off")       ? SANDBOX_OFF
 		           : str_is(o->sandbox, "workdir") ? SANDBOX_WORKDIR
 		                                           : SANDBOX_READ_ONLY,
@@ -99,7 +101,7 @@ const Fault *setup_workplace(Arena *a, const Options *o, HttpSettings http, Work
 		.allow_read = o->allow_read,
 		.allow_write = o->allow_write,
 		.timeout_ms = o->tool_timeout_ms,
-		.http = http,
+		.http = outfit->route.http,
 	};
 	if (o->jobs < 1 || o->jobs > JOBS_MAX)
 		return fault(a, FAULT_USAGE, "--jobs takes a number from 1 to %d", JOBS_MAX);
@@ -132,8 +134,7 @@ static const Fault *accept_unseen(Arena *a, Str task, Str answer, Str *feedback)
 const Fault *setup_outfit(Arena *a, const Options *o, Str tools, Deadline deadline, Outfit *outfit)
 {
 	*outfit = (Outfit){ .max_iter = o->max_iter, .review = o->yes ? accept_unseen : NULL };
-	TRY(setup_route(a, o, &outfit->route));
-	TRY(setup_workplace(a, o, outfit->route.http, &outfit->place));
+	TRY(setup_workplace(a, o, outfit));
 	jobs_limit((size_t)o->jobs);
 	TRY(trace_start(a, o));
 	terminal_attend(o, outfit);
@@ -141,8 +142,9 @@ const Fault *setup_outfit(Arena *a, const Options *o, Str tools, Deadline deadli
 	return gather_tools(a, o, str_or(o->tools, tools), deadline, outfit);
 }
 
-const Fault *setup_project(Arena *a, const Options *o, Str folder, Project *project)
+const Fault *setup_project(Arena *a, const Options *o, Project *project)
 {
+	Str folder = o->crew.n ? o->crew : o->words.n ? o->words.at[0] : S(".");
 	TRY(project_load(a, folder, o->ignore_python, project));
 	JSON_EACH (variable, project->env)
 		if (str_ends(variable->key, "_API_KEY") || str_ends(variable->key, "_TOKEN"))
@@ -152,16 +154,24 @@ const Fault *setup_project(Arena *a, const Options *o, Str folder, Project *proj
 	return NULL;
 }
 
+const Fault *setup_count_words(Arena *a, const Options *o, size_t most, const char *takes)
+{
+	return o->words.n > most ? fault(a, FAULT_USAGE, "crew %.*s takes %s", FMT(o->verb), takes)
+	                         : NULL;
+}
+
 /* ---- Inputs ---- */
 
 Json *setup_merge_inputs(Arena *a, const Json *inputs, const Json *overriding)
 {
-	Json *merged = json_new(a, JSON_OBJECT, S(""));
-	JSON_EACH (input, inputs)
-		if (!json_member(overriding, input->key))
-			json_append(merged, input->key, json_alias(a, input));
+	Json *merged = json_object(a);
+	Index *overridden = NULL;
 	JSON_EACH (input, overriding)
-		json_append(merged, input->key, json_alias(a, input));
+		index_add(a, &overridden, input->key);
+	JSON_EACH (input, inputs)
+		if (!index_get(overridden, input->key))
+			json_append(merged, input->key, json_alias(a, input));
+	json_append_all(a, merged, overriding);
 	return merged;
 }
 
@@ -183,8 +193,8 @@ static const Fault *read_input(Arena *a, Str pair, Json *inputs)
 
 const Fault *setup_inputs(Arena *a, const Options *o, Json **inputs)
 {
-	Json *whole, *single = json_new(a, JSON_OBJECT, S(""));
-	TRY(read_object(a, S("--inputs"), o->inputs, &whole));
+	Json *whole, *single = json_object(a);
+	TRY(read_object(a, "--inputs", &o->inputs, &whole));
 	for (size_t i = 0; i < o->input.n; i++)
 		TRY(read_input(a, o->input.at[i], single));
 	*inputs = setup_merge_inputs(a, whole, single);

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/secret.h"
 #include "base/utf8.h"
-#include "json.h"
+#include "cli/outcome.h"
 
 #define MAX_RESULT 512
 
@@ -19,7 +19,7 @@ static Str session;
 enum { TIMED = 1, TOKENS = 2 };
 
 /* What each event and its parts are called. One with no name is not traced. */
-static const struct {
+static const struct Form {
 	char event[12], name[6], text[10];
 	uint8_t has;
 } forms[] = {
@@ -37,36 +37,34 @@ static const struct {
 static void put_text(JsonWriter *w, const char *key, Str text)
 {
 	if (text.n)
-		json_put_str(w, key, secret_scrub(w->out.a, text));
+		outcome_put_text(w, key, text);
 }
 
 static Str line_for(Arena *a, const Event *e)
 {
+	const struct Form *form = &forms[e->kind];
 	JsonWriter w = { .out.a = a };
 	const Json *arguments =
 		e->kind == EVENT_TOOL ? json_try(a, secret_scrub(a, e->text)) : NULL;
 	json_open(&w, NULL, '{');
 	json_put_str(&w, "time", date_text(a, date_now()));
 	put_text(&w, "session_id", session);
-	json_put_c(&w, "event", forms[e->kind].event);
-	put_text(&w, forms[e->kind].name, e->name);
+	json_put_c(&w, "event", form->event);
+	put_text(&w, form->name, e->name);
 	put_text(&w, "id", e->id);
 	if (arguments)
 		json_put(&w, "arguments", arguments);
 	else
-		put_text(&w, forms[e->kind].text,
+		put_text(&w, form->text,
 		         e->kind == EVENT_TOOL_DONE ? utf8_head(e->text, MAX_RESULT) : e->text);
 	if (e->kind == EVENT_TOOL_DONE)
 		json_put_int(&w, "bytes", (int64_t)e->text.n);
-	if (forms[e->kind].has & TIMED)
+	if (form->has & TIMED)
 		json_put_int(&w, "ms", e->ms);
-	if (forms[e->kind].has & TIMED && e->kind != EVENT_RETRY)
+	if (form->has & TIMED && e->kind != EVENT_RETRY)
 		json_put_bool(&w, "ok", !e->failed);
-	if (forms[e->kind].has & TOKENS) {
-		json_put_int(&w, "prompt_tokens", e->usage.prompt);
-		json_put_int(&w, "completion_tokens", e->usage.completion);
-		json_put_int(&w, "cached_prompt_tokens", e->usage.cached);
-	}
+	if (form->has & TOKENS)
+		outcome_put_tokens(&w, &e->usage);
 	json_close(&w, '}');
 	buf_byte(&w.out, '\n');
 	return buf_str(&w.out);

@@ -9,9 +9,11 @@
 static const Fault *prepare_agent(Arena *a, const Options *o, Deadline deadline, Engine *e)
 {
 	Source instructions = { .text = agent_default_persona(a) };
-	RouteOptions route;
-	TRY(setup_route(a, o, &route));
-	TRY(route_find(a, &route, NULL, &e->route)); /* First, so that no server starts in vain. */
+	if (options_origin(&o->input) == FROM_FLAG || options_origin(&o->inputs) == FROM_FLAG)
+		return fault(a, FAULT_USAGE, "inputs need --crew");
+	/* The route comes first, so that no server starts in vain. */
+	TRY(setup_route(a, o, &e->outfit.route));
+	TRY(route_find(a, &e->outfit.route, NULL, &e->route));
 	if (o->system.n)
 		TRY(file_read_text(a, o->system, PROJECT_MAX_FILE, &instructions));
 	e->system = str_trim(instructions.text);
@@ -22,7 +24,7 @@ static const Fault *find_message_input(Arena *a, const Options *o, Engine *e)
 {
 	StrList missing = project_missing_inputs(a, &e->project, e->inputs);
 	e->message_input = str_or(o->message_input, S("message"));
-	if (project_uses_input(&e->project, e->message_input))
+	if (project_uses_input(a, &e->project, e->message_input))
 		return NULL;
 	if (o->message_input.n)
 		return fault(a, FAULT_CONFIG, "the crew has no input {%.*s}",
@@ -31,25 +33,22 @@ static const Fault *find_message_input(Arena *a, const Options *o, Engine *e)
 		e->message_input = missing.at[0];
 		return NULL;
 	}
-	Buf names = { .a = a };
-	for (size_t i = 0; i < missing.n; i++)
-		buf_join(&names, ", ", missing.at[i]);
+	Str names = str_or(str_join(a, &missing, ", "), S("none"));
 	return fault(
 		a, FAULT_CONFIG,
 		"cannot tell which of the crew's inputs the message fills (without a value: %.*s): "
 		"use {message} in a task, or give --message-input NAME",
-		FMT(str_or(buf_str(&names), S("none"))));
+		FMT(names));
 }
 
 static const Fault *prepare_crew(Arena *a, const Options *o, Deadline deadline, Engine *e)
 {
 	Json *inputs;
 	if (o->system.n)
-		return fault(a, FAULT_USAGE,
-		             "--system is for the default agent, and does not go with --crew");
+		return fault(a, FAULT_USAGE, "--system does not go with --crew");
 	TRY(setup_inputs(a, o, &inputs));
 	e->inputs = inputs;
-	TRY(setup_project(a, o, o->crew, &e->project));
+	TRY(setup_project(a, o, &e->project));
 	TRY(find_message_input(a, o, e));
 	TRY(setup_outfit(a, o, S(""), deadline, &e->outfit));
 	bool routes_model_wins = route_names_a_model(&e->outfit.route);
@@ -60,7 +59,7 @@ static const Fault *prepare_crew(Arena *a, const Options *o, Deadline deadline, 
 
 const Fault *turn_prepare(Arena *a, const Options *o, Deadline deadline, Engine *engine)
 {
-	*engine = (Engine){ o };
+	engine->options = o;
 	TRY(o->crew.n ? prepare_crew(a, o, deadline, engine)
 	              : prepare_agent(a, o, deadline, engine));
 	return store_find(a, o->sessions, !o->save, &engine->store);
@@ -88,7 +87,7 @@ static const Fault *ask_agent(Arena *a, Engine *e, History *history, Str message
 static const Fault *ask_crew(Arena *a, Engine *e, History *history, Str message, Deadline deadline,
                              Outcome *outcome)
 {
-	Json *own = json_new(a, JSON_OBJECT, S(""));
+	Json *own = json_object(a);
 	json_append(own, e->message_input, json_new(a, JSON_STRING, message));
 	Kickoff k = { &e->cast, { .max_tokens = e->options->max_total_tokens }, deadline, history };
 	const Fault *f = kickoff_run(a, &k, setup_merge_inputs(a, e->inputs, own));

@@ -5,20 +5,19 @@
 #include "cli/options.h"
 #include "cli/outcome.h"
 
-/* What is set up once and serves any number of turns. It must stay where it is. */
+/* What is set up once and serves any number of turns. It starts zeroed, and must not move. */
 typedef struct {
 	const Options *options;
-	Store store;
-	Outfit outfit;
 	bool live; /* Set it to have streamed words reported. */
-	/* Who answers: the default agent, */
-	Route route;
-	Str system;
-	/* or a crew. */
-	Project project;
-	Cast cast;
+	Store store;
+	Str system; /* Of the default agent; or, for a crew: */
 	const Json *inputs;
 	Str message_input;
+	Project project;
+	Cast cast;
+
+	Outfit outfit;
+	Route route; /* The default agent's. */
 } Engine;
 
 MUST_CHECK const Fault *turn_prepare(Arena *a, const Options *o, Deadline deadline, Engine *engine);

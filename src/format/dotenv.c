@@ -9,16 +9,14 @@ static Str take_until(Str *s, const char *stops)
 	size_t n = 0;
 	while (n < s->n && !char_in(s->p[n], stops))
 		n++;
-	Str taken = str_head(*s, n);
-	*s = str_skip(*s, n);
-	return taken;
+	return str_take(s, n);
 }
 
 static bool take_blanks(Str *s)
 {
 	size_t before = s->n;
 	while (s->n && s->p[0] != '\n' && char_is_space(s->p[0]))
-		*s = str_skip(*s, 1);
+		str_take(s, 1);
 	return s->n < before;
 }
 
@@ -26,12 +24,12 @@ static bool take_blanks(Str *s)
 static bool take_quoted(Arena *a, Str *s, Str *value)
 {
 	static const char letters[] = "\\'\"abfnrtv", meanings[] = "\\'\"\a\b\f\n\r\t\v";
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	for (size_t i = 1; i < s->n; i++) {
 		char c = s->p[i];
 		if (c == s->p[0]) {
 			*value = buf_str(&out);
-			*s = str_skip(*s, i + 1);
+			str_take(s, i + 1);
 			return true;
 		}
 		if (c == '\\' && i + 1 < s->n &&
@@ -106,7 +104,7 @@ static bool expand(Buf *out, Str text, Index *known, size_t most)
 /* To python-dotenv a no-break space is white space, and no key, URL or model holds one. */
 static Str with_plain_spaces(Arena *a, Str text)
 {
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	for (Str before; text.n; buf_add_c(&out, text.n ? " " : "")) {
 		str_cut(text, "\xC2\xA0", &before, &text);
 		buf_add(&out, before);
@@ -119,12 +117,12 @@ const Fault *dotenv_parse(Arena *a, Source source, Json **values, Str *warning)
 	Index *known = NULL;
 	source.text = with_plain_spaces(a, source.text);
 	size_t room = source.text.n + DOTENV_MAX_EXPANDED;
-	*values = json_new(a, JSON_OBJECT, S(""));
+	*values = json_object(a);
 	*warning = S("");
 	for (Str rest = source.text, skipped; rest.n; str_next(&rest, '\n', &skipped)) {
 		const char *start = rest.p, *problem = NULL;
 		Str name = { 0 }, value = { 0 };
-		Buf expanded = { .a = a };
+		Buf expanded = buf_new(a);
 		if (!take_binding(a, &rest, &name, &value))
 			problem = "it is not NAME=VALUE";
 		else if (!expand(&expanded, value, known, room))

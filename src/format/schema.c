@@ -56,7 +56,7 @@ static bool refuse(Checker *c, const Place *place, const char *words, const Json
 {
 	if (c->trials)
 		return false;
-	Buf out = { .a = c->a };
+	Buf out = buf_new(c->a);
 	add_path(&out, place);
 	buf_add_c(&out, ": ");
 	for (; *words; words++) {
@@ -67,7 +67,7 @@ static bool refuse(Checker *c, const Place *place, const char *words, const Json
 		else
 			buf_byte(&out, *words);
 	}
-	c->fault = fault(c->a, FAULT_TASK, "%.*s", FMT(buf_str(&out)));
+	c->fault = fault_of(FAULT_TASK, &out);
 	return false;
 }
 
@@ -107,8 +107,7 @@ static bool check_type(Checker *c, const Json *type, const Place *place)
 	if (c->trials)
 		return false;
 	const char *article = str_is(name, "null") ? "" : char_in(name.p[0], "aio") ? "an " : "a ";
-	return refuse(c, place,
-	              str_z(c->a, str_fmt(c->a, "expected %s%.*s, not @", article, FMT(name))),
+	return refuse(c, place, str_fmt(c->a, "expected %s%.*s, not @", article, FMT(name)).p,
 	              NULL);
 }
 
@@ -140,21 +139,30 @@ typedef struct {
 	uint8_t kind;
 	int8_t wrong_side; /* Of the bound. */
 	bool exclusive;
-	char words[32];
 } Bound;
 
 static const Bound bounds[] = {
-	{ "minimum", JSON_NUMBER, -1, false, "expected at least #, not @" },
-	{ "maximum", JSON_NUMBER, 1, false, "expected at most #, not @" },
-	{ "exclusiveMinimum", JSON_NUMBER, -1, true, "expected more than #, not @" },
-	{ "exclusiveMaximum", JSON_NUMBER, 1, true, "expected less than #, not @" },
-	{ "minLength", JSON_STRING, -1, false, "expected at least # characters" },
-	{ "maxLength", JSON_STRING, 1, false, "expected at most # characters" },
-	{ "minItems", JSON_ARRAY, -1, false, "expected at least # items" },
-	{ "maxItems", JSON_ARRAY, 1, false, "expected at most # items" },
-	{ "minProperties", JSON_OBJECT, -1, false, "expected at least # properties" },
-	{ "maxProperties", JSON_OBJECT, 1, false, "expected at most # properties" },
+	{ "minimum", JSON_NUMBER, -1 },
+	{ "maximum", JSON_NUMBER, 1 },
+	{ "exclusiveMinimum", JSON_NUMBER, -1, true },
+	{ "exclusiveMaximum", JSON_NUMBER, 1, true },
+	{ "minLength", JSON_STRING, -1 },
+	{ "maxLength", JSON_STRING, 1 },
+	{ "minItems", JSON_ARRAY, -1 },
+	{ "maxItems", JSON_ARRAY, 1 },
+	{ "minProperties", JSON_OBJECT, -1 },
+	{ "maxProperties", JSON_OBJECT, 1 },
 };
+
+static const char *bound_in_words(Arena *a, const Bound *bound)
+{
+	static const char sides[2][2][10] = { { "at least", "at most" },
+		                              { "more than", "less than" } };
+	static const char units[][12] = { ", not @", " characters", " items", " properties" };
+	return str_fmt(a, "expected %s #%s", sides[bound->exclusive][bound->wrong_side > 0],
+	               units[bound->kind - JSON_NUMBER])
+	        .p;
+}
 
 static bool check_bound(Checker *c, const Bound *bound, const Json *limit, const Place *place)
 {
@@ -168,7 +176,7 @@ static bool check_bound(Checker *c, const Bound *bound, const Json *limit, const
 	int side = value->kind == JSON_NUMBER ? decimal_compare(value->text, limit->text)
 	                                      : (size > count) - (size < count);
 	return (side != bound->wrong_side && (side || !bound->exclusive)) ||
-	       refuse(c, place, bound->words, limit);
+	       (!c->trials && refuse(c, place, bound_in_words(c->a, bound), limit));
 }
 
 /* ---- Arrays and objects ---- */
@@ -263,7 +271,7 @@ static bool step_is(Str step, Str name)
 		bool escaped = step.n > 2 && step.p[0] == '%' &&
 		               char_hex(step.p[1]) * 16 + char_hex(step.p[2]) == (unsigned char)c;
 		if (escaped || (step.n && step.p[0] == c && c != '~'))
-			step = str_skip(step, escaped ? 3 : 1);
+			str_take(&step, escaped ? 3 : 1);
 		else if (!char_in(c, "~/") || !str_eat(&step, c == '~' ? "~0" : "~1"))
 			return false;
 	}

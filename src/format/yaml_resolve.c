@@ -6,9 +6,7 @@ static Str take_while(Str *s, const char *set)
 	size_t n = 0;
 	while (n < s->n && char_in(s->p[n], set))
 		n++;
-	Str taken = str_head(*s, n);
-	*s = str_skip(*s, n);
-	return taken;
+	return str_take(s, n);
 }
 
 static void add_digits(Buf *out, Str digits, bool drop_leading_zeros)
@@ -83,7 +81,7 @@ static bool spell_number(Buf *out, Str s, bool has_sign, int64_t *whole)
 	add_digits(out, take_while(&s, decimal), false);
 	if (!sixties && s.n > 2 && char_in(s.p[0], "eE") && char_in(s.p[1], "+-")) {
 		power = s;
-		s = str_skip(s, 2);
+		str_take(&s, 2);
 		take_while(&s, "0123456789");
 	}
 	buf_add(out, power);
@@ -92,22 +90,23 @@ static bool spell_number(Buf *out, Str s, bool has_sign, int64_t *whole)
 
 bool yaml_resolve(Arena *a, Json *scalar)
 {
-	static const char words[][48] = {
+	static const char words[][40] = {
 		[JSON_NULL] = "null Null NULL ~",
 		[JSON_FALSE] = "false False FALSE no No NO off Off OFF",
 		[JSON_TRUE] = "true True TRUE yes Yes YES on On ON",
 	};
-	Str s = scalar->text, word, rest;
+	Str s = scalar->text;
 	for (JsonKind kind = JSON_NULL; kind <= JSON_TRUE && s.n <= 5; kind++) {
 		if (str_among(s, words[kind])) {
-			str_cut(str_c(words[kind]), " ", &word, &rest);
-			*scalar = (Json){ kind, .text = word, .at = scalar->at };
+			scalar->kind = kind;
+			scalar->text =
+				(Str){ words[kind], kind == JSON_FALSE ? 5 : 4 }; /* The first. */
 			return true;
 		}
 	}
 	if (!s.n || !char_in(s.p[0], "+-.0123456789"))
 		return true;
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	bool negative = str_eat(&s, "-"), has_sign = negative || str_eat(&s, "+");
 	if (str_among(s, has_sign ? ".inf .Inf .INF" : ".inf .Inf .INF .nan .NaN .NAN"))
 		return false;

@@ -143,7 +143,7 @@ static const char *why_not_plain(const Yaml *y)
 Json *yaml_plain(Yaml *y, ptrdiff_t indent)
 {
 	const char *start = y->p, *line = y->line, *why = why_not_plain(y);
-	Buf out = { .a = y->a };
+	Buf out = buf_new(y->a);
 	if (why)
 		yaml_refuse(y, start, why);
 	/* Text is copied only if it has to be folded. `piece` is the start of what is not yet. */
@@ -218,7 +218,7 @@ static void take_escape(Yaml *y, Buf *out)
 Json *yaml_quoted(Yaml *y)
 {
 	const char *start = y->p++;
-	Buf out = { .a = y->a };
+	Buf out = buf_new(y->a);
 	while (!yaml_at_boundary(y)) {
 		const char *here = y->p;
 		if (char_is_space(*here)) {
@@ -283,7 +283,7 @@ Json *yaml_block(Yaml *y, ptrdiff_t indent)
 		y->line = y->p;
 	ptrdiff_t margin = MAX(indent, 0) + MAX(stated, 1);
 	size_t empty = take_margin(y, stated ? margin : PTRDIFF_MAX, &margin);
-	Buf out = { .a = y->a };
+	Buf out = buf_new(y->a);
 	bool broken = false, foldable = false; /* Of the line before. */
 	while (yaml_column(y) == margin && y->p < y->end) {
 		bool ordinary = *start == '>' && !at_blank(y);

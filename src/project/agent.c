@@ -3,40 +3,27 @@
 #include "base/secret.h"
 #include "project/loader.h"
 
-/* The text of the first of these keys that has any. */
-static Str text_of_any(Loader *l, const Json *object, const char *keys)
-{
-	Str rest = str_c(keys), key, text = { 0 };
-	while (!text.n && str_next(&rest, ' ', &key))
-		text = keys_text(l, object, str_z(l->a, key));
-	return text;
-}
-
 static void read_llm_object(Loader *l, const Json *object, LlmSpec *llm)
 {
 	llm->api_key = keys_text(l, object, "api_key");
 	secret_add(llm->api_key);
-	keys_check(l, PART_LLM, object);
-	llm->model = text_of_any(l, object, "model model_name deployment_name");
+	keys_read(l, PART_LLM, object, llm);
 	if (!llm->model.n)
-		report_problem(l, object->at, "%.*s has no %s", FMT(object->key), "model");
+		report_lack(l, object, "model");
 	Str provider = keys_text(l, object, "provider");
 	if (provider.n)
 		llm->model = str_fmt(l->a, "%.*s/%.*s", FMT(provider), FMT(llm->model));
-	llm->base_url = text_of_any(l, object, "base_url api_base endpoint");
-	llm->api_version = keys_text(l, object, "api_version");
+
 	llm->responses = str_is(keys_text(l, object, "api"), "responses");
-	llm->reasoning_effort = keys_text(l, object, "reasoning_effort");
-	llm->max_tokens = keys_count(l, object, "max_completion_tokens", 1,
-	                             keys_count(l, object, "max_tokens", 1, 0));
+
 	const Json *temperature = keys_value(l, object, "temperature", JSON_NUMBER);
 	if (temperature)
 		llm->temperature = temperature->text;
 	llm->headers = keys_value(l, object, "default_headers", JSON_OBJECT);
 	JSON_EACH (header, llm->headers)
 		if (header->kind != JSON_STRING)
-			report_problem(l, header->at, "%s must be %s", "a header", "text");
-	Json *extra = json_new(l->a, JSON_OBJECT, S(""));
+			report_must_be(l, header, "a header", "text");
+	Json *extra = json_object(l->a);
 	JSON_EACH (member, object)
 		if (json_present(member) && str_among(member->key, LLM_BODY_FIELDS))
 			json_append(extra, member->key, json_alias(l->a, member));
@@ -60,7 +47,7 @@ void spec_read_llm(Loader *l, const Json *object, const char *key, LlmSpec *llm)
 
 static Str builtin_for(Loader *l, Str name)
 {
-	Buf folded = { .a = l->a };
+	Buf folded = buf_new(l->a);
 	str_eat(&name, "crewai_tools:");
 	for (size_t i = 0; i < name.n; i++)
 		if (name.p[i] != '_')
@@ -81,8 +68,7 @@ static Str command_file(Loader *l, const Json *entry, Str name)
 	if (l->classic && !file_exists(l->a, file) && file_exists(l->a, beside_python))
 		file = beside_python;
 	if (!name.n || !str_made_of(name, "_-"))
-		report_problem(l, entry->at, "%s must be %s", "a custom tool's name",
-		               "letters, digits, _ or -");
+		report_must_be(l, entry, "a custom tool's name", "letters, digits, _ or -");
 	else if (!file_exists(l->a, file))
 		report_problem(
 			l, entry->at,
@@ -116,28 +102,23 @@ void spec_read_tools(Loader *l, const Json *object, ToolSpecs *tools)
 void spec_read_agent(Loader *l, Json *object, AgentSpec *agent)
 {
 	/* Put last, `settings` wins. */
-	const Json *settings = l->classic ? NULL : keys_value(l, object, "settings", JSON_OBJECT);
-	JSON_EACH (setting, settings)
-		json_append(object, setting->key, json_alias(l->a, setting));
-	keys_check(l, PART_AGENT, object);
+	if (!l->classic)
+		json_append_all(l->a, object, keys_value(l, object, "settings", JSON_OBJECT));
+	keys_read(l, PART_AGENT, object, agent);
 	keys_text(l, object, "type"); /* Refuses a Python class. */
 	agent->name = object->key;
-	agent->role = keys_required(l, object, "role");
-	agent->goal = keys_required(l, object, "goal");
-	agent->backstory = keys_required(l, object, "backstory");
+
 	spec_read_llm(l, object, "llm", &agent->llm);
 	spec_read_tools(l, object, &agent->tools);
 	const Json *mcps = keys_value(l, object, "mcps", JSON_ARRAY);
 	JSON_EACH (server, mcps)
 		if (server->kind == JSON_STRING && !str_has(server->text, "://") &&
 		    !str_starts(server->text, "${"))
-			report_problem(l, server->at, "%s must be %s", "an MCP server",
-			               "a URL or a command");
+			report_must_be(l, server, "an MCP server", "a URL or a command");
 	agent->mcps = json_first(mcps) ? mcps : NULL;
-	agent->max_iter = keys_count(l, object, "max_iter", 1, 0);
-	agent->max_rpm = keys_count(l, object, "max_rpm", 1, 0);
-	agent->max_time_ms = 1000 * keys_count(l, object, "max_execution_time", 1, 0);
-	agent->allow_delegation = keys_switch(l, object, "allow_delegation", false);
+
+	agent->max_time_ms = 1000 * keys_count(l, object, "max_execution_time");
+
 	agent->no_system_prompt = !keys_switch(l, object, "use_system_prompt", true);
 	if (keys_switch(l, object, "inject_date", false))
 		agent->date_format = str_or(keys_text(l, object, "date_format"), S("%Y-%m-%d"));

@@ -101,14 +101,14 @@ static const Json *value_of(Filler *f, Str name)
 
 static void fill_text(Filler *f, Str *text)
 {
-	Buf out = { .a = f->a };
+	Buf out = buf_new(f->a);
 	Str rest = *text, before, name;
 	while (take_placeholder(&rest, &before, &name)) {
 		const Json *value = value_of(f, name);
 		if (index_add(f->a, &f->seen, name)) {
-			PUSH(f->a, &f->used, name);
+			str_push(f->a, &f->used, name);
 			if (!value)
-				PUSH(f->a, &f->missing, name);
+				str_push(f->a, &f->missing, name);
 		}
 		if (!value || !f->writes || f->bytes > PROJECT_MAX_FILLED)
 			continue;
@@ -163,42 +163,39 @@ static void fill(Filler *f, const Project *project, const Json *inputs, Project 
 	filled->tasks.at = tasks;
 }
 
-static Filler survey(Arena *a, const Project *project, const Json *inputs)
+static const Filler *survey(Arena *a, const Project *project, const Json *inputs)
 {
-	Filler f = { a };
-	fill(&f, project, inputs, &(Project){ 0 });
+	Filler *f = NEW(a, Filler, 1);
+	f->a = a;
+	fill(f, project, inputs, NEW(a, Project, 1));
 	return f;
 }
 
 StrList project_inputs(Arena *a, const Project *project)
 {
-	return survey(a, project, NULL).used;
+	return survey(a, project, NULL)->used;
 }
 
 StrList project_missing_inputs(Arena *a, const Project *project, const Json *inputs)
 {
-	return survey(a, project, inputs).missing;
+	return survey(a, project, inputs)->missing;
 }
 
-bool project_uses_input(const Project *project, Str name)
+bool project_uses_input(Arena *a, const Project *project, Str name)
 {
-	Arena scratch = { 0 };
-	bool used = index_get(survey(&scratch, project, NULL).seen, name);
-	arena_free(&scratch);
-	return used;
+	return index_get(survey(a, project, NULL)->seen, name);
 }
 
 const Fault *project_fill(Arena *a, const Project *project, const Json *inputs, Project *filled)
 {
 	const TaskSpec *templates = project->tasks.at;
 	Filler f = { a, .writes = true };
-	Buf names = { .a = a };
+
 	fill(&f, project, inputs, filled);
-	for (size_t i = 0; i < f.missing.n; i++)
-		buf_join(&names, ", ", f.missing.at[i]);
+	Str names = str_join(a, &f.missing, ", ");
 	if (names.n)
 		return fault(a, FAULT_USAGE, "missing input%s: %.*s (give %s with -i NAME=VALUE)",
-		             f.missing.n > 1 ? "s" : "", FMT(buf_str(&names)),
+		             f.missing.n > 1 ? "s" : "", FMT(names),
 		             f.missing.n > 1 ? "each" : "it");
 	if (f.bytes > PROJECT_MAX_FILLED)
 		return fault_limit(a, S("the text that inputs add"), PROJECT_MAX_FILLED);
@@ -208,7 +205,8 @@ const Fault *project_fill(Arena *a, const Project *project, const Json *inputs, 
 			return fault(
 				a, FAULT_CONFIG,
 				"task %.*s: output_file '%.*s' is not a file below the working folder",
-				FMT(task->name), FMT(utf8_head(task->output_file, 200)));
+				FMT(task->name), (int)utf8_head(task->output_file, 200).n,
+				task->output_file.p);
 	}
 	return NULL;
 }

@@ -2,10 +2,57 @@
  */
 #include "project/loader.h"
 
+typedef enum {
+	FIELD_PROSE, /* Str: required, and kept as it is */
+	FIELD_TEXT,  /* Str: trimmed */
+	FIELD_SWITCH,
+	FIELD_FROM_0, /* int64_t */
+	FIELD_FROM_1,
+} FieldType;
+
+typedef struct {
+	char key[22];
+	uint8_t part : 4, type : 4, offset;
+} Field;
+
+#define AGENT(type, member) PART_AGENT, FIELD_##type, offsetof(AgentSpec, member)
+#define TASK(type, member) PART_TASK, FIELD_##type, offsetof(TaskSpec, member)
+#define LLM(type, member) PART_LLM, FIELD_##type, offsetof(LlmSpec, member)
+
+/* The keys that go straight into a spec. Of two with one member, the later wins. */
+static const Field fields[] = {
+	{ "role", AGENT(PROSE, role) },
+	{ "goal", AGENT(PROSE, goal) },
+	{ "backstory", AGENT(PROSE, backstory) },
+	{ "max_iter", AGENT(FROM_1, max_iter) },
+	{ "max_rpm", AGENT(FROM_1, max_rpm) },
+	{ "allow_delegation", AGENT(SWITCH, allow_delegation) },
+
+	{ "description", TASK(PROSE, description) },
+	{ "expected_output", TASK(PROSE, expected_output) },
+	{ "async_execution", TASK(SWITCH, async) },
+	{ "human_input", TASK(SWITCH, human_input) },
+	{ "markdown", TASK(SWITCH, markdown) },
+	{ "create_directory", TASK(SWITCH, create_directory) },
+	{ "guardrail_max_retries", TASK(FROM_0, guardrail_retries) },
+	{ "max_retries", TASK(FROM_0, guardrail_retries) },
+
+	{ "deployment_name", LLM(TEXT, model) },
+	{ "model_name", LLM(TEXT, model) },
+	{ "model", LLM(TEXT, model) },
+	{ "endpoint", LLM(TEXT, base_url) },
+	{ "api_base", LLM(TEXT, base_url) },
+	{ "base_url", LLM(TEXT, base_url) },
+	{ "api_version", LLM(TEXT, api_version) },
+	{ "reasoning_effort", LLM(TEXT, reasoning_effort) },
+	{ "max_tokens", LLM(FROM_1, max_tokens) },
+	{ "max_completion_tokens", LLM(FROM_1, max_tokens) },
+};
+
+/* All the other keys. */
 static const char *const vocabulary[][KEY_UNKNOWN] = {
 	[PART_AGENT] = {
-		[KEY_USED] = "role goal backstory llm tools mcps max_iter max_rpm max_execution_time "
-		             "allow_delegation use_system_prompt inject_date date_format settings type",
+		[KEY_USED] = "llm tools mcps max_execution_time use_system_prompt inject_date date_format settings type",
 		[KEY_IDLE] = "max_tokens max_retry_limit respect_context_window guardrail_max_retries "
 		             "allow_code_execution code_execution_mode max_reasoning_attempts "
 		             "knowledge_config executor_class",
@@ -14,10 +61,8 @@ static const char *const vocabulary[][KEY_UNKNOWN] = {
 		[KEY_FATAL] = "apps a2a from_repository",
 	},
 	[PART_TASK] = {
-		[KEY_USED] = "name description expected_output agent context tools async_execution "
-		             "human_input markdown output_file create_directory output_json "
-		             "output_pydantic response_model guardrail guardrails guardrail_max_retries "
-		             "max_retries type",
+		[KEY_USED] = "name agent context tools output_file output_json output_pydantic response_model "
+		             "guardrail guardrails type",
 		[KEY_IDLE] = "prompt_context allow_crewai_trigger_context",
 		[KEY_LACKING] = "callback converter_cls",
 		[KEY_FATAL] = "condition input_files",
@@ -30,9 +75,7 @@ static const char *const vocabulary[][KEY_UNKNOWN] = {
 		[KEY_FATAL] = "",
 	},
 	[PART_LLM] = {
-		[KEY_USED] = "model model_name deployment_name provider base_url api_base endpoint "
-		             "api_key api_version api default_headers temperature reasoning_effort "
-		             "max_tokens max_completion_tokens " LLM_BODY_FIELDS,
+		[KEY_USED] = "provider api_key api default_headers temperature " LLM_BODY_FIELDS,
 		[KEY_IDLE] = "llm_type stream timeout max_retries",
 		[KEY_LACKING] = "",
 		[KEY_FATAL] = "",
@@ -51,6 +94,9 @@ static const char *const common[KEY_UNKNOWN] = {
 
 KeyKind keys_kind(Part part, Str key)
 {
+	for (const Field *field = fields; field < fields + COUNT(fields); field++)
+		if (field->part == part && str_is(key, field->key))
+			return KEY_USED;
 	KeyKind kind = KEY_USED;
 	while (kind < KEY_UNKNOWN && !str_among(key, vocabulary[part][kind]) &&
 	       !str_among(key, common[kind]))
@@ -80,17 +126,20 @@ void keys_check(Loader *l, Part part, const Json *object)
 	JSON_EACH (member, object) {
 		KeyKind kind = keys_kind(part, member->key);
 		const char *at = keys_place(member);
-		if (kind == KEY_UNKNOWN && part != PART_LLM && l->classic)
+		bool unknown = kind == KEY_UNKNOWN && part != PART_LLM;
+		if (unknown && l->classic)
 			report_warning(l, at, "unknown key '%.*s' is ignored, as in CrewAI",
 			               FMT(member->key));
-		else if (kind == KEY_UNKNOWN && part != PART_LLM)
+		else if (unknown)
 			report_problem(l, at, "unknown key '%.*s'", FMT(member->key));
-		else if (kind == KEY_FATAL && keys_is_set(member))
+		else if (kind < KEY_LACKING || !keys_is_set(member))
+			continue;
+		else if (kind == KEY_FATAL)
 			report_problem(
 				l, at,
 				"%.*s is not supported, and the result would be wrong without it",
 				FMT(member->key));
-		else if (kind >= KEY_LACKING && keys_is_set(member))
+		else
 			keys_warn_lacking(l, at, member->key);
 	}
 }
@@ -101,7 +150,7 @@ static void report_type(Loader *l, const Json *value, const char *key, const cha
 		report_problem(l, value->at, "%s cannot be a Python object here: " SEE_EXPORTER,
 		               key);
 	else
-		report_problem(l, value->at, "%s must be %s", key, wanted);
+		report_must_be(l, value, key, wanted);
 }
 
 const Json *keys_value(Loader *l, const Json *object, const char *key, JsonKind kind)
@@ -125,13 +174,6 @@ Str keys_text(Loader *l, const Json *object, const char *key)
 	return str_trim(json_str(keys_value(l, object, key, JSON_STRING)));
 }
 
-Str keys_required(Loader *l, const Json *object, const char *key)
-{
-	if (!json_present(json_get(object, key)))
-		report_problem(l, keys_place(object), "%.*s has no %s", FMT(object->key), key);
-	return json_str(keys_value(l, object, key, JSON_STRING));
-}
-
 /* Like CrewAI, these two also take the value in quotes. */
 bool keys_switch(Loader *l, const Json *object, const char *key, bool otherwise)
 {
@@ -145,7 +187,8 @@ bool keys_switch(Loader *l, const Json *object, const char *key, bool otherwise)
 	return false;
 }
 
-int64_t keys_count(Loader *l, const Json *object, const char *key, int64_t least, int64_t otherwise)
+static int64_t count_from(Loader *l, const Json *object, const char *key, int least,
+                          int64_t otherwise)
 {
 	const Json *value = json_get(object, key);
 	int64_t n = json_int(value, -1);
@@ -155,6 +198,35 @@ int64_t keys_count(Loader *l, const Json *object, const char *key, int64_t least
 		return n;
 	report_type(l, value, key, least ? "a whole number from 1" : "a whole number from 0");
 	return otherwise;
+}
+
+int64_t keys_count(Loader *l, const Json *object, const char *key)
+{
+	return count_from(l, object, key, 1, 0);
+}
+
+static void read_field(Loader *l, const Json *object, const Field *field, void *member)
+{
+	Str *text = member;
+	if (field->type == FIELD_PROSE && !json_present(json_get(object, field->key)))
+		report_lack(l, object, field->key);
+	else if (field->type == FIELD_PROSE)
+		*text = json_str(keys_value(l, object, field->key, JSON_STRING));
+	else if (field->type == FIELD_TEXT)
+		*text = str_or(keys_text(l, object, field->key), *text);
+	else if (field->type == FIELD_SWITCH)
+		*(bool *)member = keys_switch(l, object, field->key, *(bool *)member);
+	else
+		*(int64_t *)member = count_from(l, object, field->key, field->type == FIELD_FROM_1,
+		                                *(int64_t *)member);
+}
+
+void keys_read(Loader *l, Part part, const Json *object, void *spec)
+{
+	keys_check(l, part, object);
+	for (const Field *field = fields; field < fields + COUNT(fields); field++)
+		if (field->part == part)
+			read_field(l, object, field, (char *)spec + field->offset);
 }
 
 const Json *keys_strings(Loader *l, const Json *object, const char *key)

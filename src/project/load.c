@@ -3,26 +3,33 @@
 #include "format/dotenv.h"
 #include "project/loader.h"
 
-/* FOLDER/STEM with the first of two endings that exists; or empty. */
-static Str find_file(Arena *a, Str folder, Str stem, const char *ending, const char *other)
+static Str inside(Loader *l, Str folder, const char *name)
 {
-	Str path = path_join(a, folder, str_fmt(a, "%.*s.%s", FMT(stem), ending));
-	if (file_exists(a, path))
-		return path;
-	return other ? find_file(a, folder, stem, other, NULL) : S("");
+	return path_join(l->a, folder, str_c(name));
 }
 
-static Json *new_object(Loader *l)
+static bool holds(Loader *l, Str folder, const char *name)
 {
-	return json_new(l->a, JSON_OBJECT, S(""));
+	return file_exists(l->a, inside(l, folder, name));
+}
+
+/* FOLDER/STEM with the first of these endings that exists; or empty. */
+static Str find_file(Loader *l, Str folder, const char *stem, const char *endings)
+{
+	for (Str rest = str_c(endings), ending; str_next(&rest, ' ', &ending);) {
+		const char *name = str_fmt(l->a, "%s.%.*s", stem, FMT(ending)).p;
+		if (holds(l, folder, name))
+			return inside(l, folder, name);
+	}
+	return S("");
 }
 
 /* ---- crew.jsonc and agents/NAME.jsonc ---- */
 
 static Json *read_agent_file(Loader *l, const Json *entry)
 {
-	Str folder = path_join(l->a, l->project->folder, S("agents"));
-	Str path = find_file(l->a, folder, entry->text, "jsonc", "json");
+	Str folder = inside(l, l->project->folder, "agents");
+	Str path = find_file(l, folder, path_z(l->a, entry->text), "jsonc json");
 	if (!path.n || str_has(entry->text, "..") || str_starts(entry->text, "/")) {
 		report_problem(l, entry->at, "there is no file agents/%.*s.jsonc",
 		               FMT(entry->text));
@@ -40,8 +47,8 @@ static bool gather_jsonc(Loader *l, Str path)
 	if (!(l->crew = report_read_object(l, path)))
 		return false;
 	Index *seen = NULL;
-	l->agents = new_object(l);
-	l->tasks = new_object(l);
+	l->agents = json_object(l->a);
+	l->tasks = json_object(l->a);
 	for (const Json *entry = keys_strings(l, l->crew, "agents"); entry; entry = entry->next) {
 		Json *object =
 			index_add(l->a, &seen, entry->text) ? read_agent_file(l, entry) : NULL;
@@ -61,20 +68,20 @@ static bool gather_jsonc(Loader *l, Str path)
 
 /* ---- agents.yaml and tasks.yaml ---- */
 
-static Str find_yaml(Loader *l, Str folder, Str stem)
+static Str find_yaml(Loader *l, Str folder, const char *stem)
 {
-	return find_file(l->a, folder, stem, "yaml", "yml");
+	return find_file(l, folder, stem, "yaml yml");
 }
 
 static bool holds_yaml(Loader *l, Str folder)
 {
-	return find_yaml(l, folder, S("agents")).n || find_yaml(l, folder, S("tasks")).n;
+	return find_yaml(l, folder, "agents").n || find_yaml(l, folder, "tasks").n;
 }
 
 static Str find_config(Loader *l)
 {
-	Str folder = l->project->folder, src = path_join(l->a, folder, S("src"));
-	Str config = path_join(l->a, folder, S("config")), found = { 0 };
+	Str folder = l->project->folder, src = inside(l, folder, "src");
+	Str config = inside(l, folder, "config"), found = { 0 };
 	if (holds_yaml(l, folder))
 		return folder;
 	if (holds_yaml(l, config))
@@ -83,7 +90,7 @@ static Str find_config(Loader *l)
 	if (file_is_folder(l->a, src))
 		report_fault(l, file_list(l->a, src, &packages));
 	for (size_t i = 0; i < packages.n; i++) {
-		config = path_join(l->a, path_join(l->a, src, packages.at[i]), S("config"));
+		config = inside(l, path_join(l->a, src, packages.at[i]), "config");
 		if (!holds_yaml(l, config))
 			continue;
 		if (found.n)
@@ -112,15 +119,15 @@ static bool is_template(const Json *entry, Part part)
 /* Each entry gets members of its own: an alias shares them, and crew.py may add to one. */
 static Json *read_yaml(Loader *l, Str config, Part part)
 {
-	Str stem = part == PART_AGENT ? S("agents") : S("tasks"), path = find_yaml(l, config, stem);
+	const char *stem = part == PART_AGENT ? "agents" : "tasks";
+	Str path = find_yaml(l, config, stem);
 	const Json *file = report_read_object(
-		l, path.n ? path : str_fmt(l->a, "%.*s/%.*s.yaml", FMT(config), FMT(stem)));
-	Json *entries = new_object(l);
+		l, path.n ? path : str_fmt(l->a, "%.*s/%s.yaml", FMT(config), stem));
+	Json *entries = json_object(l->a);
 	JSON_EACH (entry, file) {
 		Json *own = json_new(l->a, entry->kind, entry->text);
 		own->at = entry->at;
-		JSON_EACH (member, entry)
-			json_append(own, member->key, json_alias(l->a, member));
+		json_append_all(l->a, own, entry);
 		if (!is_template(entry, part))
 			json_append(entries, entry->key, own);
 		else if (entry->kind == JSON_OBJECT)
@@ -136,24 +143,25 @@ static void scan_python(Loader *l)
 {
 	StrList names = { 0 };
 	Source source;
-	if (file_exists(l->a, path_join(l->a, l->package, S("crew.py"))))
-		PUSH(l->a, &names, S("crew.py"));
-	else
+	if (!holds(l, l->package, "crew.py"))
 		report_fault(l, file_list(l->a, l->package, &names));
-	for (size_t i = 0; i < names.n; i++)
-		if (str_ends(names.at[i], ".py") && names.at[i].p[0] != '.' &&
-		    report_read(l, path_join(l->a, l->package, names.at[i]), &source) &&
-		    (str_is(names.at[i], "crew.py") || str_has(source.text, "\n@CrewBase")))
-			python_scan(l, source);
+	else if (report_read(l, inside(l, l->package, "crew.py"), &source))
+		python_scan(l, source.text);
+	for (size_t i = 0; i < names.n; i++) {
+		Str name = names.at[i];
+		if (str_ends(name, ".py") && name.p[0] != '.' &&
+		    report_read(l, path_join(l->a, l->package, name), &source) &&
+		    str_has(source.text, "\n@CrewBase"))
+			python_scan(l, source.text);
+	}
 }
 
 static Str package_of(Loader *l, Str config)
 {
 	if (!str_is(path_name(path_absolute(l->a, config)), "config") ||
-	    file_exists(l->a, path_join(l->a, config, S("crew.py"))))
+	    holds(l, config, "crew.py"))
 		return config;
-	return str_is(path_name(config), "config") ? path_folder(config)
-	                                           : path_join(l->a, config, S(".."));
+	return str_is(path_name(config), "config") ? path_folder(config) : inside(l, config, "..");
 }
 
 static bool gather_yaml(Loader *l)
@@ -163,7 +171,7 @@ static bool gather_yaml(Loader *l)
 		return false;
 	l->classic = true;
 	l->package = package_of(l, config);
-	l->crew = new_object(l);
+	l->crew = json_object(l->a);
 	l->agents = read_yaml(l, config, PART_AGENT);
 	l->tasks = read_yaml(l, config, PART_TASK);
 	return !l->problems.n;
@@ -175,8 +183,7 @@ static bool all_are_objects(Loader *l, const Json *entries)
 {
 	JSON_EACH (entry, entries)
 		if (entry->kind != JSON_OBJECT)
-			report_problem(l, keys_place(entry), "%.*s has no %s", FMT(entry->key),
-			               "settings below it");
+			report_lack(l, entry, "settings below it");
 	return !l->problems.n;
 }
 
@@ -216,7 +223,7 @@ static void read_crew(Loader *l)
 	Project *project = l->project;
 	keys_check(l, PART_CREW, l->crew);
 	project->name = str_or(keys_text(l, l->crew, "name"), S("crew"));
-	project->max_rpm = keys_count(l, l->crew, "max_rpm", 1, 0);
+	project->max_rpm = keys_count(l, l->crew, "max_rpm");
 	const Json *inputs = json_get(l->crew, "inputs"); /* One of them may be named "python". */
 	project->defaults = json_is(inputs, JSON_OBJECT)
 	                            ? inputs
@@ -226,14 +233,13 @@ static void read_crew(Loader *l)
 	if (str_is(json_str(process), "hierarchical"))
 		read_manager(l, process);
 	else if (process && !str_is(process->text, "sequential"))
-		report_problem(l, process->at, "%s must be %s", "process",
-		               "sequential or hierarchical");
+		report_must_be(l, process, "process", "sequential or hierarchical");
 	spec_read_tasks(l);
 }
 
 static void read_env(Loader *l)
 {
-	Str path = path_join(l->a, l->project->folder, S(".env")), warning;
+	Str path = inside(l, l->project->folder, ".env"), warning;
 	Source source;
 	Json *values;
 	/* A folder of that name is a Python environment. */
@@ -243,7 +249,7 @@ static void read_env(Loader *l)
 		return;
 	l->project->env = values;
 	if (warning.n)
-		PUSH(l->a, &l->project->warnings, warning);
+		str_push(l->a, &l->project->warnings, warning);
 }
 
 const Fault *project_load(Arena *a, Str folder, bool ignore_python, Project *project)
@@ -252,7 +258,7 @@ const Fault *project_load(Arena *a, Str folder, bool ignore_python, Project *pro
 	Loader l = { a, project };
 	if (!file_is_folder(a, folder))
 		return fault(a, FAULT_CONFIG, "%.*s is not a folder", FMT(folder));
-	Str jsonc = find_file(a, folder, S("crew"), "jsonc", "json");
+	Str jsonc = find_file(&l, folder, "crew", "jsonc json");
 	if ((jsonc.n ? gather_jsonc(&l, jsonc) : gather_yaml(&l)) &&
 	    all_are_objects(&l, l.agents) && all_are_objects(&l, l.tasks)) {
 		if (l.classic && !ignore_python)

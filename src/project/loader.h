@@ -15,15 +15,15 @@ typedef enum { PART_AGENT, PART_TASK, PART_CREW, PART_LLM } Part;
 typedef struct {
 	Arena *a;
 	Project *project;
+	StrList problems;
+	bool over_limit;
 	bool classic; /* YAML, where an unknown key is no error. */
 	Str package;  /* Of a classic project: the folder of crew.py. */
 	/* Keys and values. `agents` and `tasks` hold one such object each, with its name as key. */
 	Json *crew, *agents, *tasks;
 	LIST(Source) sources;
 	Index *agent_names, *task_names, *tool_files;
-	StrList problems;
 	size_t untold; /* Problems beyond those listed. */
-	bool over_limit;
 } Loader;
 
 /* ---- report.c. Reading goes on after a problem, so that one run shows them all. ---- */
@@ -31,6 +31,8 @@ typedef struct {
 /* `at` points into any file that was read, which also tells the file. */
 PRINTF(3) void report_problem(Loader *l, const char *at, const char *fmt, ...);
 PRINTF(3) void report_warning(Loader *l, const char *at, const char *fmt, ...);
+void report_must_be(Loader *l, const Json *value, const char *name, const char *wanted);
+void report_lack(Loader *l, const Json *object, const char *what);
 bool report_fault(Loader *l, const Fault *f); /* True if there is none. */
 const Fault *report_verdict(Loader *l);
 
@@ -52,6 +54,8 @@ typedef enum {
 
 KeyKind keys_kind(Part part, Str key);
 bool keys_is_set(const Json *value); /* As Python's truth. */
+/* keys_check; then the plain keys go into an AgentSpec, TaskSpec or LlmSpec, over its defaults. */
+void keys_read(Loader *l, Part part, const Json *object, void *spec);
 void keys_check(Loader *l, Part part, const Json *object);
 void keys_warn_lacking(Loader *l, const char *at, Str key);
 const char *keys_place(const Json *member); /* Of its key, if that is known; else of its value. */
@@ -59,10 +63,9 @@ const char *keys_place(const Json *member); /* Of its key, if that is known; els
 /* These report a value of the wrong type, and give the default for it, for null and for none. */
 const Json *keys_value(Loader *l, const Json *object, const char *key, JsonKind kind);
 Str keys_text(Loader *l, const Json *object, const char *key); /* Without outer white space. */
-Str keys_required(Loader *l, const Json *object, const char *key);
+
 bool keys_switch(Loader *l, const Json *object, const char *key, bool otherwise);
-int64_t keys_count(Loader *l, const Json *object, const char *key, int64_t least,
-                   int64_t otherwise);
+int64_t keys_count(Loader *l, const Json *object, const char *key); /* From 1; the default is 0. */
 /* The first of a list's strings. One string alone counts as a list of it. */
 const Json *keys_strings(Loader *l, const Json *object, const char *key);
 
@@ -73,7 +76,7 @@ void spec_read_llm(Loader *l, const Json *object, const char *key, LlmSpec *llm)
 void spec_read_tools(Loader *l, const Json *object, ToolSpecs *tools);
 void spec_read_tasks(Loader *l); /* After the agents and the manager. */
 /* Takes a crew.py's plain settings into the objects, and reports whatever else it changes. */
-void python_scan(Loader *l, Source source);
+void python_scan(Loader *l, Str text);
 
 /* ---- fill.c ---- */
 

@@ -79,6 +79,6 @@ StrList project_missing_inputs(Arena *a, const Project *project, const Json *inp
  */
 MUST_CHECK const Fault *project_fill(Arena *a, const Project *project, const Json *inputs,
                                      Project *filled);
-bool project_uses_input(const Project *project, Str name);
+bool project_uses_input(Arena *a, const Project *project, Str name);
 
 #endif

@@ -26,9 +26,15 @@ typedef struct {
 	size_t crews;
 } Scan;
 
-static void refuse(Scan *s, const char *at, const char *verb, Str what)
+static void refuse_at(Scan *s, const char *at, const char *verb, Str what)
 {
 	report_problem(s->l, at, "Python %s%.*s", verb, FMT(what));
+}
+
+/* `word` is in the file. */
+static void refuse(Scan *s, Str word, const char *verb)
+{
+	refuse_at(s, word.p, verb, word);
 }
 
 /* ---- Tokens ---- */
@@ -40,12 +46,12 @@ static bool in_word(char c)
 
 static size_t string_length(Str s)
 {
-	Str quote = str_head(s, str_starts(s, "\"\"\"") || str_starts(s, "'''") ? 3 : 1);
-	size_t n = quote.n;
-	while (n < s.n && !str_eq(str_head(str_skip(s, n), quote.n), quote) &&
-	       (quote.n == 3 || s.p[n] != '\n'))
+	char quote[] = { *s.p, *s.p, *s.p, '\0' };
+	size_t width = str_starts(s, quote) ? 3 : 1, n = width;
+	while (n < s.n && !str_starts(str_skip(s, n), quote + 3 - width) &&
+	       (width == 3 || s.p[n] != '\n'))
 		n += s.p[n] == '\\' ? 2 : 1;
-	return n + quote.n;
+	return n + width;
 }
 
 /* A word, a string, "==" or one sign; empty at the end. */
@@ -55,7 +61,7 @@ static Str take_token(Str *s)
 		if (s->p[0] == '#')
 			str_next(s, '\n', &comment);
 		else if (char_is_space(s->p[0]) || s->p[0] == '\\')
-			*s = str_skip(*s, 1);
+			str_take(s, 1);
 		else
 			break;
 	}
@@ -64,15 +70,14 @@ static Str take_token(Str *s)
 		n++;
 	if (!n && s->n)
 		n = char_in(s->p[0], "'\"") ? string_length(*s) : str_starts(*s, "==") ? 2 : 1;
-	Str token = str_head(*s, n);
-	*s = str_skip(*s, n);
-	return token;
+	return str_take(s, n);
 }
 
-static bool take_sign(Str *s, const char *sign)
+/* Takes the next token if it is among these. */
+static bool take_sign(Str *s, const char *signs)
 {
 	Str rest = *s;
-	bool found = str_is(take_token(&rest), sign);
+	bool found = str_among(take_token(&rest), signs);
 	if (found)
 		*s = rest;
 	return found;
@@ -81,14 +86,14 @@ static bool take_sign(Str *s, const char *sign)
 /* Up to the ',' or ')' that ends an argument, which is taken too: its tokens, run together. */
 static Str take_expression(Scan *s, bool *last)
 {
-	Buf out = { .a = s->l->a };
+	Buf out = buf_new(s->l->a);
 	for (size_t depth = 0;;) {
 		Str token = take_token(&s->rest);
-		*last = !token.n || (!depth && str_among(token, ") ] }"));
-		if (*last || (!depth && str_is(token, ",")))
+		bool closes = !token.n || char_in(*token.p, ")]}");
+		*last = !token.n || (closes && !depth);
+		if (*last || (!depth && *token.p == ','))
 			return buf_str(&out);
-		depth += str_among(token, "( [ {");
-		depth -= str_among(token, ") ] }");
+		depth = depth + char_in(*token.p, "([{") - closes;
 		buf_add(&out, token);
 	}
 }
@@ -161,31 +166,31 @@ static bool repeats_yaml(Scan *s, const Json *object, Str key, const Json *value
 	return str_eq(json_dump(s->l->a, yaml), json_dump(s->l->a, value));
 }
 
-static void judge(Scan *s, Part part, Json *object, Argument argument)
+static void judge(Scan *s, Part part, Json *object, const Argument *argument)
 {
-	Str key = argument.key;
+	Str key = argument->key;
 	KeyKind kind = keys_kind(part, key);
-	Json *value = value_of(s->l->a, key, argument.text);
+	Json *value = value_of(s->l->a, key, argument->text);
 	if (value)
 		value->at = key.p;
 	if (!key.n) {
-		refuse(s, key.p, "passes arguments that cannot be read here", key);
+		refuse(s, key, "passes arguments that cannot be read here");
 	} else if (kind == KEY_IDLE || kind == KEY_UNKNOWN || str_is(key, "name")) {
 		return; /* CrewAI, too, ignores a keyword that it does not know. */
 	} else if (kind == KEY_LACKING) {
 		if (!value || keys_is_set(value))
 			keys_warn_lacking(s->l, key.p, key);
 	} else if (part == PART_CREW && str_among(key, "agents tasks")) {
-		Str text = argument.text;
+		Str text = argument->text;
 		s->listed[key.p[0] == 't' ? PART_TASK : PART_AGENT] = value;
 		if (!json_is(value, JSON_ARRAY) && !(str_eat(&text, "self.") && str_eq(text, key)))
-			refuse(s, key.p, "chooses the ", key);
+			refuse(s, key, "chooses the ");
 	} else if (json_present(value) && str_among(key, PLAIN_SETTINGS)) {
 		json_append(object, key, value);
 		s->l->project->fingerprint =
 			report_hash(s->l->project->fingerprint + object->key.n, value);
 	} else if (!value || !repeats_yaml(s, object, key, value)) {
-		refuse(s, key.p, "sets ", key);
+		refuse(s, key, "sets ");
 	}
 }
 
@@ -200,7 +205,7 @@ static Json *claim(Scan *s, Part part, Str config)
 	if (!entry || entry->method.n || !str_is(s->decorator, agent ? "agent" : "task"))
 		return NULL;
 	entry->method = s->method;
-	PUSH(s->l->a, &s->built[part], s->method);
+	str_push(s->l->a, &s->built[part], s->method);
 	return entry->object;
 }
 
@@ -223,9 +228,9 @@ static void read_call(Scan *s, Part part, Str callee)
 	s->decorator = S(""); /* A method builds one thing. */
 	s->first_call = s->first_call ? s->first_call : callee.p;
 	if (!object || (part == PART_CREW && s->crews++))
-		refuse(s, callee.p, "makes its own ", callee);
+		refuse(s, callee, "makes its own ");
 	for (size_t i = 0; object && i < arguments.n; i++)
-		judge(s, part, object, arguments.at[i]);
+		judge(s, part, object, &arguments.at[i]);
 }
 
 /* ---- The rest of the file ---- */
@@ -233,7 +238,7 @@ static void read_call(Scan *s, Part part, Str callee)
 static void read_decorator(Scan *s, Str name)
 {
 	if (str_among(name, "llm tool output_json output_pydantic"))
-		refuse(s, name.p, "defines its own ", name);
+		refuse(s, name, "defines its own ");
 	else if (str_among(name, "before_kickoff after_kickoff"))
 		keys_warn_lacking(s->l, name.p, name);
 }
@@ -248,9 +253,9 @@ static void read_config_use(Scan *s, Str name)
 		Str path = take_token(&rest), stem, ending;
 		bool plain = unquote(&path) && str_cut(path_name(path), ".", &stem, &ending);
 		if (!plain || !str_among(stem, name.p[0] == 'a' ? "agents" : "tasks"))
-			refuse(s, name.p, "sets ", name);
+			refuse(s, name, "sets ");
 	} else if (!annotated && take_sign(&rest, "[")) {
-		refuse(s, name.p, "reads or changes ", name);
+		refuse(s, name, "reads or changes ");
 	}
 }
 
@@ -262,18 +267,17 @@ static void read_attribute(Scan *s, Str owner, Str name)
 	for (Part part = PART_AGENT; part <= PART_CREW && !str_is(owner, "self"); part++)
 		setting |= keys_kind(part, name) == KEY_USED;
 	take_sign(&rest, "+");
-	if (setting &&
-	    (take_sign(&rest, "=") ||
-	     (take_sign(&rest, ".") &&
-	      str_among(take_token(&rest), "append extend insert remove pop reverse sort"))))
-		refuse(s, name.p, "changes ", name);
+	if (setting && (take_sign(&rest, "=") ||
+	                (take_sign(&rest, ".") &&
+	                 take_sign(&rest, "append extend insert remove pop reverse sort"))))
+		refuse(s, name, "changes ");
 }
 
 /* A decorated method that has built nothing by its end leaves that to code that we do not see. */
 static void start_method(Scan *s, Str name, Str decorator)
 {
 	if (s->decorator.n)
-		refuse(s, s->method.p, "builds this elsewhere: ", s->method);
+		refuse(s, s->method, "builds this elsewhere: ");
 	s->method = name;
 	s->decorator = decorator;
 }
@@ -316,7 +320,7 @@ static void compare_tasks(Scan *s)
 	const Json *listed = json_first(s->listed[PART_TASK]), *task = s->l->tasks->first;
 	StrList order = s->listed[PART_TASK] ? (StrList){ 0 } : s->built[PART_TASK];
 	for (; listed; listed = listed->next)
-		PUSH(s->l->a, &order, listed->text);
+		str_push(s->l->a, &order, listed->text);
 	size_t i = 0;
 	while (task && i < order.n && str_eq(task->key, order.at[i])) {
 		task = task->next;
@@ -326,9 +330,9 @@ static void compare_tasks(Scan *s)
 	                 : i < order.n        ? order.at[i].p
 	                                      : s->first_call;
 	if (i < order.n)
-		refuse(s, at, "orders the tasks otherwise than the YAML, from ", order.at[i]);
+		refuse_at(s, at, "orders the tasks otherwise than the YAML, from ", order.at[i]);
 	else if (task)
-		refuse(s, at, "leaves out the task ", task->key);
+		refuse_at(s, at, "leaves out the task ", task->key);
 }
 
 /* Which agents are in the crew matters only to one that delegates. */
@@ -339,12 +343,12 @@ static void compare_agents(Scan *s)
 	JSON_EACH (agent, s->l->agents)
 		delegation |= keys_is_set(json_get(agent, "allow_delegation"));
 	if (delegation && (listed ? listed->count : s->built[PART_AGENT].n) != s->l->agents->count)
-		refuse(s, listed ? listed->at : s->first_call, "chooses the ", S("agents"));
+		refuse_at(s, listed ? listed->at : s->first_call, "chooses the ", S("agents"));
 }
 
-void python_scan(Loader *l, Source source)
+void python_scan(Loader *l, Str text)
 {
-	Scan s = { l, source.text };
+	Scan s = { l, text };
 	Json *objects[] = { [PART_AGENT] = l->agents, [PART_TASK] = l->tasks };
 	size_t before = l->problems.n;
 	for (Part part = PART_AGENT; part < PART_CREW; part++) {
@@ -362,7 +366,7 @@ void python_scan(Loader *l, Source source)
 		compare_agents(&s);
 	}
 	if (l->problems.n > before)
-		PUSH(l->a, &l->problems,
-		     S("The YAML alone is not this crew: " SEE_EXPORTER
-		       ". --ignore-python runs the YAML as it is."));
+		str_push(l->a, &l->problems,
+		         S("The YAML alone is not this crew: " SEE_EXPORTER
+		           ". --ignore-python runs the YAML as it is."));
 }

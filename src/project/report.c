@@ -9,19 +9,19 @@
 static const Fault *placed(Loader *l, const char *at, const char *fmt, va_list args)
 {
 	Source source = { l->project->folder };
-	Buf words = { .a = l->a };
+	Buf words = buf_new(l->a);
 	for (size_t i = 0; i < l->sources.n; i++)
 		if ((uintptr_t)at - (uintptr_t)l->sources.at[i].text.p <= l->sources.at[i].text.n)
 			source = l->sources.at[i];
 	buf_vfmt(&words, fmt, args);
-	return fault_at(l->a, source, at, "%.*s", FMT(buf_str(&words)));
+	return fault_at(l->a, source, at, "%s", words.p);
 }
 
 bool report_fault(Loader *l, const Fault *f)
 {
 	l->over_limit |= fault_is(f, FAULT_LIMIT);
 	if (f && l->problems.n < MAX_TOLD)
-		PUSH(l->a, &l->problems, f->text);
+		str_push(l->a, &l->problems, f->text);
 	else if (f)
 		l->untold++;
 	return !f;
@@ -38,6 +38,16 @@ void report_problem(Loader *l, const char *at, const char *fmt, ...)
 	va_end(args);
 }
 
+void report_must_be(Loader *l, const Json *value, const char *name, const char *wanted)
+{
+	report_problem(l, value->at, "%s must be %s", name, wanted);
+}
+
+void report_lack(Loader *l, const Json *object, const char *what)
+{
+	report_problem(l, keys_place(object), "%.*s has no %s", FMT(object->key), what);
+}
+
 void report_warning(Loader *l, const char *at, const char *fmt, ...)
 {
 	StrList *warnings = &l->project->warnings;
@@ -47,20 +57,17 @@ void report_warning(Loader *l, const char *at, const char *fmt, ...)
 	if (warnings->n < MAX_TOLD)
 		str_cut(placed(l, at, fmt, args)->text, "\n", &line, &excerpt);
 	if (warnings->n <= MAX_TOLD)
-		PUSH(l->a, warnings, line);
+		str_push(l->a, warnings, line);
 	va_end(args);
 }
 
 const Fault *report_verdict(Loader *l)
 {
-	Buf all = { .a = l->a };
-	for (size_t i = 0; i < l->problems.n; i++)
-		buf_join(&all, "\n", l->problems.at[i]);
+	Buf all = buf_new(l->a);
+	buf_add(&all, str_join(l->a, &l->problems, "\n"));
 	if (l->untold)
 		buf_fmt(&all, "\nand %zu more", l->untold);
-	return all.n ? fault(l->a, l->over_limit ? FAULT_LIMIT : FAULT_CONFIG, "%.*s",
-	                     FMT(buf_str(&all)))
-	             : NULL;
+	return all.n ? fault_of(l->over_limit ? FAULT_LIMIT : FAULT_CONFIG, &all) : NULL;
 }
 
 bool report_read(Loader *l, Str path, Source *source)

@@ -14,7 +14,7 @@ static const AgentSpec *agent_of(Loader *l, const Json *object)
 		               FMT(object->key));
 		return project->agents.at;
 	} else if (!agent && !project->manager) {
-		report_problem(l, keys_place(object), "%.*s has no %s", FMT(object->key), "agent");
+		report_lack(l, object, "agent");
 	}
 	return agent;
 }
@@ -44,14 +44,14 @@ static Str output_file(Loader *l, const Json *object)
 	Str path = keys_text(l, object, "output_file");
 	if (!path.n)
 		return path;
-	const char *at = json_get(object, "output_file")->at;
+	const Json *value = json_get(object, "output_file");
 	if (!fill_has_placeholder(path) && str_eat(&path, "/"))
-		report_warning(l, at, "the leading / is dropped, as in CrewAI");
-	bool shell = str_starts(path, "~") || str_starts(path, "$");
+		report_warning(l, value->at, "the leading / is dropped, as in CrewAI");
+	bool shell = false;
 	for (size_t i = 0; i < path.n; i++)
-		shell |= char_in(path.p[i], "|><&;");
+		shell |= char_in(path.p[i], i ? "|><&;" : "|><&;~$");
 	if (shell || !fill_stays_inside(path))
-		report_problem(l, at, "%s must be %s", "output_file",
+		report_must_be(l, value, "output_file",
 		               "a file below the working folder, without shell signs");
 	return path;
 }
@@ -80,24 +80,20 @@ static void read_guardrails(Loader *l, const Json *object, TaskSpec *task)
 {
 	const char *key = keys_is_set(json_get(object, "guardrails")) ? "guardrails" : "guardrail";
 	for (const Json *rule = keys_strings(l, object, key); rule; rule = rule->next)
-		PUSH(l->a, &task->guardrails, rule->text);
-	task->guardrail_retries = keys_count(l, object, "max_retries", 0,
-	                                     keys_count(l, object, "guardrail_max_retries", 0, 3));
+		str_push(l->a, &task->guardrails, rule->text);
 }
 
 static void read_task(Loader *l, const Json *object, TaskSpec *task, const TaskSpec *group)
 {
-	keys_check(l, PART_TASK, object);
+	task->create_directory = true;
+	task->guardrail_retries = 3;
+	keys_read(l, PART_TASK, object, task);
 	if (str_has_nocase(keys_text(l, object, "type"), "conditional"))
 		report_problem(l, json_get(object, "type")->at, "a conditional task needs Python");
 	task->name = object->key;
-	task->description = keys_required(l, object, "description");
-	task->expected_output = keys_required(l, object, "expected_output");
+
 	task->agent = agent_of(l, object);
-	task->async = keys_switch(l, object, "async_execution", false);
-	task->human_input = keys_switch(l, object, "human_input", false);
-	task->markdown = keys_switch(l, object, "markdown", false);
-	task->create_directory = keys_switch(l, object, "create_directory", true);
+
 	task->output_file = output_file(l, object);
 	task->output_schema = output_schema(l, object);
 	read_context(l, object, task, group);

@@ -11,6 +11,7 @@
 #include "cli/term/glyph.h"
 #include "cli/term/screen.h"
 #include "cli/term/status.h"
+#include "format/index.h"
 
 #define MAX_ANSWER (4 * KIB) /* As long as a terminal lets a line be. */
 
@@ -18,12 +19,13 @@ static int tty = -1;
 static Deadline deadline;
 static bool asking;
 static Arena memory;
-static Buf always; /* The names of tools, with spaces between. */
+static Index *always; /* The tools that need no more leave. */
 
-/* Nothing that was typed before the question counts as its answer. */
-static const Fault *hear(Arena *a, Str question, Str *answer, bool *ended)
+/* Nothing that was typed before the question counts as its answer. At the end of input,
+ * answer->p is NULL. */
+static const Fault *hear(Arena *a, Str question, Str *answer)
 {
-	Buf prompt = { .a = a };
+	Buf prompt = buf_new(a);
 	screen_tint(&prompt, tty, TINT_BOLD, question);
 	tcflush(tty, TCIFLUSH);
 	file_write_all(tty, buf_str(&prompt));
@@ -34,10 +36,10 @@ static const Fault *hear(Arena *a, Str question, Str *answer, bool *ended)
 	       (got = read(tty, line, MAX_ANSWER)) < 0 && (errno == EINTR || errno == EAGAIN))
 		;
 	*answer = (Str){ line, (size_t)MAX(got, 0) };
-	*ended = got <= 0;
+
 	if (!str_ends(*answer, "\n"))
 		file_write_all(tty, S("\n"));
-	*answer = str_trim(*answer);
+	*answer = got > 0 ? str_trim(*answer) : (Str){ 0 };
 	return fault_in(a, f, "waiting for your answer");
 }
 
@@ -53,14 +55,15 @@ static void add_quoted(Buf *out, Str text, GlyphStyle style)
 
 static void add_heading(Buf *out, Str name, const char *suffix)
 {
-	Str heading = str_fmt(out->a, "%.*s%s", FMT(glyphs_fit(out->a, name, 200)), suffix);
+	name = glyphs_fit(out->a, secret_scrub(out->a, name), 200);
+	Str heading = str_fmt(out->a, "%.*s%s", FMT(name), suffix);
 	screen_tint(out, tty, TINT_YELLOW, heading);
 	buf_byte(out, '\n');
 }
 
 static Str describe_call(Arena *a, Str tool, const Json *arguments)
 {
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	add_heading(&out, tool, "");
 	JSON_EACH (argument, arguments) {
 		if (arguments->count > 1 || !str_is(tool, "run_shell")) {
@@ -92,20 +95,19 @@ static bool overflows(Str text)
 static const Fault *ask_leave(Arena *a, Str tool, const Json *arguments, bool *approved)
 {
 	Str call = describe_call(a, tool, arguments), answer;
-	bool ended;
 	if (!file_write_all(tty, call))
 		return NULL;
 	if (overflows(call))
 		file_write_all(
 			tty, S("This call is longer than the screen: scroll up to read it all.\n"));
 	do
-		TRY(hear(a, S("Allow? [y]es, [N]o, [a]lways: "), &answer, &ended));
+		TRY(hear(a, S("Allow? [y]es, [N]o, [a]lways: "), &answer));
 	while (answer.n && !str_among(answer, "y Y yes Yes n N no No a A always Always"));
 	*approved = answer.n && char_in(*answer.p, "yYaA");
-	if (answer.n && char_in(*answer.p, "aA")) {
-		always.a = &memory;
-		buf_join(&always, " ", tool);
-	}
+	if (!*approved)
+		status_declined();
+	else if (char_in(*answer.p, "aA"))
+		index_add(&memory, &always, str_copy(&memory, tool));
 	return NULL;
 }
 
@@ -125,7 +127,7 @@ static const Fault *leave_floor(const Fault *f)
 
 static const Fault *approve(Arena *a, Str tool, const Json *arguments, bool *approved)
 {
-	*approved = always.n && str_among(tool, str_z(a, buf_str(&always)));
+	*approved = index_get(always, tool);
 	if (*approved)
 		return NULL;
 	TRY(take_floor(a));
@@ -134,14 +136,13 @@ static const Fault *approve(Arena *a, Str tool, const Json *arguments, bool *app
 
 static const Fault *review(Arena *a, Str task, Str answer, Str *feedback)
 {
-	Buf out = { .a = a };
-	bool ended;
+	Buf out = buf_new(a);
 	add_heading(&out, task, ": the answer, for your review");
 	add_quoted(&out, answer, GLYPHS_PROSE);
 	TRY(take_floor(a));
 	file_write_all(tty, buf_str(&out));
-	TRY(leave_floor(hear(a, S("Enter accepts it; or say what to change: "), feedback, &ended)));
-	return ended ? fault(a, FAULT_TASK, "the review was ended without an answer") : NULL;
+	TRY(leave_floor(hear(a, S("Enter accepts it; or say what to change: "), feedback)));
+	return !feedback->p ? fault(a, FAULT_TASK, "the review was ended without an answer") : NULL;
 }
 
 /* Standard input may be the message. Without /dev, the stream that is a terminal has to do. */

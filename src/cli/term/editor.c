@@ -44,7 +44,7 @@ typedef struct {
  */
 static Spot lay_out(const Edit *e, ScreenSize size, size_t first, size_t count, size_t at, Buf *out)
 {
-	Buf glyph = { .a = out->a };
+	Buf glyph = buf_new(out->a);
 	Spot here = { 0, MARGIN }, wanted = here;
 	for (Str rest = buf_str(&e->text); rest.n; glyph.n = 0) {
 		bool ends_line = *rest.p == '\n', before = e->text.n - rest.n < at;
@@ -73,7 +73,7 @@ static void move_up(Buf *out, size_t rows)
 static void draw(Edit *e, bool whole)
 {
 	arena_clear(&e->scratch);
-	Buf out = { .a = &e->scratch };
+	Buf out = buf_new(&e->scratch);
 	ScreenSize size = screen_size(STDERR_FILENO);
 	Spot cursor = lay_out(e, size, 0, 0, e->cursor, &out);
 	size_t count = whole ? SIZE_MAX : size.rows;
@@ -210,7 +210,7 @@ static void recall(Edit *e, size_t place)
 /* Nothing in a paste is a key. Past the limit it keeps enough for the turn to be refused. */
 static void paste(Edit *e)
 {
-	Buf pasted = { .a = &e->scratch };
+	Buf pasted = buf_new(&e->scratch);
 	size_t matched = 0;
 	for (int byte, before = 0; matched < sizeof PASTE_END - 1; before = byte) {
 		if ((byte = next_byte(e)) == KEY_END_OF_INPUT)
@@ -285,7 +285,7 @@ static void remember(Editor *editor, Str text)
 {
 	StrList *history = &editor->history;
 	if (text.n && !(history->n && str_eq(history->at[history->n - 1], text)))
-		PUSH(editor->a, history, str_copy(editor->a, text));
+		str_push(editor->a, history, str_copy(editor->a, text));
 }
 
 const Fault *editor_read(Arena *a, Editor *editor, Str *text, bool *found)

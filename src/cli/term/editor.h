@@ -10,8 +10,8 @@
 typedef struct {
 	Arena *a;
 	StrList history;
-	char keys[4096]; /* Typed ahead, so it may belong to the next line. */
 	size_t next, count;
+	char keys[4096]; /* Typed ahead, so it may belong to the next line. */
 } Editor;
 
 /*

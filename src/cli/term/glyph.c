@@ -92,7 +92,7 @@ void glyphs_add(Buf *out, Str text, GlyphStyle style)
 
 Str glyphs_fit(Arena *a, Str text, size_t columns)
 {
-	Buf line = { .a = a };
+	Buf line = buf_new(a);
 	size_t used = 0, before_dots = 0;
 	while (text.n && used <= columns) {
 		if (used + 3 <= columns)

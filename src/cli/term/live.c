@@ -28,7 +28,7 @@ static void show(Str piece, bool last)
 	fresh.n -= last ? 0 : secret_pending(fresh);
 	shown += fresh.n;
 
-	Buf harmless = { .a = &scratch };
+	Buf harmless = buf_new(&scratch);
 	glyphs_add(&harmless, fresh, GLYPHS_PROSE);
 	if (last && shown && !str_ends(buf_str(&words), "\n"))
 		buf_byte(&harmless, '\n');

@@ -18,6 +18,11 @@ ScreenSize screen_size(int fd)
 	return (ScreenSize){ size.ws_col, size.ws_row };
 }
 
+size_t screen_output_width(size_t if_piped)
+{
+	return isatty(STDOUT_FILENO) ? screen_size(STDOUT_FILENO).columns : if_piped;
+}
+
 bool screen_is_smart(int fd)
 {
 	return isatty(fd) && !str_is(env_get("TERM"), "dumb");

@@ -10,8 +10,9 @@ typedef struct {
 
 typedef enum { TINT_BOLD = 1, TINT_DIM = 2, TINT_YELLOW = 33 } Tint;
 
-ScreenSize screen_size(int fd); /* 80 by 24, if it does not say. */
-bool screen_is_smart(int fd);   /* A terminal, and not TERM=dumb: the cursor can be moved. */
+ScreenSize screen_size(int fd);              /* 80 by 24, if it does not say. */
+size_t screen_output_width(size_t if_piped); /* Of standard output. */
+bool screen_is_smart(int fd); /* A terminal, and not TERM=dumb: the cursor can be moved. */
 /* Adds text that is already harmless, tinted unless NO_COLOR or the terminal says otherwise. */
 void screen_tint(Buf *out, int fd, Tint tint, Str text);
 

@@ -12,17 +12,21 @@
 #define TICK_MS 200
 
 typedef struct {
-	bool started, for_rows, yielded;
+	bool started, for_rows, yielded, declined;
 	int64_t start, resend_at;
-	size_t requests, failed_rows;
+	size_t requests, task, tasks, rows_done, rows, failed_rows;
 	uint64_t drawn; /* The hash of the line on the screen, or 0. */
 	Str model;
-	Event task, rows; /* The latest of each. */
 } Progress;
+
+typedef struct {
+	const char *id; /* Two agents' ids may read the same, so this is compared as a pointer. */
+	Str name, arguments;
+} Call;
 
 static Progress now;
 static Arena memory, scratch;
-static LIST(Event) calls; /* Under way. Their texts last until they are done. */
+static LIST(Call) calls; /* Under way. Their texts last until they are done. */
 static Buf backlog;
 
 Str status_span(Arena *a, int64_t ms)
@@ -44,19 +48,18 @@ static void add_span(Buf *line, const char *before, int64_t ms)
 	buf_add(line, status_span(line->a, ms));
 }
 
-static void add_duration(Buf *line, int64_t ms)
+static Str duration(int64_t ms)
 {
-	if (ms < SECONDS(120))
-		buf_fmt(line, "%d.%d s", (int)ms / 1000, (int)ms % 1000 / 100);
-	else
-		add_span(line, "", ms);
+	return ms < SECONDS(120)
+	               ? str_fmt(&scratch, "%d.%d s", (int)ms / 1000, (int)ms % 1000 / 100)
+	               : status_span(&scratch, ms);
 }
 
 /* Its name and first argument, which for most tools is the command, the path or the address. */
-static void add_call(Buf *line, const Event *call)
+static void add_call(Buf *line, const Call *call)
 {
 	buf_add(line, call->name);
-	Str subject = json_str(json_first(json_try(line->a, call->text)));
+	Str subject = json_str(json_first(json_try(line->a, call->arguments)));
 	if (subject.n)
 		buf_join(line, ": ", subject);
 }
@@ -94,12 +97,12 @@ void status_yield(bool yielded)
 	flush();
 }
 
-/* One dim row. It is `what` that gives way, so that the ending, which is ours, always shows. */
-static Str row_of(const Buf *what, const Buf *ending)
+/* One dim row. It is `what` that gives way, so that the ending, a format for the time, shows. */
+static Str row_of(const Buf *what, const char *ending, Str time)
 {
-	Buf plain = { .a = &scratch }, row = { .a = &scratch };
+	Buf plain = buf_new(&scratch), row = buf_new(&scratch);
 	size_t columns = screen_size(STDERR_FILENO).columns - 3; /* An echoed ^C must fit. */
-	Str end = str_head(buf_str(ending), columns);
+	Str end = str_head(str_fmt(&scratch, ending, FMT(time)), columns);
 	buf_add(&plain,
 	        glyphs_fit(&scratch, secret_scrub(&scratch, buf_str(what)), columns - end.n));
 	buf_add(&plain, end);
@@ -111,14 +114,14 @@ static Str row_of(const Buf *what, const Buf *ending)
 
 static void add_rows(Buf *line, int64_t elapsed)
 {
-	size_t done = now.rows.number, total = now.rows.total;
+	size_t done = now.rows_done, total = now.rows;
 	buf_fmt(line, total ? "%zu of %zu rows done" : "%zu rows done", done, total);
 	if (now.failed_rows)
 		buf_fmt(line, ", %zu failed", now.failed_rows);
-	if (done < total && elapsed)
-		buf_fmt(line, ", about %.*s left",
-		        FMT(status_span(line->a,
-		                        elapsed * (int64_t)(total - done) / (int64_t)done)));
+	if (done < total && elapsed) {
+		add_span(line, ", about ", elapsed * (int64_t)(total - done) / (int64_t)done);
+		buf_add_c(line, " left");
+	}
 }
 
 static void add_activity(Buf *line)
@@ -147,17 +150,15 @@ static Deadline draw(void)
 	if (now.yielded)
 		return DEADLINE_NEVER;
 	arena_clear(&scratch);
-	Buf line = { .a = &scratch }, ending = { .a = &scratch };
+	Buf line = buf_new(&scratch);
 	int64_t elapsed = clock_now() - now.start;
 	if (now.for_rows)
 		add_rows(&line, elapsed);
-	else if (now.task.number)
-		buf_fmt(&line, "task %zu of %zu", now.task.number, now.task.total);
+	else if (now.task)
+		buf_fmt(&line, "task %zu of %zu", now.task, now.tasks);
 	buf_add_c(&line, line.n ? ": " : "");
 	add_activity(&line);
-	add_span(&ending, " (", elapsed);
-	buf_byte(&ending, ')');
-	Str row = row_of(&line, &ending);
+	Str row = row_of(&line, " (%.*s)", status_span(&scratch, elapsed));
 	uint64_t hash = str_hash(0, row) | 1;
 	if (hash != now.drawn && !in_background()) {
 		file_write_all(STDERR_FILENO, str_fmt(&scratch, "\r%.*s\033[K", FMT(row)));
@@ -168,17 +169,15 @@ static Deadline draw(void)
 
 /* ---- Events ---- */
 
-static Event take_call(const Event *done)
+static void end_call(const Event *done, Buf *line)
 {
-	Event call = *done;
 	size_t kept = 0;
 	for (size_t i = 0; i < calls.n; i++)
-		if (calls.at[i].id.p == done->id.p) /* Two agents' ids may read the same. */
-			call = calls.at[i];
-		else
+		if (calls.at[i].id != done->id.p)
 			calls.at[kept++] = calls.at[i];
+		else if (!line->n)
+			add_call(line, &calls.at[i]);
 	calls.n = kept;
-	return call;
 }
 
 /* Takes the event in, and words the lasting line that it deserves, if any. */
@@ -197,22 +196,22 @@ static void take_in(const Event *event, Buf *line)
 		buf_fmt(line, "will wait: %.*s", FMT(event->text));
 		break;
 	case EVENT_TOOL:
-		PUSH(&memory, &calls, *event);
+		PUSH(&memory, &calls, (Call){ event->id.p, event->name, event->text });
 		break;
-	case EVENT_TOOL_DONE: {
-		Event call = take_call(event);
-		add_call(line, &call);
+	case EVENT_TOOL_DONE:
+		end_call(event, line);
 		break;
-	}
 	case EVENT_TASK:
-		now.task = *event;
+		now.task = event->number;
+		now.tasks = event->total;
 		break;
 	case EVENT_TASK_DONE:
 		buf_fmt(line, "task %zu of %zu: %.*s", event->number, event->total,
 		        FMT(event->name));
 		break;
 	case EVENT_ROW_DONE:
-		now.rows = *event;
+		now.rows_done = event->number;
+		now.rows = event->total;
 		now.failed_rows += event->failed;
 		status_erase(); /* Its envelope is about to be printed. */
 		break;
@@ -226,14 +225,19 @@ void status_note(const Event *event)
 	if (!now.started)
 		return;
 	arena_clear(&scratch);
-	Buf line = { .a = &scratch }, ending = { .a = &scratch };
+	Buf line = buf_new(&scratch);
 	take_in(event, &line);
-	if (!line.n || now.for_rows)
-		return;
-	buf_add_c(&ending, event->failed ? " (failed, " : " (");
-	add_duration(&ending, event->ms);
-	buf_byte(&ending, ')');
-	status_log(row_of(&line, &ending));
+	const char *ending = now.declined    ? " (declined)"
+	                     : event->failed ? " (failed, %.*s)"
+	                                     : " (%.*s)";
+	now.declined = false;
+	if (line.n && !now.for_rows)
+		status_log(row_of(&line, ending, duration(event->ms)));
+}
+
+void status_declined(void)
+{
+	now.declined = true;
 }
 
 void status_start(bool for_rows)
@@ -248,19 +252,18 @@ void status_stop(void)
 	wait_idle = NULL;
 }
 
-void status_sum_up(Usage usage)
+void status_sum_up(const Usage *usage)
 {
-	Buf line = { .a = &scratch }, ending = { .a = &scratch };
-	if (now.started && usage.requests) {
+	Buf line = buf_new(&scratch);
+	if (now.started && usage->requests) {
 		if (now.for_rows) {
 			add_rows(&line, 0);
 			buf_add_c(&line, "; ");
 		}
-		if (usage.prompt + usage.completion)
-			buf_fmt(&line, "%lld tokens in, %lld out, ", (long long)usage.prompt,
-			        (long long)usage.completion);
-		add_duration(&ending, clock_now() - now.start);
-		status_log(row_of(&line, &ending));
+		if (usage->prompt + usage->completion)
+			buf_fmt(&line, "%lld tokens in, %lld out, ", (long long)usage->prompt,
+			        (long long)usage->completion);
+		status_log(row_of(&line, "%.*s", duration(clock_now() - now.start)));
 	}
 	now.started = false;
 }

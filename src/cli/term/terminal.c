@@ -13,7 +13,8 @@ static bool warns;
 
 static Str harmless(Arena *a, int fd, Str text)
 {
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
+	text = secret_scrub(a, text);
 	if (!isatty(fd))
 		return text;
 	glyphs_add(&out, text, GLYPHS_PROSE);
@@ -22,17 +23,17 @@ static Str harmless(Arena *a, int fd, Str text)
 
 bool terminal_line(Arena *a, int fd, Str text)
 {
-	Buf line = { .a = a };
+	Buf line = buf_new(a);
 	buf_add(&line, harmless(a, fd, text));
 	buf_byte(&line, '\n');
 	status_erase();
 	return file_write_all(fd, buf_str(&line));
 }
 
-static void warn(Str text)
+void terminal_warn(Str text)
 {
 	Arena scratch = { 0 };
-	Str line = secret_scrub(&scratch, str_fmt(&scratch, "crew: warning: %.*s", FMT(text)));
+	Str line = str_fmt(&scratch, "crew: warning: %.*s", FMT(text));
 	status_log(harmless(&scratch, STDERR_FILENO, line));
 	arena_free(&scratch);
 }
@@ -40,7 +41,7 @@ static void warn(Str text)
 static bool observe(const Event *event)
 {
 	if (event->kind == EVENT_WARNING && warns)
-		warn(event->text);
+		terminal_warn(event->text);
 	live_note(event);
 	status_note(event);
 	return true;
@@ -48,7 +49,10 @@ static bool observe(const Event *event)
 
 void terminal_attend(const Options *o, Outfit *outfit)
 {
-	warns = !o->verbose && !o->question_file.n && (o->verb.n || isatty(STDERR_FILENO));
+	/* `ask --json` stands in for the engine form, whose standard error is silent but on a
+	 * terminal. */
+	bool for_program = !o->verb.n || (o->json && str_is(o->verb, "ask"));
+	warns = !o->verbose && !o->question_file.n && (!for_program || isatty(STDERR_FILENO));
 	event_observe(observe);
 	/* A host may hand its runner the terminal that it was itself started from. */
 	bool hosted = o->question_file.n && !isatty(STDOUT_FILENO);
@@ -76,6 +80,6 @@ int terminal_conclude(Arena *a, Outcome *outcome)
 	int status = outcome_print(a, outcome);
 	if (outcome->truncated && !outcome->as_envelope)
 		event_say(a, EVENT_WARNING, "the reply was cut off by the token limit");
-	status_sum_up(outcome->usage);
+	status_sum_up(&outcome->usage);
 	return status;
 }

@@ -5,8 +5,9 @@
 #include "cli/options.h"
 #include "cli/outcome.h"
 
-/* Prints text and a newline. On a terminal, control characters are made visible and harmless. */
+/* Prints text and a newline, with no key. On a terminal, control characters are spelled out. */
 bool terminal_line(Arena *a, int fd, Str text);
+void terminal_warn(Str text);
 
 /* Shows warnings from here on; and if a person is there, sets the outfit's approval and review. */
 void terminal_attend(const Options *o, Outfit *outfit);

@@ -27,7 +27,7 @@ static const Fault *serve_host(Arena *a, Options *o)
 	if (!o->session.n && !o->resume_latest)
 		o->session = host_session(a);
 	if (servers.n) {
-		PUSH(a, &o->mcp_files, servers);
+		str_push(a, &o->mcp_files, servers);
 		o->tools = str_or(o->tools, S("none"));
 	}
 	return o->words.n ? fault(a, FAULT_USAGE, "give a message or --question-file, not both")
@@ -49,7 +49,7 @@ static const Fault *read_input(Arena *a, const Options *o, Deadline deadline, St
 /* The words, then standard input if there are none or one of them is "-". */
 static const Fault *read_message(Arena *a, const Options *o, Deadline deadline, Str *message)
 {
-	Buf words = { .a = a };
+	Buf words = buf_new(a);
 	Source input = { 0 };
 	bool wants_input = !o->words.n;
 	if (o->question_file.n) {

@@ -18,21 +18,20 @@
 #define GUIDE "/new starts afresh; /exit or Ctrl-D leaves; Ctrl-C cancels a turn."
 
 typedef struct {
-	Arena *a;
 	const Options *o;
-	Engine engine;
-	StoreMemory unsaved;
-	Str id;
+	Str id;     /* If we made it up, it lies with `unsaved`. */
 	bool fresh; /* Nothing is saved under the id yet. */
 	bool typed; /* By a person, who can try again. */
 	bool edited, over;
-	Editor editor;
+	StoreMemory unsaved;
 	Reader lines;
+	Engine engine;
+	Editor editor;
 } Chat;
 
 static void remark(Arena *a, const Chat *chat, Str text)
 {
-	Buf line = { .a = a };
+	Buf line = buf_new(a);
 	screen_tint(&line, STDERR_FILENO, TINT_DIM, text);
 	if (chat->typed)
 		status_log(buf_str(&line));
@@ -40,10 +39,10 @@ static void remark(Arena *a, const Chat *chat, Str text)
 
 static void start_afresh(Chat *chat)
 {
-	chat->id = random_uuid(chat->a);
-	chat->fresh = true;
 	arena_free(&chat->unsaved.arena);
 	chat->unsaved = (StoreMemory){ 0 };
+	chat->id = random_uuid(&chat->unsaved.arena);
+	chat->fresh = true;
 }
 
 static void take_leave(Arena *a, const Chat *chat)
@@ -113,10 +112,11 @@ static const Fault *converse(Arena *a, Chat *chat, Outcome *outcome)
 static const Fault *prepare(Arena *a, const Options *o, Chat *chat)
 {
 	Deadline deadline = setup_deadline(o);
-	*chat = (Chat){ a, o, .typed = isatty(STDIN_FILENO), .editor.a = a };
+	chat->o = o;
+	chat->editor.a = a;
+	chat->typed = isatty(STDIN_FILENO);
 	chat->edited = chat->typed && screen_is_smart(STDERR_FILENO);
-	if (o->words.n)
-		return fault(a, FAULT_USAGE, "crew chat takes no message; crew ask does");
+	TRY(setup_count_words(a, o, 0, "no message; crew ask does"));
 	TRY(latest_choose(a, o, &chat->id));
 	if (!chat->id.n)
 		start_afresh(chat);

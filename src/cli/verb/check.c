@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "agent/task.h"
-#include "base/secret.h"
+
 #include "cli/setup.h"
 #include "cli/term/terminal.h"
 #include "cli/verb/verbs.h"
@@ -11,30 +11,26 @@
 
 typedef struct {
 	Arena *a;
-	Project project;
-	RouteOptions route;
 	Buf out, problems;
 	Index *told;
+	Project project;
+	RouteOptions route;
 } Check;
-
-static void start_line(Check *c, const char *label)
-{
-	buf_fmt(&c->out, "\n     %-8s ", label);
-}
 
 static void add_line(Check *c, const char *label, Str text)
 {
-	if (!text.n)
-		return;
-	start_line(c, label);
-	buf_add(&c->out, text);
+	buf_fmt(&c->out, "\n     %-8s %.*s", label, FMT(text));
+}
+
+static void add_list(Check *c, const char *label, const Buf *names)
+{
+	add_line(c, label, str_or(buf_str(names), S("none")));
 }
 
 static void warn(Check *c, Str text)
 {
 	if (index_add(c->a, &c->told, text))
-		terminal_line(c->a, STDERR_FILENO,
-		              secret_scrub(c->a, str_fmt(c->a, "crew: warning: %.*s", FMT(text))));
+		terminal_warn(text);
 }
 
 static void note_problem(Check *c, const Fault *f)
@@ -46,25 +42,26 @@ static void note_problem(Check *c, const Fault *f)
 /* A route that is not set up is no fault of the project's: it may run on another machine. */
 static Str model_of(Check *c, const AgentSpec *agent)
 {
-	LlmSpec llm = c->route.model.n ? (LlmSpec){ 0 } : agent->llm;
-	RouteWish wish = { c->project.env, llm.model, llm.base_url, llm.api_key };
+	RouteWish wish = { c->project.env };
+	if (!c->route.model.n)
+		wish = (RouteWish){ wish.env, agent->llm.model, agent->llm.base_url,
+			            agent->llm.api_key };
 	Route route;
 	const Fault *f = route_find(c->a, &c->route, &wish, &route);
 	if (f)
 		warn(c, f->text);
-	return str_or(llm.model, f ? str_or(c->route.model, S("the route's")) : route.model);
+	return str_or(wish.model, f ? str_or(c->route.model, S("the route's")) : route.model);
 }
 
-static void add_tools(Check *c, Buf *names, ToolSpecs tools)
+static void add_tools(Check *c, Buf *names, const ToolSpecs *tools)
 {
-	for (size_t i = 0; i < tools.n; i++) {
+	for (size_t i = 0; i < tools->n; i++) {
+		const ToolSpec *tool = &tools->at[i];
 		Toolset one = { 0 };
-		const Fault *f =
-			tools.at[i].file.n ? tools_add_command(c->a, &one, tools.at[i].file) : NULL;
-		note_problem(c, f);
+		if (tool->file.n)
+			note_problem(c, tools_add_command(c->a, &one, tool->file));
 		buf_join(names, ", ",
-		         one.n ? str_c(one.at->name)
-		               : str_or(tools.at[i].builtin, tools.at[i].file));
+		         one.n ? str_c(one.at->name) : str_or(tool->builtin, tool->file));
 	}
 }
 
@@ -83,22 +80,23 @@ static void add_servers(Check *c, Buf *names, const AgentSpec *agent)
 static void add_equipment(Check *c, const AgentSpec *agent, const TaskSpec *task)
 {
 	const AgentSpec *owner = task && task->agent ? task->agent : agent;
-	Buf names = { .a = c->a };
-	add_tools(c, &names, task && task->tools.n ? task->tools : owner->tools);
+	Buf names = buf_new(c->a);
+	add_tools(c, &names, task && task->tools.n ? &task->tools : &owner->tools);
 	add_servers(c, &names, owner);
 	if (task && agent->allow_delegation)
 		buf_join(&names, ", ", S("delegation"));
-	add_line(c, "tools", str_or(buf_str(&names), S("none")));
+	add_list(c, "tools", &names);
 	add_line(c, "model", model_of(c, agent));
 }
 
-static Str context_of(Check *c, const TaskSpec *task)
+static void add_context(Check *c, const TaskSpec *task)
 {
-	Buf names = { .a = c->a };
+	Buf names = buf_new(c->a);
 	for (size_t i = 0; i < task->context.n; i++)
 		buf_join(&names, ", ", c->project.tasks.at[task->context.at[i]].name);
-	bool all = !task->context_given && !task->async && task > c->project.tasks.at;
-	return all ? S("all earlier tasks") : str_or(buf_str(&names), S("none"));
+	if (!task->context_given && !task->async && task > c->project.tasks.at)
+		buf_add_c(&names, "all earlier tasks");
+	add_list(c, "context", &names);
 }
 
 static void add_task(Check *c, const TaskSpec *task, size_t number)
@@ -111,9 +109,10 @@ static void add_task(Check *c, const TaskSpec *task, size_t number)
 	add_line(c, "agent", performer->name);
 	if (c->project.manager)
 		add_line(c, "asks", task->agent ? task->agent->name : S("any agent"));
-	add_line(c, "context", context_of(c, task));
+	add_context(c, task);
 	add_equipment(c, performer, task);
-	add_line(c, "writes", task->output_file);
+	if (task->output_file.n)
+		add_line(c, "writes", task->output_file);
 }
 
 static void add_inputs(Check *c, const Json *inputs)
@@ -153,17 +152,16 @@ const Fault *check_main(Arena *a, Options *o, Outcome *outcome)
 	Check c = { a, .out.a = a, .problems.a = a };
 	Json *inputs;
 	(void)outcome;
-	if (o->words.n > 1)
-		return fault(a, FAULT_USAGE, "crew check takes one folder");
+	TRY(setup_count_words(a, o, 1, "one folder"));
 	TRY(setup_inputs(a, o, &inputs));
 	TRY(setup_route(a, o, &c.route));
-	const Fault *f = setup_project(a, o, o->words.n ? o->words.at[0] : S("."), &c.project);
+	const Fault *f = setup_project(a, o, &c.project);
 	for (size_t i = 0; i < c.project.warnings.n; i++)
 		warn(&c, c.project.warnings.at[i]);
 	TRY(f);
 	describe(&c);
 	add_inputs(&c, inputs);
-	if (!terminal_line(a, STDOUT_FILENO, secret_scrub(a, buf_str(&c.out))))
+	if (!terminal_line(a, STDOUT_FILENO, buf_str(&c.out)))
 		return fault_errno(a, FAULT_STORE, "cannot write to standard output");
-	return c.problems.n ? fault(a, FAULT_CONFIG, "%.*s", FMT(buf_str(&c.problems))) : NULL;
+	return c.problems.n ? fault_of(FAULT_CONFIG, &c.problems) : NULL;
 }

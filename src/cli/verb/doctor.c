@@ -3,7 +3,7 @@
 
 #include "agent/agent.h"
 #include "base/random.h"
-#include "base/secret.h"
+
 #include "cli/setup.h"
 #include "cli/term/terminal.h"
 #include "cli/verb/verbs.h"
@@ -20,22 +20,22 @@ static struct {
 	bool failed;
 } visit;
 
-static const char step_names[][8] = {
-	[STEP_PROXY] = "proxy",   [STEP_DNS] = "dns", [STEP_TCP] = "tcp",
-	[STEP_TUNNEL] = "tunnel", [STEP_TLS] = "tls",
-};
-static const char *const step_advice[] = {
-	[STEP_PROXY] = "; correct or unset the variable",
-	[STEP_DNS] = "; check the name and /etc/resolv.conf, or set HTTPS_PROXY",
-	[STEP_TCP] = "; check that it is running, the port, and any firewall",
-	[STEP_TUNNEL] = "; ask who runs the proxy, or list the host in NO_PROXY",
-	[STEP_TLS] = "", /* Those faults carry their own. */
+/* A fault of TLS carries its own advice. */
+static const struct {
+	char name[8];
+	const char *advice;
+} steps[] = {
+	[STEP_PROXY] = { "proxy", "; correct or unset the variable" },
+	[STEP_DNS] = { "dns", "; check the name and /etc/resolv.conf, or set HTTPS_PROXY" },
+	[STEP_TCP] = { "tcp", "; check that it is running, the port, and any firewall" },
+	[STEP_TUNNEL] = { "tunnel", "; ask who runs the proxy, or list the host in NO_PROXY" },
+	[STEP_TLS] = { "tls", "" },
 };
 
 static void tell(const char *verdict, const char *topic, Str text, const char *advice)
 {
 	Str line = str_fmt(visit.a, "%-5s %-8s %.*s%s", verdict, topic, FMT(text), advice);
-	terminal_line(visit.a, STDOUT_FILENO, secret_scrub(visit.a, line));
+	terminal_line(visit.a, STDOUT_FILENO, line);
 }
 
 static void ok(const char *topic, Str finding)
@@ -55,10 +55,12 @@ static bool fails(const char *topic, const Fault *f, const char *advice)
 /* Names alone: a value may be a key. */
 static void list_options(Arena *a)
 {
-	Buf given = { .a = a };
+	Buf given = buf_new(a);
 	for (const Option *option = option_table; option->name; option++)
 		if (option->from != FROM_PRESET)
-			buf_join(&given, ", ", (option->from == FROM_FLAG ? option_flag : option_variable)(a, option));
+			buf_join(&given, ", ",
+			         (option->from == FROM_FLAG ? option_flag
+			                                    : option_variable)(a, option));
 	ok("options", str_or(buf_str(&given), S("all are at their defaults")));
 }
 
@@ -66,11 +68,14 @@ static const Fault *check_route(Arena *a, const RouteOptions *options, Route *ro
 {
 	TRY(route_find(a, options, NULL, route));
 	TRY(url_parse(a, route->url, url));
-	Str key = str_or(route->key_from, S("nowhere"));
-	ok("route",
-	   str_fmt(a, "%s at %s (from %.*s); model %.*s (from %.*s); key from %.*s",
-	           model_dialect_name(route), str_z(a, url_printable(a, url)), FMT(route->url_from),
-	           FMT(route->model), FMT(route->model_from), FMT(key)));
+	Buf finding = buf_new(a);
+	buf_fmt(&finding, "%s at ", model_dialect_name(route));
+	buf_add(&finding, url_printable(a, url));
+	buf_join(&finding, " (from ", route->url_from);
+	buf_join(&finding, "); model ", route->model);
+	buf_join(&finding, " (from ", route->model_from);
+	buf_join(&finding, "); key from ", str_or(route->key_from, S("nowhere")));
+	ok("route", buf_str(&finding));
 	return NULL;
 }
 
@@ -111,20 +116,20 @@ static const Fault *check_tools(Arena *a, const Options *o, Outfit *outfit)
 
 static void on_step(ConnectionStep step, Str finding)
 {
-	ok(step_names[step], finding);
+	ok(steps[step].name, finding);
 }
 
 static bool check_network(Arena *a, const Route *route, const Url *url)
 {
-	Connection way = { 0 };
+	Connection *way = NEW(a, Connection, 1);
 	HttpSettings settings = route->http;
 	settings.on_step = on_step;
 	const Fault *f =
-		connection_open(a, &way, url, &settings, deadline_in(SECONDS(30), visit.deadline));
-	bool reached = !fails(step_names[way.step], f, step_advice[way.step]);
-	if (reached && !way.proxy.variable)
+		connection_open(a, way, url, &settings, deadline_in(SECONDS(30), visit.deadline));
+	bool reached = !fails(steps[way->step].name, f, steps[way->step].advice);
+	if (reached && !way->proxy.variable)
 		ok("proxy", S("none is used"));
-	connection_close(&way);
+	connection_close(way);
 	return reached;
 }
 
@@ -157,24 +162,22 @@ static void check_model(Arena *a, Route *route)
 
 const Fault *doctor_main(Arena *a, Options *o, Outcome *outcome)
 {
-	RouteOptions options;
-	Route route;
+	Outfit *outfit = NEW(a, Outfit, 1);
+	Route *route = NEW(a, Route, 1);
 	Url url;
-	Outfit outfit;
-	if (o->words.n)
-		return fault(a, FAULT_USAGE, "crew doctor takes options only");
-	TRY(setup_route(a, o, &options));
+	TRY(setup_count_words(a, o, 0, "options only"));
+	TRY(setup_route(a, o, &outfit->route));
 	visit.a = a;
 	visit.o = o;
 	visit.deadline = setup_deadline(o);
 	list_options(a);
-	bool routed = !fails("route", check_route(a, &options, &route, &url), "");
+	bool routed = !fails("route", check_route(a, &outfit->route, route, &url), "");
 	fails("sessions", check_sessions(a, o),
 	      "; give --sessions a writable folder, or use --no-save");
 	check_sandbox(a);
-	fails("tools", check_tools(a, o, &outfit), "");
-	if (routed && check_network(a, &route, &url))
-		check_model(a, &route);
+	fails("tools", check_tools(a, o, outfit), "");
+	if (routed && check_network(a, route, &url))
+		check_model(a, route);
 	outcome->status = visit.failed;
 	return NULL;
 }

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/secret.h"
+
 #include "cli/setup.h"
 #include "cli/verb/verbs.h"
 
@@ -58,7 +58,7 @@ static void add_option(Buf *out, const Option *option)
 /* As JSON strings with commas between. The dialect must reach the turn, however it was given. */
 static const char *arguments_of(Arena *a, const Options *o, Str sessions)
 {
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	for (const Option *option = option_table; option->name; option++)
 		if ((option->value == &o->api ? o->api.n > 0 : option->from == FROM_FLAG) &&
 		    option->value != &o->sessions && option->value != &o->exit_zero)
@@ -71,7 +71,7 @@ static const char *arguments_of(Arena *a, const Options *o, Str sessions)
 
 static const char *quoted(Arena *a, Str text)
 {
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	add_argument(&out, text);
 	return str_z(a, buf_str(&out));
 }
@@ -79,18 +79,16 @@ static const char *quoted(Arena *a, Str text)
 /* The host would meet these faults on every turn, so they are told now. */
 static const Fault *check(Arena *a, Options *o)
 {
-	RouteOptions route;
-	Workplace place;
-	if (o->words.n)
-		return fault(a, FAULT_USAGE, "crew engine takes options only");
-	TRY(setup_route(a, o, &route));
-	TRY(setup_workplace(a, o, route.http, &place));
-	for (size_t i = 0; i < route.tuning.headers.n; i++)
-		if (route_header_is_secret(route.tuning.headers.at[i].name))
+	Outfit *outfit = NEW(a, Outfit, 1);
+	const Tuning *tuning = &outfit->route.tuning;
+	TRY(setup_count_words(a, o, 0, "options only"));
+	TRY(setup_workplace(a, o, outfit));
+	for (size_t i = 0; i < tuning->headers.n; i++)
+		if (route_header_is_secret(tuning->headers.at[i].name))
 			return fault(
 				a, FAULT_USAGE,
 				"the header %.*s would put a key in the definition: set CREW_HEADER for the host instead",
-				FMT(route.tuning.headers.at[i].name));
+				FMT(tuning->headers.at[i].name));
 	return NULL;
 }
 
@@ -101,7 +99,8 @@ const Fault *engine_main(Arena *a, Options *o, Outcome *outcome)
 	TRY(store_find(a, o->sessions, false, &store));
 	const char *arguments = arguments_of(a, o, store.folder);
 	const char *vendor = str_is(o->api, "anthropic") ? "ANTHROPIC" : "OPENAI";
-	Str definition = str_fmt(a,
+	Str definition = str_fmt(
+		a,
 		"{\"type\":\"process\",\"file\":%s,\"nativeSession\":true,"
 		"\"argsNew\":[%s,\"\",\"{message}\"],"
 		"\"argsResume\":[%s,\"{sessionId}\",\"{message}\"],"
@@ -111,6 +110,6 @@ const Fault *engine_main(Arena *a, Options *o, Outcome *outcome)
 		quoted(a, own_path(a)), arguments, arguments, quoted(a, path_absolute(a, S("."))),
 		quoted(a, str_or(o->api, S("openai"))), vendor, vendor, vendor,
 		quoted(a, str_or(o->model, S("<route>|<provider model>"))));
-	outcome->result = secret_scrub(a, json_pretty(a, json_try(a, definition)));
+	outcome->result = json_pretty(a, json_try(a, definition));
 	return NULL;
 }

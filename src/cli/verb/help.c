@@ -1,7 +1,5 @@
 /* `crew help` and --help, from the tables of verbs and options. The completions read its output. */
-#include <unistd.h>
 
-#include "cli/suggest.h"
 #include "cli/term/screen.h"
 #include "cli/verb/verbs.h"
 
@@ -19,25 +17,25 @@ static const char headings[] =
 	"json Output\n";
 
 /* A verb shows those that start with its name. The engine form's start with an option. */
-static const char examples[] =
-	"crew ask \"which process uses the most memory?\"\n"
-	"crew ask -c \"and the most disk?\"\n"
-	"crew ask --tools none \"what broke?\" - < errors.log\n"
-	"crew chat\n"
-	"crew chat -c --sandbox read-only --yes\n"
-	"crew run my-crew -i topic=bees\n"
-	"crew run my-crew --each rows.jsonl --jobs 4 > results.jsonl\n"
-	"crew check my-crew\n"
-	"crew new my-crew\n"
-	"crew sessions\n"
-	"crew sessions show notes\n"
-	"crew sessions prune --older-than 30d\n"
-	"crew doctor\n"
-	"crew engine --sessions /var/lib/crew --sandbox workdir\n"
-	"crew help ask\n"
-	"crew version\n"
-	"crew -- \"\" \"My name is Mira\"\n"
-	"crew --timeout 60 -- notes \"What did I ask before?\"\n";
+static const char examples[] = /* Each without its "crew ". */
+	"ask \"which process uses the most memory?\"\n"
+	"ask -c \"and the most disk?\"\n"
+	"ask --tools none \"what broke?\" - < errors.log\n"
+	"chat\n"
+	"chat -c --sandbox read-only --yes\n"
+	"run my-crew -i topic=bees\n"
+	"run my-crew --each rows.jsonl --jobs 4 > results.jsonl\n"
+	"check my-crew\n"
+	"new my-crew\n"
+	"sessions\n"
+	"sessions show notes\n"
+	"sessions prune --older-than 30d\n"
+	"doctor\n"
+	"engine --sessions /var/lib/crew --sandbox workdir\n"
+	"help ask\n"
+	"version\n"
+	"-- \"\" \"My name is Mira\"\n"
+	"--timeout 60 -- notes \"What did I ask before?\"\n";
 
 static const char first_steps[] =
 	"\nFirst set OPENAI_API_KEY and OPENAI_MODEL, with OPENAI_BASE_URL for any other\n"
@@ -53,7 +51,7 @@ static const char variables[] =
 static void add_row(Buf *page, Str term, Str meaning)
 {
 	/* A pipe gets one line for each row. */
-	size_t columns = isatty(STDOUT_FILENO) ? screen_size(STDOUT_FILENO).columns : SIZE_MAX;
+	size_t columns = screen_output_width(SIZE_MAX);
 	size_t column = MAX(term.n + 3, HELP_COLUMN - 1);
 	buf_fmt(page, "  %-*.*s", (int)column - 2, FMT(term));
 	for (Str word; str_next(&meaning, ' ', &word); column += 1 + word.n) {
@@ -68,15 +66,15 @@ static void add_row(Buf *page, Str term, Str meaning)
 
 static void add_option(Buf *page, const Option *option)
 {
-	Buf term = { .a = page->a }, meaning = { .a = page->a };
+	Buf term = buf_new(page->a);
+	const char *note = "%s";
 	buf_fmt(&term, option->letter ? "-%c, " : "    ", option->letter);
-	buf_fmt(&term, "--%s%s%s", option->name, *option->argument ? " " : "", option->argument);
-	buf_add_c(&meaning, option->help);
+	buf_fmt(&term, *option->argument ? "--%s %s" : "--%s", option->name, option->argument);
 	if (*option->preset && option->type != OPTION_SWITCH)
-		buf_fmt(&meaning, " (default: %s)", option->preset);
+		note = "%s (default: %s)";
 	if (option->type == OPTION_TEXTS || option->type == OPTION_PATHS)
-		buf_add_c(&meaning, " (repeatable)");
-	add_row(page, buf_str(&term), buf_str(&meaning));
+		note = "%s (repeatable)";
+	add_row(page, buf_str(&term), str_fmt(page->a, note, option->help, option->preset));
 }
 
 static void add_options(Buf *page, unsigned form)
@@ -99,8 +97,8 @@ static void add_details(Buf *page, const char *start, unsigned form)
 {
 	buf_add_c(page, "\nExamples:\n");
 	for (Str rest = str_c(examples), line; str_next(&rest, '\n', &line);)
-		if (str_starts(str_skip(line, sizeof "crew " - 1), start))
-			buf_fmt(page, "  %.*s\n", FMT(line));
+		if (str_starts(line, start))
+			buf_fmt(page, "  crew %.*s\n", FMT(line));
 	if (form == FOR_OTHERS)
 		return;
 	add_options(page, form);
@@ -115,35 +113,30 @@ static void add_overview(Buf *page)
 	          "Runs LLM agents and CrewAI crews. The second form is one turn as a host's\n"
 	          "engine: it prints a line of JSON, and an empty SESSION starts a new one.\n\n"
 	          "Commands:\n");
-	for (const Verb *verb = verb_table; verb->name; verb++)
-		if (verb->main)
-			add_row(page, str_fmt(page->a, "%s %s", verb->name, verb->arguments),
-			        str_c(verb->help));
+	for (const Verb *verb = verb_table; verb->main; verb++)
+		add_row(page, str_fmt(page->a, "%s %s", verb->name, verb->arguments),
+		        str_c(verb->help));
 	buf_add_c(page, first_steps);
 }
 
 static const Fault *add_verb(Buf *page, Str name)
 {
-	Suggestion best = suggest_for(name);
-	for (const Verb *verb = verb_table; verb->name; verb++) {
-		if (!verb->main)
-			continue;
-		suggest_try(&best, str_c(verb->name));
-		if (!str_is(name, verb->name))
-			continue;
-		buf_fmt(page, "Usage: crew %s%s%s%s\n\n%s.\n", verb->name,
-		        verb->form == FOR_OTHERS ? "" : " [OPTIONS]", *verb->arguments ? " " : "",
-		        verb->arguments, verb->help);
-		add_details(page, verb->name, verb->form);
-		return NULL;
+	const Verb *verb = verb_find(name);
+	if (!verb || !verb->main) {
+		Str near = verb_suggest(name);
+		return fault(page->a, FAULT_USAGE, "there is no help on '%.*s'; try crew help %.*s",
+		             FMT(name), FMT(near));
 	}
-	return fault(page->a, FAULT_USAGE, "there is no help on '%.*s'; try crew help %.*s",
-	             FMT(name), FMT(best.word));
+	buf_fmt(page, "Usage: crew %s%s%s%s\n\n%s.\n", verb->name,
+	        verb->form == FOR_OTHERS ? "" : " [OPTIONS]", *verb->arguments ? " " : "",
+	        verb->arguments, verb->help);
+	add_details(page, verb->name, verb->form);
+	return NULL;
 }
 
 const Fault *help_main(Arena *a, Options *o, Outcome *outcome)
 {
-	Buf page = { .a = a };
+	Buf page = buf_new(a);
 	Str topic = o->help ? o->verb : o->words.n ? o->words.at[0] : S("");
 	outcome->as_envelope = false;
 	if (topic.n)

@@ -37,12 +37,11 @@ static const char agent_file[] =
 	"  // \"tools\": [\"FileReadTool\", \"custom:NAME\"], // The second is tools/NAME.json.\n"
 	"}\n";
 
-static const Fault *write_project(Arena *a, Str folder)
+static const Fault *write_file(Arena *a, Str folder, const char *name, const char *text)
 {
-	TRY(file_make_folders(a, path_join(a, folder, S("agents")), 0777));
-	TRY(file_replace(a, path_join(a, folder, S("agents/writer.jsonc")), str_c(agent_file),
-	                 0666));
-	return file_replace(a, path_join(a, folder, S("crew.jsonc")), str_c(crew_file), 0666);
+	Str path = path_join(a, folder, str_c(name));
+	TRY(file_make_folders(a, path_folder(path), 0777));
+	return file_replace(a, path, str_c(text), 0666);
 }
 
 const Fault *new_main(Arena *a, Options *o, Outcome *outcome)
@@ -57,7 +56,8 @@ const Fault *new_main(Arena *a, Options *o, Outcome *outcome)
 		if (names.at[i].p[0] != '.') /* .git or .env may be there first. */
 			return fault(a, FAULT_USAGE, "%.*s is not empty: name a new folder",
 			             FMT(folder));
-	TRY(write_project(a, folder));
+	TRY(write_file(a, folder, "agents/writer.jsonc", agent_file));
+	TRY(write_file(a, folder, "crew.jsonc", crew_file));
 	outcome->result = str_fmt(
 		a, "Wrote crew.jsonc and agents/writer.jsonc. Next: crew run %.*s", FMT(folder));
 	return NULL;

@@ -21,15 +21,15 @@ typedef struct {
 	const Options *o;
 	Kickoff *model;
 	const Json *inputs;
-	Str session_id;
-	Reader lines;
 	bool reading;
+	const Fault *fault; /* What ended the whole batch. */
 	int64_t shard, shards;
 	size_t rows;                                      /* Read so far, of all shards. */
-	size_t total, started, finished, printed, failed; /* Of this shard. */
+	size_t started, finished, printed, failed, total; /* Of this shard. */
 	Slot *slots;
 	size_t slot_count;
-	const Fault *fault; /* What ended the whole batch. */
+	Str session_id;
+	Reader lines;
 } Batch;
 
 static const Fault *read_shard(Arena *a, Str text, Batch *b)
@@ -145,9 +145,8 @@ static bool do_row(void *context, size_t index)
 const Fault *rows_run(Arena *a, const Options *o, Kickoff *model, const Json *inputs,
                       Outcome *outcome)
 {
-	Batch b = {
-		a, o, model, inputs, outcome->session_id, .slot_count = AHEAD * (size_t)o->jobs
-	};
+	Batch b = { a, o, model, inputs, .session_id = outcome->session_id };
+	b.slot_count = AHEAD * (size_t)o->jobs;
 	b.slots = NEW(a, Slot, b.slot_count);
 	outcome->as_envelope = false; /* From here, standard output is the rows' alone. */
 	TRY(read_shard(a, o->shard, &b));

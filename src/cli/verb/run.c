@@ -15,9 +15,7 @@ typedef struct {
 
 static const Fault *check_usage(Arena *a, const Options *o)
 {
-	if (o->words.n > 1)
-		return fault(a, FAULT_USAGE,
-		             "crew run takes one folder; inputs go as -i NAME=VALUE");
+	TRY(setup_count_words(a, o, 1, "one folder; inputs go as -i NAME=VALUE"));
 	if (o->shard.n && !o->each.n)
 		return fault(a, FAULT_USAGE, "--shard needs --each");
 	if (o->resume && !o->save)
@@ -30,7 +28,7 @@ static const Fault *prepare(Arena *a, const Options *o, const Json *inputs, Kick
 {
 	Run *run = NEW(a, Run, 1);
 	Store store;
-	TRY(setup_project(a, o, o->words.n ? o->words.at[0] : S("."), &run->project));
+	TRY(setup_project(a, o, &run->project));
 	if (!o->each.n) /* Missing inputs are the likeliest mistake, so they are told first. */
 		TRY(project_fill(a, &run->project, inputs, &k->project));
 	TRY(setup_outfit(a, o, S(""), k->deadline, &run->outfit));
@@ -47,8 +45,8 @@ const Fault *run_main(Arena *a, Options *o, Outcome *outcome)
 		      .deadline = setup_deadline(o),
 		      .resume = o->resume };
 	Json *inputs;
-	outcome->session_id =
-		random_uuid(a); /* It names the run in the trace; no transcript is kept. */
+	/* It names the run in the trace; no transcript is kept. */
+	outcome->session_id = random_uuid(a);
 	trace_session(outcome->session_id);
 	TRY(check_usage(a, o));
 	TRY(setup_inputs(a, o, &inputs));

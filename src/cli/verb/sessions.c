@@ -11,7 +11,7 @@
 #include "cli/term/glyph.h"
 #include "cli/term/screen.h"
 #include "cli/term/status.h"
-#include "cli/verb/prune.h"
+#include "cli/verb/folder.h"
 #include "cli/verb/verbs.h"
 
 #define FIRST_WORDS 80 /* Bytes. */
@@ -30,26 +30,23 @@ typedef struct {
 /* Each key is a date counted backwards and then an id, so that sorting puts the newest first. */
 static const Fault *gather(Arena *a, const Store *store, Str folder, StrList *keys)
 {
-	StrList names = { 0 };
-	if (folder.n && file_exists(a, folder))
-		TRY(fault_as(a, FAULT_STORE, file_list(a, folder, &names)));
+	StrList names;
+	TRY(folder_list(a, folder, &names));
 	for (size_t i = 0; i < names.n; i++) {
 		struct stat info;
-		Str name = names.at[i], id = str_head(name, name.n - (sizeof ".json" - 1));
-		Str path = path_join(a, folder, name);
-		if (!str_ends(name, ".json") || store_check_id(a, id) ||
-		    stat(path_z(a, path), &info) || !S_ISREG(info.st_mode))
+		Str id = folder_id_of(a, names.at[i]), path = path_join(a, folder, names.at[i]);
+		if (!id.n || stat(path_z(a, path), &info) || !S_ISREG(info.st_mode))
 			continue;
 		if (folder.p == store->folder.p || str_eq(path, store_path(a, store, id)))
-			PUSH(a, keys,
-			     str_fmt(a, "%0*lld%.*s", DATE_DIGITS,
-			             (long long)(LAST_DATE - MAX(info.st_mtime, 0)), FMT(id)));
+			str_push(a, keys,
+			         str_fmt(a, "%0*lld%.*s", DATE_DIGITS,
+			                 (long long)(LAST_DATE - MAX(info.st_mtime, 0)), FMT(id)));
 	}
 	return NULL;
 }
 
 typedef struct {
-	Str id, words;
+	Str id, words; /* A NUL follows the id, as it does its key. */
 	int64_t date, turns;
 	const Fault *fault;
 } Entry;
@@ -83,17 +80,22 @@ static void put_entry(Arena *a, JsonWriter *w, const Entry *entry)
 	json_close(w, '}');
 }
 
-static void add_row(Buf *page, int id_width, Str id, Str age, Str turns, Str words)
+#define ROW "%-*s  %7s  %6s  %s\n"
+
+static void add_row(Arena *a, Buf *page, int id_width, const Entry *entry)
 {
-	buf_fmt(page, "%-*.*s  %7.*s  %6.*s  %.*s\n", id_width, FMT(id), FMT(age), FMT(turns),
-	        FMT(words));
+	size_t room = MAX(screen_output_width(120), (size_t)id_width + 40) - (size_t)id_width - 20;
+	const char *age = status_span(a, SECONDS(date_now() - entry->date)).p;
+	const char *turns = entry->fault ? "broken" : str_fmt(a, "%d", (int)entry->turns).p;
+	const char *words =
+		entry->fault ? "(see sessions show)" : str_z(a, glyphs_fit(a, entry->words, room));
+	buf_fmt(page, ROW, id_width, entry->id.p, age, turns, words);
 }
 
 static const Fault *list(Arena *a, Request *r)
 {
 	StrList keys = { 0 };
-	size_t width = 2,
-	       columns = isatty(STDOUT_FILENO) ? screen_size(STDOUT_FILENO).columns : 120;
+	size_t width = 2;
 	TRY(gather(a, &r->store, r->store.folder, &keys));
 	TRY(gather(a, &r->store, r->store.old_folder, &keys));
 	str_sort(&keys);
@@ -102,7 +104,7 @@ static const Fault *list(Arena *a, Request *r)
 	if (r->o->json)
 		json_open(&r->page, NULL, '[');
 	else if (keys.n)
-		add_row(&r->page.out, (int)width, S("ID"), S("AGE"), S("TURNS"), S("FIRST WORDS"));
+		buf_fmt(&r->page.out, ROW, (int)width, "ID", "AGE", "TURNS", "FIRST WORDS");
 	else if (isatty(STDOUT_FILENO))
 		buf_fmt(&r->page.out, "There are no sessions in %.*s", FMT(r->store.folder));
 	Arena scratch = { 0 };
@@ -111,13 +113,7 @@ static const Fault *list(Arena *a, Request *r)
 		if (r->o->json)
 			put_entry(&scratch, &r->page, &entry);
 		else
-			add_row(&r->page.out, (int)width, entry.id,
-			        status_span(&scratch, SECONDS(date_now() - entry.date)),
-			        entry.fault ? S("broken")
-			                    : str_fmt(&scratch, "%d", (int)entry.turns),
-			        glyphs_fit(&scratch,
-			                   entry.fault ? S("(see sessions show)") : entry.words,
-			                   MAX(columns, width + 40) - width - 20));
+			add_row(&scratch, &r->page.out, (int)width, &entry);
 	}
 	arena_free(&scratch);
 	if (r->o->json)
@@ -187,34 +183,32 @@ static const Fault *prune(Arena *a, Request *r)
 {
 	Pruned gone;
 	int64_t age;
-	JsonWriter *w = &r->page;
+
 	if (!read_age(r->o->older_than, &age))
 		return fault(
 			a, FAULT_USAGE,
 			"prune needs --older-than with a whole number of s, m, h, d or w, as in 30d");
-	TRY(prune_folder(a, r->store.folder, date_now() - age, r->deadline, &gone));
-	if (!r->o->json) {
-		buf_fmt(&w->out, "Removed sessions: %zu, checkpoints: %zu, side files: %zu.",
-		        gone.sessions, gone.checkpoints, gone.leftovers);
-		if (gone.unreadable)
-			buf_fmt(&w->out, " Kept, as no messages could be read in them: %zu.",
-			        gone.unreadable);
-		return NULL;
-	}
-	buf_fmt(&w->out,
-	        "{\"sessions\":%zu,\"checkpoints\":%zu,\"side_files\":%zu,\"unreadable\":%zu}",
+	TRY(folder_prune(a, r->store.folder, date_now() - age, r->deadline, &gone));
+	buf_fmt(&r->page.out,
+	        r->o->json
+	                ? "{\"sessions\":%zu,\"checkpoints\":%zu,\"side_files\":%zu,\"unreadable\":%zu}"
+	                : "Removed sessions: %zu, checkpoints: %zu, side files: %zu.",
 	        gone.sessions, gone.checkpoints, gone.leftovers, gone.unreadable);
+	if (gone.unreadable && !r->o->json)
+		buf_fmt(&r->page.out, " Kept, as no messages could be read in them: %zu.",
+		        gone.unreadable);
 	return NULL;
 }
 
 static const struct Action {
 	char name[6];
-	size_t least_words, most_words; /* After its name. */
+	unsigned char least_words;
+	unsigned most_words; /* After its name. */
 	const Fault *(*run)(Arena *a, Request *r);
 } actions[] = {
 	{ "list", 0, 0, list },
 	{ "show", 1, 1, show },
-	{ "rm", 1, SIZE_MAX, remove_all },
+	{ "rm", 1, UINT32_MAX, remove_all },
 	{ "prune", 0, 0, prune },
 };
 
@@ -232,7 +226,7 @@ const Fault *sessions_main(Arena *a, Options *o, Outcome *outcome)
 		TRY(store_find(a, o->sessions, false, &r.store));
 		r.store.read_only = true;
 		TRY(action->run(a, &r));
-		outcome->result = secret_scrub(a, str_trim(buf_str(&r.page.out)));
+		outcome->result = str_trim(buf_str(&r.page.out));
 		return NULL;
 	}
 	return fault(a, FAULT_USAGE,

@@ -9,12 +9,17 @@
 typedef const Fault *VerbMain(Arena *a, Options *o, Outcome *outcome);
 
 typedef struct {
-	const char *name, *arguments, *help;
-	unsigned form;  /* A FOR_ value. */
+	char name[9], arguments[14];
+	uint8_t form; /* A FOR_ value. */
+	const char *help;
 	VerbMain *main; /* NULL: the word is reserved. */
 } Verb;
 
-extern const Verb verb_table[]; /* Ends with a NULL name. */
+/* Those that are only reserved come last, so a list of verbs ends at the first with no `main`. */
+extern const Verb verb_table[];
+
+const Verb *verb_find(Str word); /* NULL if it is none. */
+Str verb_suggest(Str mistyped);  /* Empty if none is near. */
 
 VerbMain ask_main, chat_main, help_main, sessions_main;
 VerbMain check_main, doctor_main, engine_main, new_main, run_main;

@@ -1,5 +1,5 @@
 /* --sessions may name a folder with other files in it, so only what is plainly ours is touched. */
-#include "cli/verb/prune.h"
+#include "cli/verb/folder.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -17,6 +17,19 @@ typedef struct {
 	Deadline deadline;
 	Pruned *pruned;
 } Sweep;
+
+const Fault *folder_list(Arena *a, Str folder, StrList *names)
+{
+	*names = (StrList){ 0 };
+	return file_exists(a, folder) ? fault_as(a, FAULT_STORE, file_list(a, folder, names))
+	                              : NULL;
+}
+
+Str folder_id_of(Arena *a, Str name)
+{
+	Str id = str_head(name, name.n - (sizeof ".json" - 1));
+	return str_ends(name, ".json") && !store_check_id(a, id) ? id : S("");
+}
 
 static bool is_old(const Sweep *sweep, const char *path, struct stat *info)
 {
@@ -82,8 +95,8 @@ static const Fault *sweep_session(Arena *a, const Sweep *sweep, Str id, const ch
 static const Fault *sweep_file(Arena *a, const Sweep *sweep, Str name)
 {
 	const char *path = path_z(a, path_join(a, sweep->folder, name));
-	Str id = str_head(name, name.n - (sizeof ".json" - 1));
-	if (str_ends(name, ".json") && !store_check_id(a, id))
+	Str id = folder_id_of(a, name);
+	if (id.n)
 		return sweep_session(a, sweep, id, path);
 	if (str_ends(name, ".run") && str_is(path_name(sweep->folder), CHECKPOINT_FOLDER))
 		return remove_unheld(a, sweep, path, &sweep->pruned->checkpoints);
@@ -100,9 +113,8 @@ static const Fault *sweep_file(Arena *a, const Sweep *sweep, Str name)
 
 static const Fault *sweep_folder(Arena *a, const Sweep *sweep)
 {
-	StrList names = { 0 };
-	if (file_exists(a, sweep->folder))
-		TRY(fault_as(a, FAULT_STORE, file_list(a, sweep->folder, &names)));
+	StrList names;
+	TRY(folder_list(a, sweep->folder, &names));
 	for (size_t i = 0; i < names.n; i++) {
 		Arena scratch = { 0 };
 		const Fault *f = fault_keep(a, sweep_file(&scratch, sweep, names.at[i]));
@@ -113,7 +125,7 @@ static const Fault *sweep_folder(Arena *a, const Sweep *sweep)
 	return NULL;
 }
 
-const Fault *prune_folder(Arena *a, Str folder, int64_t before, Deadline deadline, Pruned *pruned)
+const Fault *folder_prune(Arena *a, Str folder, int64_t before, Deadline deadline, Pruned *pruned)
 {
 	Sweep sweep = { folder, before, deadline, pruned };
 	*pruned = (Pruned){ 0 };
