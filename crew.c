@@ -47,7 +47,7 @@ static const Fault *check_words(Arena *a, const Options *o)
 	if (o->words.n != 2)
 		return fault(
 			a, FAULT_USAGE,
-			"usage: crew [OPTIONS] [--] SESSION MESSAGE, with the options first and the message in quotes; see crew --help");
+			"usage: crew [OPTIONS] [--] SESSION MESSAGE, with the message in quotes; see crew --help");
 	if (!id.n)
 		return NULL;
 	TRY(store_check_id(a, id));

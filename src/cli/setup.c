@@ -63,6 +63,11 @@ static const Fault *read_tuning(Arena *a, const Options *o, Tuning *tuning)
 	return NULL;
 }
 
+const Fault *setup_store(Arena *a, const Options *o, Store *store)
+{
+	return store_find(a, o->sessions, !o->save, store);
+}
+
 /* The envelope is printed whole, so only plain output gains from a stream. */
 static bool streams(const Options *o)
 {

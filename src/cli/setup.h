@@ -13,7 +13,8 @@ Deadline setup_deadline(const Options *o); /* From now. */
 /* Names --timeout in a fault that it caused. */
 const Fault *setup_blame_deadline(Arena *a, const Options *o, Deadline deadline, const Fault *f);
 
-/* These two only read options, and touch nothing. */
+/* These three only read options, and touch nothing. */
+MUST_CHECK const Fault *setup_store(Arena *a, const Options *o, Store *store);
 MUST_CHECK const Fault *setup_route(Arena *a, const Options *o, RouteOptions *route);
 MUST_CHECK const Fault *setup_workplace(Arena *a, const Options *o,
                                         Outfit *outfit); /* With the route. */

@@ -62,7 +62,7 @@ const Fault *turn_prepare(Arena *a, const Options *o, Deadline deadline, Engine 
 	engine->options = o;
 	TRY(o->crew.n ? prepare_crew(a, o, deadline, engine)
 	              : prepare_agent(a, o, deadline, engine));
-	return store_find(a, o->sessions, !o->save, &engine->store);
+	return setup_store(a, o, &engine->store);
 }
 
 static const Fault *ask_agent(Arena *a, Engine *e, History *history, Str message, Deadline deadline,

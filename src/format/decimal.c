@@ -7,22 +7,23 @@ typedef struct {
 	int64_t exponent;
 } Decimal;
 
-static Decimal decimal_of(Str text)
+static void decimal_read(Str text, Decimal *d)
 {
-	int sign = str_eat(&text, "-") ? -1 : 1;
-	Str digits, power;
-	int64_t exponent = 0;
-	if (str_cut(text, "e", &digits, &power) || str_cut(text, "E", &digits, &power)) {
-		str_eat(&power, "+");
-		if (!str_to_int(power, &exponent))
-			exponent = str_starts(power, "-") ? INT64_MIN / 2 : INT64_MAX / 2;
-	}
-	exponent += (int64_t)str_find(digits, S("."));
-	for (; digits.n && char_in(digits.p[0], "0."); digits = str_skip(digits, 1))
-		exponent -= digits.p[0] == '0';
+	d->sign = str_eat(&text, "-") ? -1 : 1;
+	d->exponent = 0;
+	Str digits = str_take_until(&text, "eE");
+	str_take(&text, 1);
+	str_eat(&text, "+");
+	if (text.n && !str_to_int(text, &d->exponent))
+		d->exponent = *text.p == '-' ? INT64_MIN / 2 : INT64_MAX / 2;
+	d->exponent += (int64_t)str_find(digits, S("."));
+	for (; digits.n && char_in(*digits.p, "0."); digits.n--)
+		d->exponent -= *digits.p++ == '0';
 	while (digits.n && char_in(digits.p[digits.n - 1], "0."))
 		digits.n--;
-	return digits.n ? (Decimal){ sign, digits, exponent } : (Decimal){ 0 };
+	d->digits = digits;
+	if (!digits.n)
+		d->exponent = d->sign = 0;
 }
 
 static char take_digit(Str *digits)
@@ -36,7 +37,9 @@ static char take_digit(Str *digits)
 
 int decimal_compare(Str x_text, Str y_text)
 {
-	Decimal x = decimal_of(x_text), y = decimal_of(y_text);
+	Decimal x, y;
+	decimal_read(x_text, &x);
+	decimal_read(y_text, &y);
 	if (x.sign != y.sign)
 		return x.sign < y.sign ? -1 : 1;
 	int64_t excess = x.exponent == y.exponent ? 0 : x.exponent < y.exponent ? -1 : 1;
@@ -47,6 +50,7 @@ int decimal_compare(Str x_text, Str y_text)
 
 bool decimal_is_whole(Str number)
 {
-	Decimal d = decimal_of(number);
+	Decimal d;
+	decimal_read(number, &d);
 	return !d.sign || d.exponent >= (int64_t)d.digits.n - str_has(d.digits, ".");
 }

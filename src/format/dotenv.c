@@ -4,14 +4,6 @@
 
 #include "format/index.h"
 
-static Str take_until(Str *s, const char *stops)
-{
-	size_t n = 0;
-	while (n < s->n && !char_in(s->p[n], stops))
-		n++;
-	return str_take(s, n);
-}
-
 static bool take_blanks(Str *s)
 {
 	size_t before = s->n;
@@ -46,7 +38,7 @@ static bool take_value(Arena *a, Str *s, Str *value)
 	take_blanks(s);
 	if (s->n && char_in(s->p[0], "'\""))
 		return take_quoted(a, s, value);
-	Str line = take_until(s, "\n");
+	Str line = str_take_until(s, "\n");
 	size_t n = 0;
 	while (n < line.n && !(line.p[n] == '#' && char_is_space((line.p + n)[-1])))
 		n++;
@@ -63,12 +55,12 @@ static bool take_binding(Arena *a, Str *s, Str *name, Str *value)
 		*s = rest;
 	if (str_eat(s, "'")) {
 		rest = *s;
-		*name = take_until(&rest, "'\n");
+		*name = str_take_until(&rest, "'\n");
 		if (!str_eat(&rest, "'"))
 			return false;
 		*s = rest;
 	} else {
-		*name = take_until(s, "=# \t\n");
+		*name = str_take_until(s, "=# \t\n");
 	}
 	take_blanks(s);
 	if (str_eat(s, "=") && !(name->n && take_value(a, s, value)))
@@ -87,9 +79,9 @@ static bool expand(Buf *out, Str text, Index *known, size_t most)
 		if (!found)
 			break;
 		const char *start = text.p - 2;
-		Str name = take_until(&text, ":}"), fallback = { 0 };
+		Str name = str_take_until(&text, ":}"), fallback = { 0 };
 		if (str_eat(&text, ":-"))
-			fallback = take_until(&text, "}");
+			fallback = str_take_until(&text, "}");
 		const Json *earlier = index_get(known, name);
 		if (!str_eat(&text, "}"))
 			buf_add(out, str_between(start, text.p));

@@ -292,36 +292,40 @@ static const Json *resolve(const Json *node, Str pointer)
 	return node;
 }
 
+static bool is(const Json *rule, const char *keywords)
+{
+	return str_among(rule->key, keywords);
+}
+
 static bool check_keyword(Checker *c, const Json *rule, const Place *place)
 {
-	Str keyword = rule->key;
-	if (str_is(keyword, "const"))
+	if (is(rule, "const"))
 		return equal(rule, place->value) || refuse(c, place, "expected #, not @", rule);
-	if (str_is(keyword, "enum") && rule->kind == JSON_ARRAY)
+	if (is(rule, "enum") && rule->kind == JSON_ARRAY)
 		return check_enum(c, rule, place);
-	if (str_is(keyword, "$ref")) {
+	if (is(rule, "$ref")) {
 		const Json *target = resolve(c->root, json_str(rule));
 		return target ? check(c, target, place) : doubt(c);
 	}
-	if (str_among(keyword, "anyOf oneOf"))
-		return check_choices(c, rule, keyword.p[0] == 'o', place);
-	if (str_is(keyword, "allOf")) {
+	if (is(rule, "anyOf oneOf"))
+		return check_choices(c, rule, rule->key.p[0] == 'o', place);
+	if (is(rule, "allOf")) {
 		JSON_EACH (part, rule)
 			if (!check(c, part, place))
 				return false;
 		return true;
 	}
-	if (str_is(keyword, "not"))
+	if (is(rule, "not"))
 		return attempt(c, rule, place) != PASSES ||
 		       refuse(c, place, "@ must not fit #", rule);
-	if (str_is(keyword, "uniqueItems"))
+	if (is(rule, "uniqueItems"))
 		return rule->kind != JSON_TRUE || place->value->kind != JSON_ARRAY ||
 		       check_unique(c, place);
 	for (const Bound *bound = bounds; bound < bounds + COUNT(bounds); bound++)
-		if (str_is(keyword, bound->keyword))
+		if (is(rule, bound->keyword))
 			return check_bound(c, bound, rule, place);
-	return str_among(keyword, "type title description default properties required items $defs "
-	                          "prefixItems additionalProperties") ||
+	return is(rule, "type title description default properties required items $defs "
+	                "prefixItems additionalProperties") ||
 	       doubt(c);
 }
 
@@ -329,7 +333,7 @@ static bool check_keywords(Checker *c, const Json *schema, const Place *place)
 {
 	const Json *type = json_get(schema, "type");
 	JsonKind kind = place->value->kind;
-	if (kind == JSON_NULL && json_is(json_get(schema, "nullable"), JSON_TRUE))
+	if (kind == JSON_NULL && json_true(schema, "nullable"))
 		return doubt(c); /* OpenAPI's way of allowing null. */
 	if (type && !check_type(c, type, place))
 		return false;

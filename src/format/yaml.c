@@ -49,12 +49,12 @@ static Str take_name(Yaml *y)
 
 static Str take_anchor(Yaml *y)
 {
-	if (yaml_peek(y, 0) != '&')
+	if (yaml_peek(y) != '&')
 		return (Str){ 0 };
 	Str name = take_name(y);
 	yaml_skip(y);
-	if (yaml_peek(y, 0) == '*')
-		yaml_refuse(y, y->p, "an alias cannot have an anchor");
+	if (yaml_peek(y) == '*')
+		yaml_refuse_here(y, "an alias cannot have an anchor");
 	return name;
 }
 
@@ -123,11 +123,10 @@ static void put_all(Yaml *y, Mapping *m, const Json *object, bool shared)
 static void merge(Yaml *y, Mapping *m, const Json *value, const char *at)
 {
 	LIST(const Json *) parts = { 0 };
-	if (value->kind != JSON_ARRAY)
-		PUSH(y->a, &parts, value);
-	else
-		JSON_EACH (part, value)
-			PUSH(y->a, &parts, part);
+	bool several = value->kind == JSON_ARRAY;
+	for (const Json *part = several ? value->first : value; part;
+	     part = several ? part->next : NULL)
+		PUSH(y->a, &parts, part);
 	while (parts.n--) {
 		if (parts.at[parts.n]->kind != JSON_OBJECT)
 			yaml_refuse(y, at, "only mappings can be merged");
@@ -156,11 +155,11 @@ static Json *close_mapping(Yaml *y, Mapping *m)
 static bool take_colon(Yaml *y, const char *start)
 {
 	yaml_skip_blanks(y);
-	if (y->flow ? yaml_peek(y, 0) != ':' : !yaml_at_sign(y, ':'))
+	if (y->flow ? yaml_peek(y) != ':' : !yaml_at_sign(y, ':'))
 		return false;
 	if (start < y->line)
-		yaml_refuse(y, y->p,
-		            "unexpected ':': check the indentation, or put the text in quotes");
+		yaml_refuse_here(
+			y, "unexpected ':': check the indentation, or put the text in quotes");
 	else
 		y->p++;
 	return true;
@@ -171,7 +170,7 @@ static bool take_colon(Yaml *y, const char *start)
 static Json *flow_value_or_nothing(Yaml *y)
 {
 	yaml_skip(y);
-	return char_in(yaml_peek(y, 0), ",]}") ? nothing(y) : flow_value(y);
+	return yaml_at(y, ",]}") ? nothing(y) : flow_value(y);
 }
 
 static void flow_entry(Yaml *y, Mapping *m)
@@ -197,13 +196,13 @@ static Json *flow_collection(Yaml *y)
 	char closer = *start == '[' ? ']' : '}';
 	Mapping m = { open_collection(y, closer == ']' ? JSON_ARRAY : JSON_OBJECT, start) };
 	y->flow++;
-	for (yaml_skip(y); yaml_peek(y, 0) != closer && !yaml_at_boundary(y); yaml_skip(y)) {
+	for (yaml_skip(y); yaml_peek(y) != closer && !yaml_at_boundary(y); yaml_skip(y)) {
 		flow_entry(y, &m);
 		yaml_skip(y);
-		if (yaml_peek(y, 0) == ',')
+		if (yaml_peek(y) == ',')
 			y->p++;
-		else if (yaml_peek(y, 0) != closer && !yaml_at_boundary(y))
-			yaml_refuse(y, y->p, "expected ',' or the closing bracket");
+		else if (yaml_peek(y) != closer && !yaml_at_boundary(y))
+			yaml_refuse_here(y, "expected ',' or the closing bracket");
 	}
 	if (yaml_at_boundary(y))
 		yaml_refuse(y, start, "this bracket is never closed");
@@ -216,12 +215,11 @@ static Json *flow_collection(Yaml *y)
 /* A value that needs no lines of its own. */
 static Json *inline_value(Yaml *y, ptrdiff_t indent)
 {
-	char c = yaml_peek(y, 0);
-	if (c == '*')
+	if (yaml_peek(y) == '*')
 		return alias(y);
-	if (char_in(c, "[{"))
+	if (yaml_at(y, "[{"))
 		return flow_collection(y);
-	return char_in(c, "'\"") ? yaml_quoted(y) : yaml_plain(y, indent);
+	return yaml_at(y, "'\"") ? yaml_quoted(y) : yaml_plain(y, indent);
 }
 
 static Json *flow_value(Yaml *y)
@@ -241,9 +239,9 @@ static bool next_entry(Yaml *y, ptrdiff_t column)
 	if (yaml_at_boundary(y))
 		return false;
 	if (y->p != y->first)
-		yaml_refuse(y, y->p, "more text after the value: put all of it in quotes");
+		yaml_refuse_here(y, "more text after the value: put all of it in quotes");
 	else if (yaml_column(y) > column)
-		yaml_refuse(y, y->p, "this line's indentation matches nothing above it");
+		yaml_refuse_here(y, "this line's indentation matches nothing above it");
 	return !y->fault && yaml_column(y) == column;
 }
 
@@ -327,7 +325,7 @@ static void check_characters(Yaml *y)
 
 static void skip_marker(Yaml *y, char mark)
 {
-	if (yaml_at_boundary(y) && yaml_peek(y, 0) == mark) {
+	if (yaml_at_boundary(y) && yaml_peek(y) == mark) {
 		y->p += 3;
 		yaml_skip(y);
 	}

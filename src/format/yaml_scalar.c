@@ -16,6 +16,11 @@ void yaml_refuse(Yaml *y, const char *at, const char *why)
 	y->p = y->end;
 }
 
+void yaml_refuse_here(Yaml *y, const char *why)
+{
+	yaml_refuse(y, y->p, why);
+}
+
 Json *yaml_value(Yaml *y, JsonKind kind, Str text, const char *at)
 {
 	Json *value = json_new(y->a, kind, text);
@@ -25,9 +30,24 @@ Json *yaml_value(Yaml *y, JsonKind kind, Str text, const char *at)
 
 /* ---- White space ---- */
 
-char yaml_peek(const Yaml *y, size_t ahead)
+static char peek_ahead(const Yaml *y, size_t ahead)
 {
 	return ahead < (size_t)(y->end - y->p) ? y->p[ahead] : '\0';
+}
+
+char yaml_peek(const Yaml *y)
+{
+	return peek_ahead(y, 0);
+}
+
+bool yaml_at(const Yaml *y, const char *any_of)
+{
+	return char_in(yaml_peek(y), any_of);
+}
+
+static bool at_text(const Yaml *y, const char *text)
+{
+	return str_starts(str_between(y->p, y->end), text);
 }
 
 static bool is_white(char c)
@@ -37,19 +57,18 @@ static bool is_white(char c)
 
 static bool at_blank(const Yaml *y)
 {
-	return char_in(yaml_peek(y, 0), " \t");
+	return yaml_at(y, " \t");
 }
 
 bool yaml_at_sign(const Yaml *y, char sign)
 {
-	return yaml_peek(y, 0) == sign && is_white(yaml_peek(y, 1));
+	return yaml_peek(y) == sign && is_white(peek_ahead(y, 1));
 }
 
 bool yaml_at_boundary(const Yaml *y)
 {
-	Str mark = str_head(str_between(y->p, y->end), 3);
-	return !mark.n ||
-	       (y->p == y->line && str_among(mark, "--- ...") && is_white(yaml_peek(y, 3)));
+	return y->p == y->end || (y->p == y->line && (at_text(y, "---") || at_text(y, "...")) &&
+	                          is_white(peek_ahead(y, 3)));
 }
 
 ptrdiff_t yaml_column(const Yaml *y)
@@ -65,14 +84,15 @@ void yaml_skip_blanks(Yaml *y)
 
 static Str take_line(Yaml *y)
 {
-	Str rest = str_between(y->p, y->end), line = str_head(rest, str_find(rest, S("\n")));
-	y->p += line.n;
-	return line;
+	const char *start = y->p;
+	while (y->p < y->end && *y->p != '\n')
+		y->p++;
+	return str_between(start, y->p);
 }
 
 static bool take_break(Yaml *y)
 {
-	if (yaml_peek(y, 0) != '\n')
+	if (yaml_peek(y) != '\n')
 		return false;
 	y->line = ++y->p;
 	return true;
@@ -90,7 +110,7 @@ static size_t take_gap(Yaml *y)
 void yaml_skip(Yaml *y)
 {
 	bool fresh = y->p == y->line;
-	for (fresh |= take_gap(y) > 0; yaml_peek(y, 0) == '#'; fresh |= take_gap(y) > 0)
+	for (fresh |= take_gap(y) > 0; yaml_peek(y) == '#'; fresh |= take_gap(y) > 0)
 		take_line(y);
 	if (!fresh || y->p == y->end)
 		return;
@@ -119,7 +139,7 @@ static void add_folded(Buf *out, Str gap, size_t breaks)
 
 static bool plain_goes_on(const Yaml *y)
 {
-	char c = yaml_peek(y, 0), next = yaml_peek(y, 1);
+	char c = yaml_peek(y), next = peek_ahead(y, 1);
 	if (c == ':')
 		return !is_white(next) && !(y->flow && char_in(next, ",[]{}"));
 	return !is_white(c) && !(y->flow && char_in(c, ",?[]{}"));
@@ -127,10 +147,10 @@ static bool plain_goes_on(const Yaml *y)
 
 static const char *why_not_plain(const Yaml *y)
 {
-	char c = yaml_peek(y, 0);
+	char c = yaml_peek(y);
 	if (c == '!')
 		return "tags are not read: remove it, or put the text in quotes";
-	if (y->p == y->first && str_starts(str_between(y->p, y->end), NO_BREAK_SPACE))
+	if (y->p == y->first && at_text(y, NO_BREAK_SPACE))
 		return "a no-break space in the indentation: use plain spaces";
 	if (yaml_at_sign(y, '?'))
 		return "keys marked with '?' are not read";
@@ -152,7 +172,7 @@ Json *yaml_plain(Yaml *y, ptrdiff_t indent)
 			y->p++;
 		const char *stop = y->p, *stop_line = y->line;
 		size_t breaks = take_gap(y);
-		bool ends = yaml_peek(y, 0) == '#' || yaml_at_boundary(y) || !plain_goes_on(y) ||
+		bool ends = yaml_peek(y) == '#' || yaml_at_boundary(y) || !plain_goes_on(y) ||
 		            (!y->flow && yaml_column(y) <= indent);
 		if (ends ? stop_line != line : breaks > 0)
 			buf_add(&out, str_between(piece, stop));
@@ -180,10 +200,10 @@ Json *yaml_plain(Yaml *y, ptrdiff_t indent)
 static uint32_t take_hex(Yaml *y, int digits)
 {
 	uint32_t code = 0;
-	for (; digits && char_hex(yaml_peek(y, 0)) >= 0; digits--)
+	for (; digits && char_hex(yaml_peek(y)) >= 0; digits--)
 		code = code * 16 + (uint32_t)char_hex(*y->p++);
 	if (digits || code > 0x10FFFF)
-		yaml_refuse(y, y->p, "a bad escape");
+		yaml_refuse_here(y, "a bad escape");
 	return code;
 }
 
@@ -193,7 +213,7 @@ static void take_escape(Yaml *y, Buf *out)
 	static const char letters[] = "0abt\tnvfre \"\\/N_LP";
 	static const uint16_t meanings[] = { 0,  7,   8,   9,    9,   10,   11,   12,     13,
 		                             27, ' ', '"', '\\', '/', 0x85, 0xA0, 0x2028, 0x2029 };
-	char c = yaml_peek(y, 0);
+	char c = yaml_peek(y);
 	if (c == '\n') {
 		add_breaks(out, take_gap(y) - 1);
 	} else if (char_in(c, letters)) {
@@ -202,17 +222,22 @@ static void take_escape(Yaml *y, Buf *out)
 	} else if (char_in(c, "xuU")) {
 		y->p++;
 		uint32_t code = take_hex(y, c == 'x' ? 2 : c == 'u' ? 4 : 8);
-		if (code >> 10 == 0xD800 >> 10 && str_starts(str_between(y->p, y->end), "\\u")) {
+		if (code >> 10 == 0xD800 >> 10 && at_text(y, "\\u")) {
 			y->p += 2;
 			uint32_t low = take_hex(y, 4) - 0xDC00;
 			if (low > 0x3FF)
-				yaml_refuse(y, y->p, "a bad escape");
+				yaml_refuse_here(y, "a bad escape");
 			code = 0x10000 + ((code & 0x3FF) << 10 | low);
 		}
 		utf8_add(out, code);
 	} else {
 		yaml_refuse(y, y->p - 1, "a bad escape: write \\\\ for a backslash");
 	}
+}
+
+static Json *string_of(Yaml *y, const Buf *text, const char *at)
+{
+	return yaml_value(y, JSON_STRING, buf_str(text), at);
 }
 
 Json *yaml_quoted(Yaml *y)
@@ -231,13 +256,13 @@ Json *yaml_quoted(Yaml *y)
 			take_escape(y, &out);
 		else if (*here != *start)
 			buf_byte(&out, *here);
-		else if (*here == '\'' && yaml_peek(y, 0) == '\'')
+		else if (*here == '\'' && yaml_peek(y) == '\'')
 			buf_byte(&out, *y->p++);
 		else
-			return yaml_value(y, JSON_STRING, buf_str(&out), start);
+			return string_of(y, &out, start);
 	}
 	yaml_refuse(y, start, "this quote is never closed");
-	return yaml_value(y, JSON_NULL, S(""), start);
+	return string_of(y, &out, start);
 }
 
 /* ---- Literal and folded ---- */
@@ -246,7 +271,7 @@ Json *yaml_quoted(Yaml *y)
 static size_t take_margin(Yaml *y, ptrdiff_t most, ptrdiff_t *widest)
 {
 	for (size_t breaks = 0;; breaks++) {
-		while (yaml_column(y) < most && yaml_peek(y, 0) == ' ')
+		while (yaml_column(y) < most && yaml_peek(y) == ' ')
 			y->p++;
 		*widest = MAX(*widest, yaml_column(y));
 		if (!take_break(y))
@@ -257,7 +282,7 @@ static size_t take_margin(Yaml *y, ptrdiff_t most, ptrdiff_t *widest)
 static void take_header(Yaml *y, char *chomping, int *margin)
 {
 	for (char c;; y->p++) {
-		c = yaml_peek(y, 0);
+		c = yaml_peek(y);
 		if (!*chomping && char_in(c, "+-"))
 			*chomping = c;
 		else if (!*margin && c > '0' && c <= '9')
@@ -267,10 +292,10 @@ static void take_header(Yaml *y, char *chomping, int *margin)
 	}
 	bool spaced = at_blank(y);
 	yaml_skip_blanks(y);
-	if (spaced && yaml_peek(y, 0) == '#')
+	if (spaced && yaml_peek(y) == '#')
 		take_line(y);
 	if (!take_break(y) && y->p < y->end)
-		yaml_refuse(y, y->p, "the text of a block starts on the next line");
+		yaml_refuse_here(y, "the text of a block starts on the next line");
 }
 
 Json *yaml_block(Yaml *y, ptrdiff_t indent)
@@ -299,5 +324,5 @@ Json *yaml_block(Yaml *y, ptrdiff_t indent)
 	add_breaks(&out, chomping == '-' ? 0 : chomping == '+' ? broken + empty : broken);
 	if (y->p < y->end)
 		y->p = y->line;
-	return yaml_value(y, JSON_STRING, buf_str(&out), start);
+	return string_of(y, &out, start);
 }

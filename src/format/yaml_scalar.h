@@ -18,8 +18,10 @@ typedef struct {
 
 /* The first refusal sticks, and moves to the end of the text, where every loop stops. */
 void yaml_refuse(Yaml *y, const char *at, const char *why);
+void yaml_refuse_here(Yaml *y, const char *why);
 
-char yaml_peek(const Yaml *y, size_t ahead); /* 0 past the end. */
+char yaml_peek(const Yaml *y); /* 0 at the end. */
+bool yaml_at(const Yaml *y, const char *any_of);
 bool yaml_at_sign(const Yaml *y, char sign); /* That character, then white space. */
 bool yaml_at_boundary(const Yaml *y);        /* The end of the text, "---" or "...". */
 ptrdiff_t yaml_column(const Yaml *y);

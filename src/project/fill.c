@@ -39,8 +39,7 @@ bool fill_has_placeholder(Str text)
 
 bool fill_stays_inside(Str path)
 {
-	bool inside = path.n && path.p[0] != '/' && !str_ends(path, "/") &&
-	              str_find(path, S("\0")) == path.n;
+	bool inside = path.n && path.p[0] != '/' && !str_ends(path, "/") && !str_has_nul(path);
 	for (Str step; inside && str_next(&path, '/', &step);)
 		inside = !str_is(step, "..");
 	return inside;

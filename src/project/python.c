@@ -57,14 +57,9 @@ static size_t string_length(Str s)
 /* A word, a string, "==" or one sign; empty at the end. */
 static Str take_token(Str *s)
 {
-	for (Str comment; s->n;) {
-		if (s->p[0] == '#')
-			str_next(s, '\n', &comment);
-		else if (char_is_space(s->p[0]) || s->p[0] == '\\')
-			str_take(s, 1);
-		else
-			break;
-	}
+	while (s->n && (char_is_space(s->p[0]) || char_in(s->p[0], "#\\")))
+		if (str_take(s, 1).p[0] == '#')
+			str_take_until(s, "\n");
 	size_t n = 0;
 	while (n < s->n && in_word(s->p[n]))
 		n++;
@@ -111,8 +106,11 @@ static bool unwrap(Str *s, const char *before, const char *after)
 
 static bool unquote(Str *s)
 {
-	return (unwrap(s, "'", "'") || unwrap(s, "\"", "\"")) && !str_has(*s, "'") &&
-	       !str_has(*s, "\"") && !str_has(*s, "\\");
+	if (!unwrap(s, "'", "'") && !unwrap(s, "\"", "\""))
+		return false;
+	Str rest = *s;
+	str_take_until(&rest, "'\"\\");
+	return !rest.n;
 }
 
 /* NULL unless it is a constant, or with `methods` a call self.NAME(), which gives the name. */
@@ -121,9 +119,9 @@ static Json *constant(Arena *a, Str text, bool methods)
 	int64_t n;
 	if (str_among(text, "None False True"))
 		return json_new(a,
-		                text.p[0] == 'N'   ? JSON_NULL
-		                : text.p[0] == 'T' ? JSON_TRUE
-		                                   : JSON_FALSE,
+		                *text.p == 'N'   ? JSON_NULL
+		                : *text.p == 'T' ? JSON_TRUE
+		                                 : JSON_FALSE,
 		                S(""));
 	if (str_to_int(text, &n))
 		return json_new(a, JSON_NUMBER, text);
@@ -214,11 +212,11 @@ static void read_call(Scan *s, Part part, Str callee)
 	LIST(Argument) arguments = { 0 };
 	Json *object = part == PART_CREW ? s->l->crew : NULL;
 	for (bool last = false; !last;) {
-		Str rest = s->rest, key = take_token(&rest);
-		if (take_sign(&rest, "="))
-			s->rest = rest;
-		else
+		Str before = s->rest, key = take_token(&s->rest);
+		if (!take_sign(&s->rest, "=")) {
+			s->rest = before;
 			key.n = 0;
+		}
 		Str text = take_expression(s, &last);
 		if (part != PART_CREW && str_is(key, "config"))
 			object = claim(s, part, text);
@@ -306,6 +304,15 @@ static void read_file(Scan *s)
 	start_method(s, S(""), S(""));
 }
 
+static void index_entries(Scan *s, Part part, Json *objects)
+{
+	for (Json *object = objects->first; object; object = object->next) {
+		Entry *entry = NEW(s->l->a, Entry, 1);
+		entry->object = object;
+		*index_slot(s->l->a, &s->entries[part], object->key) = entry;
+	}
+}
+
 /* CrewAI knows agents and tasks by their methods' names, and so does the YAML. */
 static void rename_entries(Scan *s, Part part, Json *objects)
 {
@@ -349,18 +356,12 @@ static void compare_agents(Scan *s)
 void python_scan(Loader *l, Str text)
 {
 	Scan s = { l, text };
-	Json *objects[] = { [PART_AGENT] = l->agents, [PART_TASK] = l->tasks };
 	size_t before = l->problems.n;
-	for (Part part = PART_AGENT; part < PART_CREW; part++) {
-		for (Json *object = objects[part]->first; object; object = object->next) {
-			Entry *entry = NEW(l->a, Entry, 1);
-			entry->object = object;
-			*index_slot(l->a, &s.entries[part], object->key) = entry;
-		}
-	}
+	index_entries(&s, PART_AGENT, l->agents);
+	index_entries(&s, PART_TASK, l->tasks);
 	read_file(&s);
-	for (Part part = PART_AGENT; part < PART_CREW; part++)
-		rename_entries(&s, part, objects[part]);
+	rename_entries(&s, PART_AGENT, l->agents);
+	rename_entries(&s, PART_TASK, l->tasks);
 	if (s.first_call && l->problems.n == before) {
 		compare_tasks(&s);
 		compare_agents(&s);

@@ -47,10 +47,9 @@ static Str output_file(Loader *l, const Json *object)
 	const Json *value = json_get(object, "output_file");
 	if (!fill_has_placeholder(path) && str_eat(&path, "/"))
 		report_warning(l, value->at, "the leading / is dropped, as in CrewAI");
-	bool shell = false;
-	for (size_t i = 0; i < path.n; i++)
-		shell |= char_in(path.p[i], i ? "|><&;" : "|><&;~$");
-	if (shell || !fill_stays_inside(path))
+	Str from_sign = path;
+	str_take_until(&from_sign, "|><&;");
+	if (from_sign.n || (path.n && char_in(*path.p, "~$")) || !fill_stays_inside(path))
 		report_must_be(l, value, "output_file",
 		               "a file below the working folder, without shell signs");
 	return path;

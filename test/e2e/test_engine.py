@@ -173,12 +173,17 @@ class CommandLine(CrewTest):
             "--extra-body cannot set 'model'": ["--extra-body", '{"model":1}', "", "Go."],
             "--temperature takes": ["--temperature", "hot", "", "Go."],
             "--cert-time takes": ["--cert-time", "2031-04-31", "", "Go."],
+            "inputs need --crew": ["-i", "topic=bees", "", "Go."],
             "the message is empty": ["", " "],
         }.items():
             outcome = self.crew(*args)
             self.assertEqual((outcome.status, outcome.envelope["error"]), (2, "usage"), args)
             self.assertIn(words, outcome.result)
         self.assertEqual(self.requests, [])
+
+    def test_the_value_of_an_unknown_option_is_not_taken_for_the_session(self):
+        outcome = self.crew("--api-key", KEY, "notes", "Go.")
+        self.assertEqual((outcome.envelope["session_id"], outcome.stderr), ("notes", ""))
 
     def test_a_mistyped_verb_on_a_terminal_starts_no_agent(self):
         self.serve(say("Hi."))

@@ -286,6 +286,20 @@ class AsEngine(CrewCase):
         for request in self.requests[2:]:
             self.assertEqual(request.steps[1:3], [("user", "tea"), ("assistant", "did b")])
 
+    def test_a_key_in_a_role_is_not_printed(self):
+        self.project(task("a"), agents={"ann": {"role": "Keeper of {message}"}})
+        self.serve(say("Ok."))
+        envelope = self.turn("--crew", ".", message=KEY)
+        self.assertEqual(envelope["tasks"][0]["agent"], "Keeper of [key]")
+
+    def test_warnings_are_for_people_and_not_beside_an_envelope(self):
+        self.project(task("a", description="{message}"), memory=True)
+        self.serve(echo)
+        self.assertIn("memory", self.crew("ask", "--crew", ".", "Go.").stderr)
+        for words in (["ask", "--json"], ["--", ""]):
+            outcome = self.crew("--crew", ".", *words, "Go.")
+            self.assertEqual((outcome.result, outcome.stderr), ("did Go.", ""))
+
     def test_which_input_is_filled(self):
         self.project(task("a", description="{x}+{y}"))
         self.serve(echo)

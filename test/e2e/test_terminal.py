@@ -68,6 +68,11 @@ class Display(ConsoleTest):
             console.finish(130), r"\Arun_shell: sleep 600 .*\.\.\. \(failed, .*\ncrew: "
         )
 
+    def test_a_usage_error_of_the_engine_form_is_also_put_plainly(self):
+        envelope, line = self.console("rnu", columns=200).finish(2).split("\n")
+        self.assertEqual(line, "crew: 'rnu' is not a command; did you mean 'crew run'?")
+        self.assertEqual(json.loads(envelope)["result"], line)
+
     def test_no_color_and_a_dumb_terminal(self):
         self.serve(say("Done."))
         for env, allowed in (({"NO_COLOR": "1"}, "\x1b[K"), ({"TERM": "dumb"}, "\r\n")):
@@ -142,6 +147,12 @@ class Approval(ConsoleTest):
         console.finish()
         self.assertEqual(self.made(), ["a", "e", "f"])
         self.assertIn("did not allow", self.requests[-1].said("result")[1])
+
+    def test_a_declined_call_is_told_from_one_that_failed(self):
+        self.serve(shell("touch a"), call("no_such_tool"), say("Done."))
+        console = self.console("ask", "Go.")
+        console.answer(ALLOW, "n\n")
+        self.assertRegex(console.finish(), r"touch a \(declined\)\nno_such_tool \(failed, ")
 
     def test_always_is_for_one_tool_and_reading_needs_no_leave(self):
         write = call("write_file", path="note", content="one\ntwo")

@@ -71,9 +71,7 @@ static Str describe_call(Arena *a, Str tool, const Json *arguments)
 			glyphs_add(&out, secret_scrub(a, argument->key), GLYPHS_LINE);
 			buf_add_c(&out, ":\n");
 		}
-		add_quoted(&out,
-		           json_is(argument, JSON_STRING) ? argument->text : json_dump(a, argument),
-		           GLYPHS_EXACT);
+		add_quoted(&out, json_plain(a, argument), GLYPHS_EXACT);
 	}
 	return buf_str(&out);
 }

@@ -231,40 +231,52 @@ static void suspend(Edit *e)
 	screen_enter_raw();
 }
 
-/* clang-format off */
+/* Where a key that moves the cursor takes it; SIZE_MAX for any other key. */
+static size_t destination(Edit *e, int key)
+{
+	if (key == CONTROL('A') || key == CONTROL('E'))
+		return key == CONTROL('A') ? 0 : e->text.n;
+	if (key == CONTROL('B') || key == ALT('b'))
+		return back_to(e, key == ALT('b') ? starts_word : starts_character);
+	if (key == CONTROL('F') || key == ALT('f'))
+		return on_to(e, key == ALT('f') ? ends_word : starts_character);
+	return SIZE_MAX;
+}
+
+/* Each key that deletes, and the key that would move over the same text. */
+static const short deletions[][2] = {
+	{ BACKSPACE, CONTROL('B') },    { CONTROL('H'), CONTROL('B') },
+	{ KEY_DELETE, CONTROL('F') },   { CONTROL('D'), CONTROL('F') },
+	{ ALT(BACKSPACE), ALT('b') },   { CONTROL('W'), ALT('b') },
+	{ ALT('d'), ALT('f') },         { CONTROL('U'), CONTROL('A') },
+	{ CONTROL('K'), CONTROL('E') },
+};
+
 static void press(Edit *e, int key)
 {
-	switch (key) {
-	case CONTROL('A'): e->cursor = 0; break;
-	case CONTROL('E'): e->cursor = e->text.n; break;
-	case CONTROL('B'): e->cursor = back_to(e, starts_character); break;
-	case CONTROL('F'): e->cursor = on_to(e, starts_character); break;
-	case ALT('b'):     e->cursor = back_to(e, starts_word); break;
-	case ALT('f'):     e->cursor = on_to(e, ends_word); break;
-	case CONTROL('H'):
-	case BACKSPACE:    replace(e, back_to(e, starts_character), S("")); break;
-	case CONTROL('D'):
-	case KEY_DELETE:   replace(e, on_to(e, starts_character), S("")); break;
-	case CONTROL('W'):
-	case ALT(BACKSPACE): replace(e, back_to(e, starts_word), S("")); break;
-	case ALT('d'):     replace(e, on_to(e, ends_word), S("")); break;
-	case CONTROL('U'): replace(e, 0, S("")); break;
-	case CONTROL('K'): replace(e, e->text.n, S("")); break;
-	case ALT('\r'):    replace(e, e->cursor, S("\n")); break;
-	case CONTROL('P'): recall(e, e->recalled - 1); break;
-	case CONTROL('N'): recall(e, e->recalled + 1); break;
-	case CONTROL('Z'): suspend(e); break;
-	case KEY_PASTE:    paste(e); break;
-	case CONTROL('L'):
-		file_write_all(STDERR_FILENO, S("\033[H"));
+	for (size_t i = 0; i < COUNT(deletions); i++) {
+		if (key == deletions[i][0]) {
+			replace(e, destination(e, deletions[i][1]), S(""));
+			return;
+		}
+	}
+	size_t place = destination(e, key);
+	char typed = (char)(key == ALT('\r') ? '\n' : key);
+	if (place != SIZE_MAX) {
+		e->cursor = place;
+	} else if (key == CONTROL('P') || key == CONTROL('N')) {
+		recall(e, key == CONTROL('P') ? e->recalled - 1 : e->recalled + 1);
+	} else if (key == CONTROL('Z')) {
+		suspend(e);
+	} else if (key == KEY_PASTE) {
+		paste(e);
+	} else if (key == CONTROL('L')) {
+		screen_write("\033[H");
 		e->cursor_row = 0;
-		break;
-	default:
-		if (key >= ' ' || key == '\t')
-			replace(e, e->cursor, (Str){ &(char){ (char)key }, 1 });
+	} else if (key >= ' ' || key == '\t') {
+		replace(e, e->cursor, (Str){ &typed, 1 });
 	}
 }
-/* clang-format on */
 
 /* Gives the key that ended it. */
 static int edit(Edit *e)

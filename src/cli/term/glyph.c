@@ -5,14 +5,13 @@
 enum { WIDTH = 3, UNSEEN = 4 };
 
 typedef struct {
-	uint32_t first;
-	uint16_t more;
-	uint8_t looks;
+	uint16_t first, last; /* Within the plane. */
+	uint8_t plane, looks;
 } Range;
 
-#define RANGE(first, last, looks)              \
-	{                                      \
-		first, (last) - (first), looks \
+#define RANGE(first, last, looks)                                     \
+	{                                                             \
+		(first) & 0xFFFF, (last)&0xFFFF, (first) >> 16, looks \
 	}
 
 /*
@@ -58,7 +57,8 @@ static const Range ranges[] = {
 static unsigned looks_of(uint32_t c)
 {
 	for (size_t i = 0; c >= 0xA0 && i < COUNT(ranges); i++)
-		if (c - ranges[i].first <= ranges[i].more)
+		if (c >> 16 == ranges[i].plane && (uint16_t)c >= ranges[i].first &&
+		    (uint16_t)c <= ranges[i].last)
 			return ranges[i].looks;
 	return 1;
 }

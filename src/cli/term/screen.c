@@ -38,6 +38,11 @@ void screen_tint(Buf *out, int fd, Tint tint, Str text)
 		buf_add_c(out, "\033[m");
 }
 
+void screen_write(const char *ours)
+{
+	file_write_all(STDERR_FILENO, str_c(ours));
+}
+
 void screen_enter_raw(void)
 {
 	if (tcgetattr(STDIN_FILENO, &usual))
@@ -49,7 +54,7 @@ void screen_enter_raw(void)
 	raw.c_cc[VTIME] = 0;
 	is_raw = true;
 	tcsetattr(STDIN_FILENO, TCSANOW, &raw);
-	file_write_all(STDERR_FILENO, S("\033[?2004h"));
+	screen_write("\033[?2004h");
 }
 
 void screen_restore(void)
@@ -58,5 +63,5 @@ void screen_restore(void)
 		return;
 	is_raw = false;
 	tcsetattr(STDIN_FILENO, TCSANOW, &usual);
-	file_write_all(STDERR_FILENO, S("\033[?2004l"));
+	screen_write("\033[?2004l");
 }

@@ -16,6 +16,8 @@ bool screen_is_smart(int fd); /* A terminal, and not TERM=dumb: the cursor can b
 /* Adds text that is already harmless, tinted unless NO_COLOR or the terminal says otherwise. */
 void screen_tint(Buf *out, int fd, Tint tint, Str text);
 
+void screen_write(const char *ours); /* To standard error. */
+
 /* Keys arrive on standard input one by one and unechoed, and pastes are bracketed. */
 void screen_enter_raw(void);
 void screen_restore(void); /* Safe at any time, and with no memory. */

@@ -69,7 +69,7 @@ static void add_call(Buf *line, const Call *call)
 void status_erase(void)
 {
 	if (now.drawn)
-		file_write_all(STDERR_FILENO, S("\r\033[K"));
+		screen_write("\r\033[K");
 	now.drawn = 0;
 }
 

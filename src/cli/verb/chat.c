@@ -2,7 +2,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/random.h"
 #include "base/reader.h"
 #include "base/wait.h"
@@ -29,10 +28,10 @@ typedef struct {
 	Editor editor;
 } Chat;
 
-static void remark(Arena *a, const Chat *chat, Str text)
+static void remark(Arena *a, const Chat *chat, const char *text)
 {
 	Buf line = buf_new(a);
-	screen_tint(&line, STDERR_FILENO, TINT_DIM, text);
+	screen_tint(&line, STDERR_FILENO, TINT_DIM, str_c(text));
 	if (chat->typed)
 		status_log(buf_str(&line));
 }
@@ -48,7 +47,7 @@ static void start_afresh(Chat *chat)
 static void take_leave(Arena *a, const Chat *chat)
 {
 	if (!chat->fresh && chat->o->save)
-		remark(a, chat, str_fmt(a, "To go on: crew chat -s %.*s", FMT(chat->id)));
+		remark(a, chat, str_fmt(a, "To go on: crew chat -s %.*s", FMT(chat->id)).p);
 }
 
 static const Fault *read_message(Arena *a, Chat *chat, Str *message, bool *found)
@@ -56,10 +55,10 @@ static const Fault *read_message(Arena *a, Chat *chat, Str *message, bool *found
 	if (chat->edited)
 		return editor_read(a, &chat->editor, message, found);
 	if (chat->typed)
-		file_write_all(STDERR_FILENO, S(EDITOR_PROMPT));
+		screen_write(EDITOR_PROMPT);
 	const Fault *f = reader_line(a, &chat->lines, DEADLINE_NEVER, message, found);
 	if (chat->typed && (f || !*found))
-		file_write_all(STDERR_FILENO, S("\n"));
+		screen_write("\n");
 	return f;
 }
 
@@ -100,9 +99,9 @@ static const Fault *converse(Arena *a, Chat *chat, Outcome *outcome)
 	} else if (str_is(word, "/new")) {
 		take_leave(a, chat);
 		start_afresh(chat);
-		remark(a, chat, S("This is a new session."));
+		remark(a, chat, "This is a new session.");
 	} else if (chat->typed && str_eat(&word, "/") && str_made_of(word, "?")) {
-		remark(a, chat, S(GUIDE));
+		remark(a, chat, GUIDE);
 	} else if (word.n) {
 		take_turn(a, chat, message, outcome);
 	}
@@ -133,7 +132,7 @@ const Fault *chat_main(Arena *a, Options *o, Outcome *outcome)
 	Chat *chat = NEW(a, Chat, 1);
 	const Fault *f = NULL;
 	TRY(prepare(a, o, chat));
-	remark(a, chat, S(GUIDE));
+	remark(a, chat, GUIDE);
 	while (!f && !chat->over) {
 		Arena turn = { 0 };
 		f = fault_keep(a, converse(&turn, chat, outcome));

@@ -83,12 +83,13 @@ static const Fault *check_sessions(Arena *a, const Options *o)
 {
 	Store store;
 	Session session;
-	TRY(store_find(a, o->sessions, !o->save, &store));
+	TRY(setup_store(a, o, &store));
 	const Fault *f = store_open(a, &store, random_uuid(a), true, visit.deadline, &session);
 	store_close(&session);
 	if (!f)
-		ok("sessions", o->save ? str_fmt(a, "%.*s is writable", FMT(store.folder))
-		                       : S("nothing is saved (--no-save)"));
+		ok("sessions",
+		   str_fmt(a, o->save ? "%.*s is writable" : "nothing is saved (--no-save)",
+		           FMT(store.folder)));
 	return f;
 }
 

@@ -43,9 +43,8 @@ static const char first_steps[] =
 	"More: crew help COMMAND; crew --help for the engine form; man crew.";
 
 static const char variables[] =
-	"\nEach option is also a variable: --tool-timeout is CREW_TOOL_TIMEOUT. The flag\n"
-	"wins. There a switch is 0 or 1, repeated paths are joined by ':', and other\n"
-	"repeated values by newlines. A switch has a --no- form. More: man crew.";
+	"\nEach option is also a variable: --tool-timeout is CREW_TOOL_TIMEOUT.\n"
+	"A switch has a --no- form. More: man crew.";
 /* clang-format on */
 
 static void add_row(Buf *page, Str term, Str meaning)

@@ -2,6 +2,7 @@
 
 #include "base/event.h"
 #include "base/file.h"
+#include "cli/setup.h"
 
 #define NOTE S(".latest") /* No session's id starts with a dot. */
 
@@ -23,7 +24,7 @@ const Fault *latest_choose(Arena *a, const Options *o, Str *id)
 		return fault(a, FAULT_USAGE, "give -s ID or -c, not both");
 	if (!o->resume_latest || (o->session.n && !continued))
 		return id->n ? store_check_id(a, *id) : NULL;
-	TRY(store_find(a, o->sessions, !o->save, &store));
+	TRY(setup_store(a, o, &store));
 	*id = read_note(a, &store);
 	if (store_check_id(a, *id) || !file_exists(a, store_path(a, &store, *id)))
 		return fault(a, FAULT_USAGE,

@@ -19,8 +19,7 @@ static const Fault *check_usage(Arena *a, const Options *o)
 	if (o->shard.n && !o->each.n)
 		return fault(a, FAULT_USAGE, "--shard needs --each");
 	if (o->resume && !o->save)
-		return fault(a, FAULT_USAGE,
-		             "--resume needs the checkpoints that --no-save turns off");
+		return fault(a, FAULT_USAGE, "--resume does not go with --no-save");
 	return NULL;
 }
 
@@ -33,7 +32,7 @@ static const Fault *prepare(Arena *a, const Options *o, const Json *inputs, Kick
 		TRY(project_fill(a, &run->project, inputs, &k->project));
 	TRY(setup_outfit(a, o, S(""), k->deadline, &run->outfit));
 	TRY(cast_make(a, &run->outfit, &run->project, o->model.n, k->deadline, &run->cast));
-	TRY(store_find(a, o->sessions, !o->save, &store));
+	TRY(setup_store(a, o, &store));
 	k->cast = &run->cast;
 	k->checkpoints = o->save ? store.folder : S("");
 	return NULL;

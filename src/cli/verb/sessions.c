@@ -20,9 +20,9 @@
 
 typedef struct {
 	const Options *o;
-	Store store; /* For reading. */
-	Deadline deadline;
 	JsonWriter page; /* Plain text goes into its `out` too. */
+	Deadline deadline;
+	Store store; /* For reading. */
 } Request;
 
 /* ---- list ---- */
@@ -51,19 +51,19 @@ typedef struct {
 	const Fault *fault;
 } Entry;
 
-static Entry read_entry(Arena *a, const Request *r, Str key)
+static void read_entry(Arena *a, const Request *r, Str key, Entry *entry)
 {
-	Entry entry = { str_skip(key, DATE_DIGITS) };
 	Session session;
-	str_to_int(str_head(key, DATE_DIGITS), &entry.date);
-	entry.date = LAST_DATE - entry.date;
-	entry.fault = store_open(a, &r->store, entry.id, false, r->deadline, &session);
+	str_to_int(str_take(&key, DATE_DIGITS), &entry->date);
+	entry->date = LAST_DATE - entry->date;
+	entry->id = key;
+	entry->words = S("");
+	entry->fault = store_open(a, &r->store, key, false, r->deadline, &session);
 	for (size_t i = 0; i < session.messages.n; i++)
-		if (!session.messages.at[i].assistant && !entry.turns++)
-			entry.words = secret_scrub(a, str_trim(session.messages.at[i].text));
-	if (entry.fault)
-		str_cut(entry.fault->text, "\n", &entry.words, &key);
-	return entry;
+		if (!session.messages.at[i].assistant && !entry->turns++)
+			entry->words = secret_scrub(a, str_trim(session.messages.at[i].text));
+	if (entry->fault)
+		str_cut(entry->fault->text, "\n", &entry->words, &key);
 }
 
 static void put_entry(Arena *a, JsonWriter *w, const Entry *entry)
@@ -109,7 +109,8 @@ static const Fault *list(Arena *a, Request *r)
 		buf_fmt(&r->page.out, "There are no sessions in %.*s", FMT(r->store.folder));
 	Arena scratch = { 0 };
 	for (size_t i = 0; i < keys.n && !wait_check(a, r->deadline); i++, arena_clear(&scratch)) {
-		Entry entry = read_entry(&scratch, r, keys.at[i]);
+		Entry entry = { 0 };
+		read_entry(&scratch, r, keys.at[i], &entry);
 		if (r->o->json)
 			put_entry(&scratch, &r->page, &entry);
 		else
@@ -143,10 +144,10 @@ static const Fault *show(Arena *a, Request *r)
 	for (size_t i = 0; i < session.messages.n && !r->o->json; i++) {
 		Str text = utf8_clean(a, session.messages.at[i].text);
 		buf_join(page, "\n",
-		         session.messages.at[i].assistant ? S("assistant:\n") : S("user:\n"));
+		         str_c(session.messages.at[i].assistant ? "assistant:\n" : "user:\n"));
 		for (Str line; str_next(&text, '\n', &line); buf_byte(page, '\n')) {
-			buf_add_c(page,
-			          line.n ? "  " : ""); /* So that no text poses as a speaker. */
+			/* Indented, so that no text poses as a speaker. */
+			buf_add_c(page, line.n ? "  " : "");
 			buf_add(page, line);
 		}
 	}
