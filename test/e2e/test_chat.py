@@ -61,14 +61,15 @@ class Piped(CrewTest):
             "chat", "--no-save", "--history=trim", "--history-bytes=200", stdin=subprocess.PIPE
         )
 
-        def peak_kib_after(turns):
-            child.stdin.write(b"Go.\n" * turns)
+        def peak_kib_after(turns, before=b""):
+            child.stdin.write(before + b"Go.\n" * turns)
             child.stdin.flush()
             self.assertEqual({child.stdout.readline() for _ in range(turns)}, {b"Ok.\n"})
             return int(Path(f"/proc/{child.pid}/status").read_text().split("VmHWM:")[1].split()[0])
 
         early = peak_kib_after(50)
-        self.assertLess(peak_kib_after(500) - early, 256)
+        self.assertLess((late := peak_kib_after(500)) - early, 256)
+        self.assertLess(peak_kib_after(1, b"/new\n" * 20000) - late, 256)
 
 
 class Typed(ConsoleTest):
