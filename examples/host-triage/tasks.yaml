@@ -1,7 +1,7 @@
 # The three checks run side by side; the verdict waits for them and gets all their findings.
 
 disks: &check
-  description: Look at the disks. Is a file system nearly full?
+  description: Call the tool named disks first. Is a file system nearly full?
   expected_output: One sentence with the figures that matter.
   agent: operator
   async_execution: true
@@ -9,12 +9,12 @@ disks: &check
 
 memory:
   <<: *check
-  description: Look at the memory. Is little available, or is swap in use?
+  description: Call the tool named memory first. Is little available, or is swap in use?
   tools: [custom:memory]
 
 load:
   <<: *check
-  description: Look at the load. Is it higher than the number of processors?
+  description: Call the tool named load first. Is it higher than the number of processors?
   tools: [custom:load]
 
 verdict:
