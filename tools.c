@@ -14,10 +14,6 @@
 #include "tool/sandbox/scratch.h"
 #include "tool/web/web.h"
 
-#define TAKES(properties, required) \
-	"{\"type\":\"object\",\"properties\":{" properties "},\"required\":[" required "]}"
-#define TEXT(name) "\"" #name "\":{\"type\":\"string\"}"
-#define WHOLE(name) "\"" #name "\":{\"type\":\"integer\"}"
 #define FILE_TOOL(tool) files_run, (void *)&(tool)
 
 static const Fault *working_folder(Arena *a, const ToolUse *use, Str *result)
@@ -26,32 +22,30 @@ static const Fault *working_folder(Arena *a, const ToolUse *use, Str *result)
 	return reach_resolve(a, S("."), result);
 }
 
+/* Here, parameters are only names: after "?" if optional, and after "#" if a whole number. */
 static const Tool builtins[] = {
-	{ "get_working_folder", "Return the agent's current working folder (absolute path).",
-	  TOOL_NO_PARAMETERS, MAY_READ, working_folder },
+	{ "get_working_folder", "Return the agent's current working folder (absolute path).", "",
+	  MAY_READ, working_folder },
 	{ "run_shell", "Run a shell command in the working folder and return its output.",
-	  TAKES(TEXT(command), "\"command\""), MAY_EXEC, program_run_shell },
+	  "command", MAY_EXEC, program_run_shell },
 	{ "read_file",
 	  "Read a text file, whole or line_count lines from start_line (the first is 1).",
-	  TAKES(TEXT(path) "," WHOLE(start_line) "," WHOLE(line_count), "\"path\""), MAY_READ,
-	  FILE_TOOL(files_read) },
+	  "path ?#start_line ?#line_count", MAY_READ, FILE_TOOL(files_read) },
 	{ "write_file", "Create or replace a text file, making its folders if need be.",
-	  TAKES(TEXT(path) "," TEXT(content), "\"path\",\"content\""), MAY_WRITE,
-	  FILE_TOOL(files_write) },
+	  "path content", MAY_WRITE, FILE_TOOL(files_write) },
 	{ "edit_file",
 	  "Replace the text `old`, which must occur exactly once in the file, with `new`.",
-	  TAKES(TEXT(path) "," TEXT(old) "," TEXT(new), "\"path\",\"old\",\"new\""), MAY_WRITE,
-	  FILE_TOOL(files_edit) },
-	{ "list_directory", "List a folder, by default the working folder.", TAKES(TEXT(path), ""),
-	  MAY_READ, FILE_TOOL(files_list) },
+	  "path old new", MAY_WRITE, FILE_TOOL(files_edit) },
+	{ "list_directory", "List a folder, by default the working folder.", "?path", MAY_READ,
+	  FILE_TOOL(files_list) },
 	{ "search_files",
 	  "Find the lines that match a regular expression, in one file or all files under a folder "
 	  "(by default the working folder). Start the pattern with (?i) to ignore case.",
-	  TAKES(TEXT(pattern) "," TEXT(path), "\"pattern\""), MAY_READ, FILE_TOOL(files_search) },
-	{ "fetch_url", "Fetch a web page and return it as readable text.",
-	  TAKES(TEXT(url), "\"url\""), MAY_NET, web_fetch },
-	{ "web_search", "Search the web and return the top results with their links.",
-	  TAKES(TEXT(query), "\"query\""), MAY_NET, web_search },
+	  "pattern ?path", MAY_READ, FILE_TOOL(files_search) },
+	{ "fetch_url", "Fetch a web page and return it as readable text.", "url", MAY_NET,
+	  web_fetch },
+	{ "web_search", "Search the web and return the top results with their links.", "query",
+	  MAY_NET, web_search },
 };
 
 typedef struct {
@@ -105,6 +99,24 @@ static const Fault *unknown(Arena *a, const Tool *tools, size_t count, Str name)
 	             FMT(name), FMT(names));
 }
 
+static const char *schema_for(Arena *a, Str names)
+{
+	Buf properties = { .a = a }, required = { .a = a };
+	for (Str name; str_next(&names, ' ', &name);) {
+		bool optional = str_eat(&name, "?"), whole = str_eat(&name, "#");
+		name = str_fmt(a, "\"%.*s\"", FMT(name));
+		buf_join(&properties, ",", name);
+		buf_fmt(&properties, ":{\"type\":\"%s\"}", whole ? "integer" : "string");
+		if (!optional)
+			buf_join(&required, ",", name);
+	}
+	if (!properties.n)
+		return TOOL_NO_PARAMETERS;
+	return str_fmt(a, "{\"type\":\"object\",\"properties\":{%s},\"required\":[%.*s]}",
+	               properties.p, FMT(required))
+	        .p;
+}
+
 const Fault *tools_add_builtin(Arena *a, const Workplace *place, Toolset *set, Str name)
 {
 	const Tool *tool = find(builtins, COUNT(builtins), name);
@@ -118,6 +130,7 @@ const Fault *tools_add_builtin(Arena *a, const Workplace *place, Toolset *set, S
 		event_say(a, EVENT_WARNING, "%s will be refused: the sandbox needs --allow-net",
 		          tool->name);
 	PUSH(a, set, *tool);
+	set->at[set->n - 1].parameters = schema_for(a, str_c(tool->parameters));
 	return NULL;
 }
 
@@ -168,14 +181,11 @@ static const Fault *attempt(Arena *a, Batch *batch, const ToolCall *call, int64_
 
 static Str word_result(Arena *a, const Fault *f, Str output)
 {
-	Clip clip = clip_new(a);
-	if (f) {
-		clip_add(&clip, S("Error: "));
-		clip_add(&clip, f->text);
-		clip_add(&clip, output.n ? S("\n") : S(""));
-	}
-	clip_add(&clip, output);
-	Str text = clip_finish(&clip, TOOL_MAX_RESULT);
+	Clip *clip = clip_new(a);
+	if (f)
+		clip_add(clip, str_fmt(a, "Error: %.*s%s", FMT(f->text), output.n ? "\n" : ""));
+	clip_add(clip, output);
+	Str text = clip_finish(clip, TOOL_MAX_RESULT);
 	return str_trim(text).n ? text : S("(no output)");
 }
 

@@ -195,6 +195,16 @@ bool str_to_thousandths(Str s, int64_t *value)
 	return true;
 }
 
+uint64_t str_take_number(Str *s, int base)
+{
+	uint64_t sum = 0;
+	for (int digit; s->n && (digit = char_hex(*s->p)) >= 0 && digit < base;
+	     *s = str_skip(*s, 1))
+		if (!(sum >> 59))
+			sum = sum * (uint64_t)base + (uint64_t)digit;
+	return sum;
+}
+
 /* 64-bit FNV-1a, begun with the length so that a chain of texts hashes unlike their join. */
 uint64_t str_hash(uint64_t seed, Str s)
 {

@@ -58,6 +58,9 @@ bool str_next(Str *rest, char separator, Str *field);
 bool str_to_int(Str s, int64_t *value);
 bool str_to_thousandths(Str s, int64_t *value); /* "1.5" is 1500. No sign. */
 
+/* Takes the digits off the front. With none, 0; a huge number stays above 2^59. */
+uint64_t str_take_number(Str *s, int base);
+
 uint64_t str_hash(uint64_t seed, Str s); /* Stored in side files, so it must never change. */
 
 bool char_is_space(char c);

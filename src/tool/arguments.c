@@ -13,18 +13,15 @@ static bool is_required(const Json *schema, Str name)
 /* The value as the property wants it, if it only has quotes too many or too few. */
 static Json *requoted(Arena *a, const Json *property, const Json *value)
 {
-	Json *same = NEW(a, Json, 1), *other = NULL;
-	*same = *value;
-	same->next = NULL;
+	Json *same = json_alias(a, value), *other = NULL;
 	if (!property || !schema_check(a, property, value))
 		return same;
 	if (value->kind == JSON_STRING)
 		other = json_try(a, value->text);
-	else if (value->kind != JSON_NULL)
+	else if (value->kind > JSON_NULL &&
+	         value->kind < JSON_STRING) /* A list's text is anyone's guess. */
 		other = json_new(a, JSON_STRING, json_dump(a, value));
-	/* A list for a text may mean its lines, its words or its JSON. */
-	bool plain = other && value->kind != JSON_ARRAY && value->kind != JSON_OBJECT;
-	return plain && !schema_check(a, property, other) ? other : same;
+	return other && !schema_check(a, property, other) ? other : same;
 }
 
 static const Json *mended(Arena *a, const Json *schema, const Json *given)

@@ -8,16 +8,11 @@
 #define KEPT TOOL_MAX_RESULT /* Of each end: more than is ever shown. */
 #define NOTICE_ROOM 64
 
-Clip clip_new(Arena *a)
+Clip *clip_new(Arena *a)
 {
-	return (Clip){ .head.a = a, .tail.a = a, .fresh.a = a };
-}
-
-static void keep_last(Buf *b, size_t n)
-{
-	if (b->n > n)
-		memmove(b->p, b->p + b->n - n, n);
-	b->n = MIN(b->n, n);
+	Clip *clip = NEW(a, Clip, 1);
+	clip->head.a = clip->tail.a = clip->fresh.a = a;
+	return clip;
 }
 
 static void keep_ends(Clip *clip, Str text)
@@ -25,10 +20,11 @@ static void keep_ends(Clip *clip, Str text)
 	size_t room = KEPT - clip->head.n;
 	buf_add(&clip->head, str_head(text, room));
 	text = str_skip(text, room);
-	size_t total = clip->tail.n + text.n, kept = MIN(text.n, KEPT);
-	keep_last(&clip->tail, KEPT - kept);
-	buf_add(&clip->tail, str_skip(text, text.n - kept));
-	clip->dropped += total - clip->tail.n;
+	size_t total = clip->tail.n + text.n, excess = total - MIN(total, KEPT),
+	       old = MIN(excess, clip->tail.n);
+	buf_drop(&clip->tail, old);
+	buf_add(&clip->tail, str_skip(text, excess - old));
+	clip->dropped += excess;
 }
 
 /* What may be the start of a key stays fresh while more can follow. */

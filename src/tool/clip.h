@@ -1,6 +1,6 @@
 /*
  * Text of any length in constant memory: its start, its end, and how much lay between. Keys are
- * taken out before anything is cut, so no cut can leave half of one. `Clip clip = clip_new(a);`
+ * taken out before anything is cut, so no cut can leave half of one.
  */
 #ifndef TOOL_CLIP_H
 #define TOOL_CLIP_H
@@ -15,7 +15,7 @@ typedef struct {
 	uint64_t dropped; /* Bytes between the head and the tail. */
 } Clip;
 
-Clip clip_new(Arena *a);
+Clip *clip_new(Arena *a);
 void clip_add(Clip *clip, Str text);
 /* Valid UTF-8 of at most `room` bytes, up to TOOL_MAX_RESULT. The clip is then used up. */
 Str clip_finish(Clip *clip, size_t room);

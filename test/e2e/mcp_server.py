@@ -181,6 +181,8 @@ class Handler(BaseHTTPRequestHandler):
         in_session = method != "initialize" and "refuse" not in server.script.options
         if in_session and self.headers["Mcp-Session-Id"] != server.session:
             return self.whole(404)
+        if not method and server.style == "nagging":
+            return self.rfile.read()  # An answer is never acknowledged.
         if not method or "id" not in message:
             server.script.note(message)
             return self.whole(202)
@@ -188,6 +190,8 @@ class Handler(BaseHTTPRequestHandler):
             reply = server.script.reply(message, None)
             return self.whole(400 if "error" in reply else 200, reply)
         self.head(200, "text/event-stream")
+        if server.style == "nagging" and method == "tools/call":
+            return self.wfile.write(b'data: {"id": 1, "method": "ping"}\n\n' * 8)
         reply = server.script.reply(message, self.event)
         if server.style == "stream" or method != "tools/call":
             return self.event(reply)
@@ -198,7 +202,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class HttpServer(ThreadingHTTPServer):
-    """style: json, stream, resumed (a call's reply comes at a GET) or cut (it never comes).
+    """style: json, stream, resumed (a call's reply comes at a GET), cut (it never comes) or
+    nagging (pings come in its place).
 
     key: the bearer token that it demands. forget: how many calls find their session gone.
     """

@@ -10,6 +10,7 @@ from pathlib import Path
 import mcp_server
 from console import ConsoleTest
 from harness import KEY, call, say, shell, wait_for
+from pki import AUTHORITY, LOOPBACK, Pki
 
 READING = "?2004h"  # The line editor has the terminal.
 TOKEN = "ticket-token-91c4e7"
@@ -323,6 +324,36 @@ class Http(McpTest):
     def test_a_cut_call_is_not_repeated(self):
         self.assertIn("ended without a reply", self.results(self.http("cut"), call("echo"))[0])
         self.assertEqual(self.methods()[3:], ["tools/call", "DELETE"])
+
+    def test_pings_do_not_stretch_the_deadline(self):
+        [late] = self.results(self.http("nagging"), call("echo"), options=("--tool-timeout", 0.9))
+        self.assertIn("timed out", late)
+        self.assertLessEqual(self.methods().count(None), 1)
+
+    def test_over_tls(self):
+        pki = Pki(self.addCleanup)
+        root = pki.issue("Test Root", None, AUTHORITY)
+        passing = f"proxy_pass {self.http('stream', key=TOKEN)['url']}; proxy_buffering off;"
+        [url] = pki.nginx(pki.site(pki.issue("leaf", root, LOOPBACK), reply=passing))
+        server = {"url": url, "headers": {"Authorization": f"Bearer {TOKEN}"}}
+        self.serve(say("Unused."))
+        self.failed_turn("tool", 'unknown issuer "Test Root"', *self.config(main=server))
+        self.assertEqual(self.methods(), [])
+        trusting = ("--ca-file", root.pem)
+        self.assertEqual(self.results(server, call("echo", n=1), options=trusting), ['{"n": 1}'])
+        self.assertEqual(self.methods()[-2:], ["tools/call", "DELETE"])
+
+    def test_only_the_operator_may_pass_on_the_routes_key(self):
+        server = self.http() | {"headers": {"X-Any": "${ALIAS}"}}
+        self.env["ALIAS"] = f"is {KEY}"
+        self.write("agents/a.jsonc", {"role": "r", "goal": "g", "backstory": "b", "mcps": [server]})
+        task = {"name": "t", "description": "{message}", "expected_output": "e", "agent": "a"}
+        self.write("crew.jsonc", {"name": "c", "agents": ["a"], "tasks": [task]})
+        self.serve(say("Unused."))
+        self.failed_turn("config", "ALIAS holds a key that a project may not", "--crew", ".")
+        self.assertEqual(self.methods(), [])
+        self.assertEqual(self.results(server, call("echo")), ["{}"])
+        self.assertEqual(self.server.seen[0][1]["X-Any"], f"is {KEY}")
 
     def test_a_signal_cancels_the_call(self):
         self.serve(call("hang"))

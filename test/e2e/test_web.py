@@ -5,6 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from harness import CrewTest, call, say
+from pki import AUTHORITY, LOOPBACK, Pki
 
 HTML = {"Content-Type": "text/html"}
 PAGES = {
@@ -54,6 +55,18 @@ class Fetch(CrewTest):
 
     def test_links_start_where_the_redirect_ended(self):
         self.assertEqual(self.fetch("/old"), f"# Café\n\n[Menu]({self.origin}/docs/menu)")
+
+    def test_over_tls(self):
+        pki = Pki(self.addCleanup)
+        root = pki.issue("Test Root", None, AUTHORITY)
+        leaf = pki.issue("leaf", root, LOOPBACK)
+        [url] = pki.nginx(pki.site(leaf, reply=f"proxy_pass {self.origin};"))
+        reply = call("fetch_url", url=url.removeprefix("https://") + "/old")
+        options = ("--tools", "fetch_url", "--allow-private")
+        self.assertRegex(self.tool_result(reply, *options), '^Error: .*unknown issuer "Test Root"')
+        self.assertEqual(self.site.asked, [])
+        page = self.tool_result(reply, *options, "--ca-file", root.pem)
+        self.assertEqual(page, f"# Café\n\n[Menu]({url}/docs/menu)")
 
     def test_kinds_of_text(self):
         self.assertEqual(self.fetch("/legacy"), "Да")

@@ -14,10 +14,10 @@ static Str repeated(Arena *a, const char *part, size_t times)
 
 static Str clipped(Arena *a, Str text, size_t step)
 {
-	Clip clip = clip_new(a);
+	Clip *clip = clip_new(a);
 	for (; text.n; text = str_skip(text, step))
-		clip_add(&clip, str_head(text, step));
-	return clip_finish(&clip, TOOL_MAX_RESULT);
+		clip_add(clip, str_head(text, step));
+	return clip_finish(clip, TOOL_MAX_RESULT);
 }
 
 TEST(text_that_fits_is_whole)

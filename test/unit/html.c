@@ -78,6 +78,16 @@ TEST(html_charsets)
 	                 "[charset shift_jis is not supported"));
 }
 
+TEST(html_links_that_show_nothing_still_count)
+{
+	Buf page = { .a = a };
+	for (int i = 1; i < HTML_MAX_LINKS; i++)
+		buf_add_c(&page, "<a href=x>");
+	buf_add_c(&page, "<a href=y>last<a href=z> late");
+	CHECK_STR(html_to_text(a, buf_str(&page), S("http://site.test/")),
+	          "[last](http://site.test/y) late");
+}
+
 TEST(html_output_is_bounded)
 {
 	Buf page = { .a = a };

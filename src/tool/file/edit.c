@@ -51,23 +51,22 @@ static void add_character(Buf *out, Encoding encoding, uint32_t c)
 		buf_byte(out, (char)(c >> 8 * (encoding.big_endian ? width - 1 - i : i)));
 }
 
-static const Fault *restyle(Arena *a, Style style, Str text, Str *bytes)
+static const Fault *restyle(Buf *out, const Style *style, Str text)
 {
-	Buf out = { .a = a };
 	for (uint32_t c; text.n;) {
 		if (str_eat(&text, "\n") || str_eat(&text, "\r\n")) {
-			for (const char *end = style.line_end; *end; end++)
-				add_character(&out, style.encoding, (uint32_t)*end);
+			for (const char *end = style->line_end; *end; end++)
+				add_character(out, style->encoding, (uint32_t)*end);
 			continue;
 		}
 		utf8_next(&text, &c);
-		if (!style.legacy || c < 0x80)
-			add_character(&out, style.encoding, c);
-		else if (!add_legacy(&out, c))
-			return fault(a, FAULT_TOOL,
+		if (!style->legacy || c < 0x80)
+			add_character(out, style->encoding, c);
+		else if (!add_legacy(out, c))
+			return fault(out->a, FAULT_TOOL,
 			             "the file is in Windows-1252, which has no U+%04X", c);
 	}
-	*bytes = buf_str(&out);
+
 	return NULL;
 }
 
@@ -88,9 +87,10 @@ static const Fault *locate(Arena *a, Str bytes, Str text, Style *style, Str *fou
 	const char *line_ends[] = { style->line_end, "\n", "\r\n" };
 	size_t width = style->encoding.width;
 	for (size_t i = 0; i < COUNT(line_ends); i++) {
-		Str old = { 0 };
+		Buf styled = { .a = a };
 		style->line_end = line_ends[i];
-		TRY(restyle(a, *style, text, &old));
+		TRY(restyle(&styled, style, text));
+		Str old = buf_str(&styled);
 		size_t at = place_of(bytes, 0, old, width);
 		*found = str_head(str_skip(bytes, at), old.n);
 		if (at < bytes.n && place_of(bytes, at + 1, old, width) < bytes.n)
@@ -107,7 +107,7 @@ static const Fault *locate(Arena *a, Str bytes, Str text, Style *style, Str *fou
 static const Fault *edit_file(Arena *a, const FileCall *call, Str *result)
 {
 	int fd;
-	Str bytes, old = json_text(call->arguments, "old"), found = { 0 }, fresh = { 0 };
+	Str bytes, old = json_text(call->arguments, "old"), found = { 0 };
 	if (!old.n)
 		return fault(a, FAULT_TOOL, "`old` is empty: give the text to replace");
 	TRY(files_open(a, call, &fd, NULL));
@@ -115,10 +115,10 @@ static const Fault *edit_file(Arena *a, const FileCall *call, Str *result)
 	Style style = style_of(a, bytes);
 	TRY(fault_in(a, locate(a, bytes, old, &style, &found), "%.*s is unchanged",
 	             FMT(call->path)));
-	TRY(restyle(a, style, json_text(call->arguments, "new"), &fresh));
+
 	Buf edited = { .a = a };
 	buf_add(&edited, str_between(bytes.p, found.p));
-	buf_add(&edited, fresh);
+	TRY(restyle(&edited, &style, json_text(call->arguments, "new")));
 	buf_add(&edited, str_between(found.p + found.n, bytes.p + bytes.n));
 	TRY(files_replace(a, call, buf_str(&edited), false));
 	*result = str_fmt(a, "Edited %.*s.", FMT(call->path));

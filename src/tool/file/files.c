@@ -123,7 +123,7 @@ static bool gather(Lines *lines, int64_t first, int64_t count, Clip *clip)
 	while (lines_next(lines) && lines->number - first < count) {
 		if (lines->number < first)
 			continue;
-		bool binary = str_find(lines->piece, S("\0")) < lines->piece.n;
+		bool binary = str_has_nul(lines->piece);
 		clip_add(clip, binary ? lines->piece : utf8_from_editor(&scratch, lines->piece));
 		clip_add(clip, str_head(S("\n"), lines->has_line_end));
 		arena_clear(&scratch);
@@ -140,9 +140,9 @@ static const Fault *read_file(Arena *a, const FileCall *call, Str *result)
 	int64_t first = MAX(json_int(json_get(call->arguments, "start_line"), 1), 1);
 	int64_t count = json_int(json_get(call->arguments, "line_count"), 0);
 	Lines lines = { .deadline = call->deadline, .text.a = a };
-	Clip clip = clip_new(a);
+	Clip *clip = clip_new(a);
 	TRY(files_open(a, call, &lines.fd, NULL));
-	bool counted = gather(&lines, first, count > 0 ? count : INT64_MAX, &clip);
+	bool counted = gather(&lines, first, count > 0 ? count : INT64_MAX, clip);
 	if ((errno = lines.error))
 		return cannot(a, "read", call->path);
 	if (lines.number < first) {
@@ -151,32 +151,34 @@ static const Fault *read_file(Arena *a, const FileCall *call, Str *result)
 		                       : S("(the file is empty)");
 		return NULL;
 	}
-	bool cut = clip_overflows(&clip, CLIP_ROOM);
-	Buf out = { .a = a };
-	buf_add(&out, clip_finish(&clip, CLIP_ROOM));
-	if (str_find(buf_str(&out), S("\0")) < out.n && str_has(buf_str(&out), "\uFFFD"))
+	bool cut = clip_overflows(clip, CLIP_ROOM);
+	*result = clip_finish(clip, CLIP_ROOM);
+	if (str_has_nul(*result) && str_has(*result, "\uFFFD"))
 		return fault(a, FAULT_TOOL, "%.*s is not text", FMT(call->path));
-	if (cut)
+	if (cut) {
+		Buf out = { .a = a };
+		buf_add(&out, *result);
 		buf_add_c(&out, "\n[Use start_line and line_count to read the rest.");
-	if (cut && counted && count <= 0)
-		buf_fmt(&out, " The file has %lld lines.", (long long)lines.number);
-	buf_add(&out, str_head(S("]"), cut));
-	*result = buf_str(&out);
+		buf_fmt(&out, counted && count <= 0 ? " The file has %lld lines.]" : "]",
+		        (long long)lines.number);
+		*result = buf_str(&out);
+	}
 	return NULL;
 }
 
+/* The rest of its line in a listing. */
 static Str describe(Arena *a, const char *name)
 {
 	struct stat info;
 	char target[PATH_MAX];
 	if (lstat(name, &info))
-		return S("");
+		return S("\n");
 	if (S_ISREG(info.st_mode))
-		return str_fmt(a, " (%lld bytes)", (long long)info.st_size);
+		return str_fmt(a, " (%lld bytes)\n", (long long)info.st_size);
 	ssize_t n = readlink(name, target, sizeof target);
-	return n > 0                   ? str_fmt(a, " -> %.*s", (int)n, target)
-	       : S_ISDIR(info.st_mode) ? S("/")
-	                               : S(" (special)");
+	return n > 0                   ? str_fmt(a, " -> %.*s\n", (int)n, target)
+	       : S_ISDIR(info.st_mode) ? S("/\n")
+	                               : S(" (special)\n");
 }
 
 static const Fault *list_directory(Arena *a, const FileCall *call, Str *result)
@@ -184,17 +186,16 @@ static const Fault *list_directory(Arena *a, const FileCall *call, Str *result)
 	int fd;
 	bool is_folder;
 	StrList names;
-	Clip clip = clip_new(a);
+	Clip *clip = clip_new(a);
 	TRY(files_open(a, call, &fd, &is_folder));
 	if (fchdir(fd))
 		return cannot(a, "list", call->path);
 	TRY(file_list(a, S("."), &names));
 	for (size_t i = 0; i < names.n; i++) {
-		clip_add(&clip, names.at[i]);
-		clip_add(&clip, describe(a, path_z(a, names.at[i])));
-		clip_add(&clip, S("\n"));
+		clip_add(clip, names.at[i]);
+		clip_add(clip, describe(a, path_z(a, names.at[i])));
 	}
-	*result = names.n ? clip_finish(&clip, CLIP_ROOM) : S("(the folder is empty)");
+	*result = names.n ? clip_finish(clip, CLIP_ROOM) : S("(the folder is empty)");
 	return NULL;
 }
 
@@ -228,6 +229,6 @@ const Fault *files_run(Arena *a, const ToolUse *use, Str *result)
 {
 	Str text = { 0 };
 	TRY(process_call(a, work_apart, use, MIB, use->deadline, &text));
-	*result = text;
+	*result = text; /* Only now: with a fault, it would be the fault's text again. */
 	return NULL;
 }

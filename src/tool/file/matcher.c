@@ -33,7 +33,6 @@ struct Matcher {
 	State *states;
 	uint32_t *moves;
 	uint32_t columns, count, now;
-	uint32_t legacy[ASCII]; /* What each byte means where it is not part of UTF-8. */
 };
 
 static bool has(const StepSet *set, int step)
@@ -146,10 +145,7 @@ Matcher *matcher_new(Arena *a, const Pattern *pattern)
 {
 	Matcher *m = NEW(a, Matcher, 1);
 	m->pattern = pattern;
-	for (size_t i = 0; i < ASCII; i++) {
-		Str meaning = utf8_from_editor(a, (Str){ &(char){ (char)(ASCII + i) }, 1 });
-		utf8_next(&meaning, &m->legacy[i]);
-	}
+
 	add_edge(a, m, LINE_END);
 	for (size_t i = 0; i < pattern->ranges.n; i++) {
 		add_edge(a, m, pattern->ranges.at[i].first);
@@ -183,7 +179,7 @@ bool matcher_feed(Matcher *m, Str piece, bool ends_line, size_t *end)
 			if (utf8_next(&rest, &c))
 				at = piece.n - rest.n;
 			else
-				c = m->legacy[bytes[*end] - ASCII];
+				c = utf8_from_1252(bytes[*end]);
 		}
 		row = c < ASCII && moves[c] != UNKNOWN ? moves[c] : move(m, row, c);
 	}

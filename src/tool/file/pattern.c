@@ -16,16 +16,14 @@ typedef struct {
 	const char *error; /* The first sticks, and ends the reading. */
 } Parser;
 
-/* Each range is its first and last character. A word's letters include most of the world's. */
-static const struct {
-	char name[8], ranges[20];
-} classes[] = {
-	{ "d", "09" },       { "s", "\t\r  " },     { "w", "09AZ__az\u00c0\u1fff\u3040\ud7a3" },
-	{ "digit", "09" },   { "space", "\t\r  " }, { "blank", "\t\t  " },
-	{ "alpha", "AZaz" }, { "alnum", "09AZaz" }, { "xdigit", "09AFaf" },
-	{ "upper", "AZ" },   { "lower", "az" },     { "punct", "!/:@[`{~" },
-	{ "print", " ~" },   { "graph", "!~" },
-};
+/*
+ * Each name is followed by its ranges, as first and last characters, between commas. A word's
+ * letters include most of the world's.
+ */
+static const char classes[] =
+	"d,09,s,\t\r  ,w,09AZ__az\u00c0\u1fff\u3040\ud7a3,digit,09,space,\t\r  ,"
+	"blank,\t\t  ,alpha,AZaz,alnum,09AZaz,xdigit,09AFaf,upper,AZ,lower,az,"
+	"punct,!/:@[`{~,print, ~,graph,!~";
 
 static void fail(Parser *p, const char *error)
 {
@@ -72,9 +70,9 @@ static void add_class(Parser *p, Str name, bool inverted)
 {
 	Str ranges = { 0 };
 	uint32_t gap = 0;
-	for (size_t i = 0; i < COUNT(classes); i++)
-		if (str_is(name, classes[i].name))
-			ranges = str_c(classes[i].ranges);
+	for (Str rest = str_c(classes), known, its; str_next(&rest, ',', &known);)
+		if (str_next(&rest, ',', &its) && str_eq(known, name))
+			ranges = its;
 	if (!ranges.n)
 		fail(p, "unknown [:class:]");
 	while (ranges.n) {
@@ -98,13 +96,10 @@ static bool class_escape(Parser *p)
 
 static uint32_t hex_escape(Parser *p, size_t digits)
 {
-	uint32_t c = 0;
-	for (size_t i = 0; i < digits; i++) {
-		int digit = i < p->rest.n ? char_hex(p->rest.p[i]) : -1;
-		if (digit < 0)
-			fail(p, "\\x takes two hex digits, and \\u four");
-		c = c << 4 | (uint32_t)(digit & 15);
-	}
+	Str hex = str_head(p->rest, digits);
+	uint32_t c = (uint32_t)str_take_number(&hex, 16);
+	if (hex.n || p->rest.n < digits)
+		fail(p, "\\x takes two hex digits, and \\u four");
 	p->rest = str_skip(p->rest, digits);
 	return c;
 }

@@ -1,6 +1,6 @@
 /* search_files: the matching lines of a file or a tree, as "PATH:LINE:text". */
 #include <errno.h>
-#include <string.h>
+
 #include <unistd.h>
 
 #include "base/file.h"
@@ -20,7 +20,7 @@ typedef struct {
 	Deadline deadline;
 	Arena scratch;
 	Buf text; /* One buffer serves all the files. */
-	Clip found;
+	Clip *found;
 	int64_t matches, unread;
 	bool late;
 } Search;
@@ -44,10 +44,10 @@ static void show(Search *s, Str path, const Lines *lines, size_t end)
 	Str line = secret_scrub(a, text_around(known, &end));
 	size_t start = line.n > SHOWN && end > SHOWN / 2 ? MIN(end - SHOWN / 2, line.n - SHOWN) : 0;
 	Str from = utf8_tail(line, line.n - start), shown = utf8_head(from, SHOWN);
-	clip_add(&s->found, path);
-	clip_add(&s->found, str_fmt(a, ":%lld:%s", (long long)lines->number, start ? "..." : ""));
-	clip_add(&s->found, utf8_from_editor(a, shown));
-	clip_add(&s->found, shown.n < from.n || !lines->ends_line ? S("...\n") : S("\n"));
+	bool cut = shown.n < from.n || !lines->ends_line;
+	shown = utf8_from_editor(a, shown);
+	clip_add(s->found, str_fmt(a, "%.*s:%lld:%s%.*s%s\n", FMT(path), (long long)lines->number,
+	                           start ? "..." : "", FMT(shown), cut ? "..." : ""));
 	s->matches++;
 	arena_clear(a);
 }
@@ -85,10 +85,11 @@ static void search_folder(Search *s, int folder, Str path, int depth)
 			s->unread += errno != ENXIO;
 			continue;
 		}
+		Str entry = path_join(&a, path, name);
 		if (!is_folder)
-			search_file(s, fd, path_join(&a, path, name));
+			search_file(s, fd, entry);
 		else if (!str_is(name, ".git"))
-			search_folder(s, fd, path_join(&a, path, name), depth + 1);
+			search_folder(s, fd, entry, depth + 1);
 		close(fd);
 	}
 	arena_free(&a);
@@ -97,7 +98,7 @@ static void search_folder(Search *s, int folder, Str path, int depth)
 static Str report(Arena *a, Search *s)
 {
 	Buf out = { .a = a };
-	buf_add(&out, clip_finish(&s->found, CLIP_ROOM));
+	buf_add(&out, clip_finish(s->found, CLIP_ROOM));
 	if (s->matches)
 		buf_fmt(&out, "[%lld matching line%s]", (long long)s->matches,
 		        s->matches > 1 ? "s" : "");

@@ -44,38 +44,35 @@ typedef struct {
 
 /* --- Servers */
 
-static Str identity_of(Arena *a, const Entry *entry)
+static Str identity_of(Arena *a, const Json *json, Str label)
 {
 	JsonWriter w = { .out.a = a };
-	json_put_str(&w, NULL, entry->label);
-	JSON_EACH (member, entry->json)
-		if (!str_among(member->key, "tool_filter cache_tools_list"))
+	json_put_str(&w, NULL, label);
+	JSON_EACH (member, json)
+		if (!str_among(member->key, "tool_filter allowedTools cache_tools_list"))
 			json_put(&w, str_z(a, member->key), member);
 	return buf_str(&w.out);
 }
 
 static const Fault *add_entry(Setup *s, const Json *json, Str label)
 {
-	Entry entry = { json, label };
-	McpPlan plan;
 	if (s->entries.n == MAX_SERVERS)
 		return fault(s->a, FAULT_LIMIT, "more than %d MCP servers", MAX_SERVERS);
-	TRY(mcp_plan_read(s->a, s->source, json, &plan));
-	Str identity = identity_of(s->a, &entry);
+	Str identity = identity_of(s->a, json, label);
+	Server *known = NULL;
 	for (size_t i = 0; i < servers.n; i++)
 		if (str_eq(servers.at[i]->identity, identity))
-			entry.server = servers.at[i];
-	if (!entry.server) {
-		/* Read again, into memory that outlives whoever mentioned it first. */
-		json = json_try(&memory, json_dump(&memory, json));
-		TRY(mcp_plan_read(&memory, s->source, json, &plan));
-		entry.server = NEW(&memory, Server, 1);
-		entry.server->identity = str_copy(&memory, identity);
-		entry.server->session.plan = plan;
-		entry.server->session.http.spare.settings = s->place->http;
-		PUSH(&memory, &servers, entry.server);
-	}
-	PUSH(s->a, &s->entries, entry);
+			known = servers.at[i];
+	/* A new server outlives whoever mentions it first. A later mention is only checked. */
+	Arena *home = known ? s->a : &memory;
+	Server *server = NEW(home, Server, 1);
+	server->identity = str_copy(home, identity);
+	server->session.plan.trusted = !s->crewai;
+	server->session.http.spare.settings = s->place->http;
+	TRY(fault_keep(s->a, mcp_plan_read(home, s->source, json, &server->session.plan)));
+	if (!known)
+		PUSH(home, &servers, server);
+	PUSH(s->a, &s->entries, (Entry){ json, label, known ? known : server });
 	return NULL;
 }
 
@@ -134,9 +131,14 @@ typedef struct {
 } Offer;
 typedef LIST(Offer) Offers;
 
-static bool is_among(Arena *a, Str name, const Json *names, bool loosely)
+static Str clean(const Setup *s, Str name)
 {
-	Str loose = loosely ? mcp_name_crewai(a, name) : name;
+	return (s->crewai ? mcp_name_crewai : mcp_name_plain)(s->a, name);
+}
+
+/* In a project, a filter may also spell a name as CrewAI does. */
+static bool is_among(const Json *names, Str name, Str loose)
+{
 	JSON_EACH (item, names)
 		if (str_eq(item->text, name) || str_eq(item->text, loose))
 			return true;
@@ -146,14 +148,14 @@ static bool is_among(Arena *a, Str name, const Json *names, bool loosely)
 static void gather(const Setup *s, const Entry *entry, Offers *offers)
 {
 	const Json *allowed = mcp_plan_allowed(entry->json);
+	const Json *blocked = mcp_plan_blocked(entry->json);
 	size_t before = offers->n;
 	for (size_t i = 0; i < entry->server->tools.n; i++) {
 		const McpTool *tool = entry->server->tools.at[i];
-		if ((allowed && !is_among(s->a, tool->name, allowed, s->crewai)) ||
-		    is_among(s->a, tool->name, mcp_plan_blocked(entry->json), s->crewai))
-			continue;
-		Str name = (s->crewai ? mcp_name_crewai : mcp_name_plain)(s->a, tool->name);
-		PUSH(s->a, offers, (Offer){ tool, entry->label, name });
+		Str name = clean(s, tool->name), loose = s->crewai ? name : tool->name;
+		if ((!allowed || is_among(allowed, tool->name, loose)) &&
+		    !is_among(blocked, tool->name, loose))
+			PUSH(s->a, offers, (Offer){ tool, entry->label, name });
 	}
 	if (offers->n == before)
 		event_say(s->a, EVENT_WARNING, "MCP server %.*s has no tools%s", FMT(entry->label),
@@ -172,19 +174,17 @@ static bool clashes(const Toolset *set, const Offers *offers, const Offer *offer
 /* Every party to a clash takes its server's name, so the order of the file decides nothing. */
 static void add_offer(const Setup *s, Toolset *set, const Offers *offers, const Offer *offer)
 {
-	Str (*clean)(Arena *, Str) = s->crewai ? mcp_name_crewai : mcp_name_plain;
-	Str stem = offer->name;
+	Str stem = offer->name, label = secret_scrub(s->a, offer->label);
 	if (s->crewai || clashes(set, offers, offer))
-		stem = str_fmt(s->a, "%.*s_%.*s", FMT(secret_scrub(s->a, offer->label)), FMT(stem));
-	Str name = clean(s->a, stem);
+		stem = str_fmt(s->a, "%.*s_%.*s", FMT(label), FMT(stem));
+	Str name = clean(s, stem);
 	const Tool *taken = tools_find(set, name);
 	if (taken && taken->context == offer->tool)
 		return;
 	for (size_t n = set->n + 1; tools_find(set, name); n++) /* As a.b and a_b would be. */
-		name = clean(s->a, str_fmt(s->a, "%.*s_%zu", FMT(stem), n));
-	Tool tool = offer->tool->tool;
-	tool.name = str_z(s->a, name);
-	PUSH(s->a, set, tool);
+		name = clean(s, str_fmt(s->a, "%.*s_%zu", FMT(stem), n));
+	PUSH(s->a, set, offer->tool->tool);
+	set->at[set->n - 1].name = str_z(s->a, name);
 }
 
 static const Fault *add_tools(Setup *s, Toolset *set)
@@ -217,7 +217,7 @@ const Fault *mcp_add_file(Arena *a, const Workplace *place, Toolset *set, Str fi
 		return fault_at(a, s.source, entries ? entries->at : NULL,
 		                "expected {\"mcpServers\": {\"NAME\": {...}}}");
 	JSON_EACH (entry, entries)
-		if (!json_is(json_get(entry, "disabled"), JSON_TRUE) &&
+		if (!json_true(entry, "disabled") &&
 		    !json_is(json_get(entry, "enabled"), JSON_FALSE))
 			TRY(add_entry(&s, entry, entry->key));
 	return add_tools(&s, set);
@@ -226,19 +226,12 @@ const Fault *mcp_add_file(Arena *a, const Workplace *place, Toolset *set, Str fi
 /* "URL#tool" as the object that means the same. */
 static const Json *entry_from_text(Arena *a, Str text)
 {
-	Str url, tool;
-	JsonWriter w = { .out.a = a };
-	str_cut(text, "#", &url, &tool);
-	json_open(&w, NULL, '{');
-	json_put_str(&w, "url", url);
-	if (tool.n) {
-		json_put_raw(&w, "tool_filter", S("{\"type\":\"static\""));
-		json_open(&w, "allowed_tool_names", '[');
-		json_put_str(&w, NULL, mcp_name_crewai(a, tool));
-		buf_add_c(&w.out, "]}");
-	}
-	json_close(&w, '}');
-	return json_try(a, buf_str(&w.out));
+	Json *entry = json_new(a, JSON_OBJECT, S("")), *names = json_new(a, JSON_ARRAY, S(""));
+	json_append(entry, S("url"), json_new(a, JSON_STRING, str_take_until(&text, "#")));
+	json_append(names, S(""), json_new(a, JSON_STRING, mcp_name_crewai(a, text)));
+	if (text.n > 1)
+		json_append(entry, S("allowedTools"), names);
+	return entry;
 }
 
 const Fault *mcp_add_list(Arena *a, const Workplace *place, Toolset *set, const Json *mcps,

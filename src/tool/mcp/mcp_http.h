@@ -6,24 +6,22 @@
 #include "tool/mcp/mcp_rpc.h"
 
 #define MCP_MAX_SESSION_ID KIB
-#define MCP_SESSION_LOST                                                         \
-	FAULT_REFUSED /* The request named a forgotten session, and did not run. \
-	               */
+/* The request named a forgotten session, and did not run. */
+#define MCP_SESSION_LOST FAULT_REFUSED
 
 typedef struct {
 	const McpPlan *plan;
 	HttpClient spare;    /* Holds a connection between exchanges. */
 	const char *version; /* The revision that was agreed, or NULL. */
-	bool stateless;
-	bool lost;   /* The server has forgotten the session. */
+	bool stateless;      /* Over either transport. */
+	bool lost;           /* The server has forgotten the session. */
 	bool silent; /* A cancellation went unanswered: send no more until it is heard from. */
 	size_t session_length;
 	char session[MCP_MAX_SESSION_ID];
 } McpHttp;
 
 /* As mcp_stdio_exchange. A JSON-RPC error is a reply, whatever the status that it came with. */
-MUST_CHECK const Fault *mcp_http_exchange(Arena *a, McpHttp *server, const McpMessage *message,
-                                          Deadline deadline, const Json **reply);
+MUST_CHECK const Fault *mcp_http_exchange(Arena *a, McpHttp *server, McpRequest *request);
 void mcp_http_stop(McpHttp *server); /* Ends the session, within MCP_PARTING_MS. */
 
 #endif

@@ -18,10 +18,10 @@ static Str shortened(Arena *a, Str name)
 Str mcp_name_plain(Arena *a, Str name)
 {
 	Buf out = { .a = a };
-	if (!name.n || char_is_digit(*name.p) || *name.p == '-') /* Gemini refuses such a start. */
+	if (!name.n || char_in(*name.p, "0123456789-")) /* Gemini refuses such a start. */
 		buf_byte(&out, '_');
-	for (; name.n; name = str_skip(name, 1))
-		buf_add(&out, str_made_of(str_head(name, 1), "-") ? str_head(name, 1) : S("_"));
+	for (size_t i = 0; i < name.n; i++)
+		buf_byte(&out, (char)(str_made_of((Str){ name.p + i, 1 }, "-") ? name.p[i] : '_'));
 	return shortened(a, buf_str(&out));
 }
 
@@ -60,19 +60,18 @@ Str mcp_name_crewai(Arena *a, Str name)
 /* From the entry as it was written, so that no variable's value gets into a name. */
 Str mcp_name_label(Arena *a, const Json *entry)
 {
-	Str url = json_text(entry, "url"), dropped, host, path;
+	Str url = json_text(entry, "url"), dropped;
 	Buf out = { .a = a };
 	buf_add(&out, json_text(entry, "command"));
 	JSON_EACH (argument, json_get(entry, "args"))
 		buf_join(&out, " ", argument->text);
 	if (str_has(url, "://"))
 		str_cut(url, "://", &dropped, &url);
-	str_cut(url, "?", &url, &dropped);
-	str_cut(url, "/", &host, &path);
+	Str host = str_take_until(&url, "/?"), path = str_take_until(&url, "?");
 	while (str_has(host, "@"))
 		str_cut(host, "@", &dropped, &host);
 	buf_add(&out, host);
-	if (path.n)
-		buf_join(&out, "/", path);
+	if (path.n > 1)
+		buf_add(&out, path);
 	return buf_str(&out);
 }

@@ -5,6 +5,7 @@
 typedef struct {
 	Arena *a;
 	Source source;
+	bool trusted;
 } Reader;
 
 static const Fault *complain(const Reader *r, const Json *value, const char *what)
@@ -13,8 +14,7 @@ static const Fault *complain(const Reader *r, const Json *value, const char *wha
 	                value->key.n ? ": " : "", what);
 }
 
-/* Only endings count: TOKEN_URL and KEYBOARD hold no secret, and hiding them would spoil results.
- */
+/* Only endings count: hiding the values of TOKEN_URL and KEYBOARD would spoil results. */
 static void hide_if_credential(Str name, Str value)
 {
 	Str endings = S("key token secret password authorization auth cookie _pat"), scheme;
@@ -31,7 +31,7 @@ static const Fault *expand(const Reader *r, const Json *value, Str *text)
 {
 	if (value->kind == JSON_NULL || value->kind > JSON_STRING)
 		return complain(r, value, "expected a string");
-	Str rest = value->kind == JSON_STRING ? value->text : json_dump(r->a, value), plain, name;
+	Str rest = json_plain(r->a, value), plain, name;
 	Buf out = { .a = r->a };
 	while (str_cut(rest, "${", &plain, &rest)) {
 		Str otherwise;
@@ -40,9 +40,12 @@ static const Fault *expand(const Reader *r, const Json *value, Str *text)
 		bool optional = str_cut(name, ":-", &name, &otherwise);
 		str_eat(&name, "env:");
 		Str found = env_value(name);
-		if (!found.n && !optional)
-			return fault_at(r->a, r->source, value->at, "the variable %.*s is not set",
-			                FMT(name));
+		bool withheld = !r->trusted && env_holds_hidden(found);
+		if (withheld || (!found.n && !optional))
+			return fault_at(r->a, r->source, value->at, "the variable %.*s %s",
+			                FMT(name),
+			                withheld ? "holds a key that a project may not pass on"
+			                         : "is not set");
 		hide_if_credential(name, found);
 		buf_add(&out, plain);
 		buf_add(&out, str_or(found, otherwise));
@@ -68,7 +71,7 @@ static const Fault *read_pairs(const Reader *r, const Json *object, HttpHeaders 
 {
 	TRY(expect(r, object, JSON_OBJECT));
 	JSON_EACH (member, object) {
-		HttpHeader pair = { member->key };
+		HttpHeader pair = { str_copy(r->a, member->key) };
 		TRY(expand(r, member, &pair.value));
 		hide_if_credential(pair.name, pair.value);
 		PUSH(r->a, pairs, pair);
@@ -80,7 +83,7 @@ static const Fault *read_program(const Reader *r, const Json *entry, ChildPlan *
 {
 	Str word = S("");
 	HttpHeaders variables = { 0 };
-	*program = (ChildPlan){ .feed = true, .split = true };
+	program->feed = program->split = true;
 	TRY(read_text(r, json_get(entry, "command"), &word));
 	if (!word.n)
 		return complain(r, entry, "a server needs a \"command\" or a \"url\"");
@@ -126,10 +129,10 @@ const Json *mcp_plan_blocked(const Json *entry)
 
 const Fault *mcp_plan_read(Arena *a, Source source, const Json *entry, McpPlan *plan)
 {
-	const Reader *r = &(Reader){ a, source };
+	const Reader *r = &(Reader){ a, source, plan->trusted };
 	const Json *type = any_of(entry, "type transport"), *protocol = json_get(entry, "protocol");
 	const Json *filter = json_get(entry, "tool_filter");
-	*plan = (McpPlan){ .stateless = str_is(json_str(protocol), "2026-07-28") };
+	plan->stateless = str_is(json_str(protocol), "2026-07-28");
 	TRY(expect(r, entry, JSON_OBJECT));
 	if (protocol && !plan->stateless)
 		return complain(r, protocol,

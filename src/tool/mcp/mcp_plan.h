@@ -5,13 +5,17 @@
 #include "tool/program/child.h"
 
 typedef struct {
+	bool trusted; /* Set beforehand: the operator wrote it, so it may name the route's key. */
 	ChildPlan program; /* Over stdio; */
 	Str url;           /* or, if this is set, over HTTP. */
 	HttpHeaders headers;
 	bool stateless; /* Known to speak 2026-07-28, so `initialize` is not tried. */
 } McpPlan;
 
-/* Expands variables, and makes secrets of credentials. Faults point into `source`. */
+/*
+ * *plan starts cleared, and gets copies in `a`. Expands variables, and makes secrets of
+ * credentials. Faults point into `source`.
+ */
 MUST_CHECK const Fault *mcp_plan_read(Arena *a, Source source, const Json *entry, McpPlan *plan);
 /* Lists of tool names, or NULL. */
 const Json *mcp_plan_allowed(const Json *entry);

@@ -19,62 +19,54 @@ static const char greeting[] =
 static const char envelope[] = "\"_meta\":{" META "protocolVersion\":\"" STATELESS "\"," META
 			       "clientCapabilities\":{}," META "clientInfo\":" CLIENT "}";
 
-typedef struct {
-	const char *method;
-	Str params;
-	HttpHeaders headers;
-	Deadline deadline;
-} Request;
-
-static const Fault *exchange(Arena *a, McpSession *s, const Request *r, const Json **reply)
+static const Fault *exchange(Arena *a, McpSession *s, McpRequest *r)
 {
-	bool notifies = str_starts(str_c(r->method), "notifications/");
-	Str params = str_fmt(a, "{%.*s%s%s}", FMT(r->params),
-	                     s->stateless && r->params.n ? "," : "", s->stateless ? envelope : "");
-	McpMessage message = mcp_rpc_message(a, notifies ? 0 : ++s->last_id, r->method, params);
-	message.headers = r->headers;
-	if (s->plan.url.n)
-		return mcp_http_exchange(a, &s->http, &message, r->deadline, reply);
-	return mcp_stdio_exchange(a, &s->stdio, &message, r->deadline, reply);
+	r->id = str_starts(str_c(r->method), "notifications/") ? 0 : ++s->last_id;
+	r->reply = NULL;
+	mcp_rpc_write(a, r, s->http.stateless ? envelope : "");
+	return s->plan.url.n ? mcp_http_exchange(a, &s->http, r)
+	                     : mcp_stdio_exchange(a, &s->stdio, r);
 }
 
-static const Fault *unwrap(Arena *a, const Json *reply, const Json **result)
+static const Fault *unwrap(Arena *a, McpRequest *r)
 {
-	const Json *error = json_get(reply, "error");
-	*result = json_get(reply, "result");
-	if (json_present(error)) {
-		Str text = json_dump(a, error);
-		return fault(a, FAULT_TOOL, "it answered with the error %.*s", FMT(text));
-	}
-	return json_is(*result, JSON_OBJECT) ? NULL
-	                                     : fault(a, FAULT_TOOL, "its reply has no result");
+	const Json *error = json_get(r->reply, "error");
+	r->result = json_get(r->reply, "result");
+	if (json_present(error))
+		return fault(a, FAULT_TOOL, "it answered with the error %s",
+		             str_z(a, json_dump(a, error)));
+	return json_is(r->result, JSON_OBJECT) ? NULL
+	                                       : fault(a, FAULT_TOOL, "its reply has no result");
 }
 
-static void set_stateless(McpSession *s, bool stateless)
+static void go_stateless(McpSession *s)
 {
-	s->stateless = s->http.stateless = stateless;
-	s->http.version = stateless ? STATELESS : NULL;
+	s->http.stateless = true;
+	s->http.version = STATELESS;
+	s->http.session_length = 0;
 }
 
 static const Fault *negotiate(Arena *a, McpSession *s, Deadline deadline)
 {
-	const Json *reply, *result;
-	Request r = { "initialize", str_c(greeting), .deadline = deadline };
-	set_stateless(s, s->plan.stateless);
-	if (s->stateless)
-		r = (Request){ "server/discover", .deadline = deadline };
-	TRY(exchange(a, s, &r, &reply));
-	int64_t code = json_int(json_get(json_get(reply, "error"), "code"), 0);
-	Str version = json_text(json_get(reply, "result"), "protocolVersion");
+	McpRequest r = { "server/discover", deadline };
+	if (s->plan.stateless) {
+		go_stateless(s);
+	} else {
+		r.method = "initialize";
+		r.params = str_c(greeting);
+	}
+	TRY(exchange(a, s, &r));
+	const Fault *refusal = unwrap(a, &r);
+	int64_t code = json_int(json_get(json_get(r.reply, "error"), "code"), 0);
+	Str version = json_text(r.result, "protocolVersion");
 	if (code == UNSUPPORTED_VERSION || code == NO_SUCH_METHOD || code == HEADER_MISMATCH ||
 	    str_is(version, STATELESS)) {
-		s->http.session_length = 0;
-		set_stateless(s, true);
+		go_stateless(s);
 		return NULL;
 	}
-	TRY(unwrap(a, reply, &result));
-	s->toolless = !json_get(json_get(result, "capabilities"), "tools");
-	if (s->stateless)
+	TRY(refusal);
+	s->toolless = !json_get(json_get(r.result, "capabilities"), "tools");
+	if (s->plan.stateless)
 		return NULL;
 	for (size_t i = 0; i < COUNT(handshake_versions); i++)
 		if (str_is(version, handshake_versions[i]))
@@ -82,8 +74,7 @@ static const Fault *negotiate(Arena *a, McpSession *s, Deadline deadline)
 	if (!s->http.version)
 		return fault(a, FAULT_TOOL, "it speaks the unknown revision \"%.*s\"",
 		             FMT(version));
-	r = (Request){ "notifications/initialized", .deadline = deadline };
-	return exchange(a, s, &r, &reply);
+	return exchange(a, s, &(McpRequest){ "notifications/initialized", deadline });
 }
 
 static const Fault *start(Arena *a, McpSession *s, Deadline deadline)
@@ -107,16 +98,13 @@ static const Fault *ensure_open(Arena *a, McpSession *s, Deadline deadline)
 	return f;
 }
 
-const Fault *mcp_session_request(Arena *a, McpSession *s, const char *method, Str params,
-                                 HttpHeaders headers, Deadline deadline, const Json **result)
+const Fault *mcp_session_request(Arena *a, McpSession *s, McpRequest *r)
 {
-	Request r = { method, params, headers, deadline };
-	const Json *reply;
 	for (bool again = false;; again = true) {
-		TRY(ensure_open(a, s, deadline));
-		const Fault *f = exchange(a, s, &r, &reply);
+		TRY(ensure_open(a, s, r->deadline));
+		const Fault *f = exchange(a, s, r);
 		if (again || !fault_is(f, MCP_SESSION_LOST))
-			return f ? f : unwrap(a, reply, result);
+			return f ? f : unwrap(a, r);
 	}
 }
 

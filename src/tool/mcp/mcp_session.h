@@ -14,14 +14,13 @@ typedef struct {
 	McpStdio stdio;
 	McpHttp http;
 	int64_t last_id;
-	bool open, opening, stateless;
+	bool open, opening;
 	bool toolless; /* It declared no tools, so it need not know tools/list. */
 } McpSession;
 
-/* `params` is the members of an object, as JSON without the braces. An error reply is a fault. */
-MUST_CHECK const Fault *mcp_session_request(Arena *a, McpSession *session, const char *method,
-                                            Str params, HttpHeaders headers, Deadline deadline,
-                                            const Json **result);
+/* Takes the method, deadline, parameters and headers; fills in the result. An error reply is a
+ * fault. */
+MUST_CHECK const Fault *mcp_session_request(Arena *a, McpSession *session, McpRequest *request);
 void mcp_session_close(McpSession *session);
 
 #endif

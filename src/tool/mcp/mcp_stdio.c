@@ -6,10 +6,11 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
+
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/secret.h"
 #include "base/utf8.h"
 #include "base/wait.h"
@@ -21,25 +22,11 @@
 
 typedef struct McpCall {
 	Arena *a;
-	int64_t id;
+	McpRequest *request;
 	bool waiting;
-	const Json *reply;
 	const Fault *fault;
 	struct McpCall *next;
 } Call;
-
-static void drop_front(Buf *b, size_t n)
-{
-	if (n)
-		memmove(b->p, b->p + n, b->n -= n);
-}
-
-static void hang_up(int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-}
 
 /* Adds what the pipe holds now. At its end the pipe is closed. */
 static void receive(int *fd, Buf *b)
@@ -48,20 +35,28 @@ static void receive(int *fd, Buf *b)
 	if (n > 0)
 		b->n += (size_t)n;
 	else if (!n || (errno != EAGAIN && errno != EINTR))
-		hang_up(fd);
+		file_close(fd);
 }
 
+/* What has gone is dropped only once it outweighs the rest, so a long message is not moved often.
+ */
 static void flush(McpStdio *s)
 {
-	ssize_t n = s->unsent.n ? write(s->child.input, s->unsent.p, s->unsent.n) : 0;
+	Str rest = str_skip(buf_str(&s->unsent), s->sent);
+	ssize_t n = rest.n ? write(s->child.input, rest.p, rest.n) : 0;
 	/* If it has closed its input, its output will tell why. */
-	drop_front(&s->unsent, n >= 0 ? (size_t)n : errno == EAGAIN ? 0 : s->unsent.n);
+	s->sent += n >= 0 ? (size_t)n : errno == EAGAIN ? 0 : rest.n;
+	if (s->sent > s->unsent.n / 2) {
+		buf_drop(&s->unsent, s->sent);
+		s->sent = 0;
+	}
 }
 
-static void post(McpStdio *s, McpMessage message)
+static void post(McpStdio *s, Str message)
 {
-	buf_add(&s->unsent, message.text);
-	buf_byte(&s->unsent, '\n');
+	buf_add(&s->unsent, message);
+	if (message.n)
+		buf_byte(&s->unsent, '\n');
 	flush(s);
 }
 
@@ -90,14 +85,14 @@ static void deliver(Arena *scratch, McpStdio *s, Str line)
 	Str text = str_skip(line, str_find(line, S("{")));
 	const Json *message = json_try(scratch, text);
 	int64_t id = mcp_rpc_replies_to(message);
-	McpMessage answer = mcp_rpc_answer(scratch, message);
-	if (answer.text.n)
+	Str answer = mcp_rpc_answer(scratch, message);
+	if (answer.n)
 		post(s, answer);
 	else if (!id && !json_get(message, "method"))
 		buf_add(&s->noise, (Str){ line.p, line.n + 1 });
 	for (Call *call = s->calls; call; call = call->next)
-		if (call->id == id && call->waiting) {
-			call->reply = json_try(call->a, str_copy(call->a, text));
+		if (call->request->id == id && call->waiting) {
+			call->request->reply = json_try(call->a, str_copy(call->a, text));
 			call->waiting = false;
 		}
 }
@@ -113,7 +108,7 @@ static void deliver_lines(McpStdio *s, size_t searched)
 		arena_clear(&scratch);
 	}
 	arena_free(&scratch);
-	drop_front(&s->unfinished, s->unfinished.n - rest.n);
+	buf_drop(&s->unfinished, s->unfinished.n - rest.n);
 }
 
 /* Moves what can be moved without waiting. */
@@ -125,22 +120,23 @@ static void pump(McpStdio *s)
 	flush(s);
 	receive(&s->child.output, &s->unfinished);
 	if (dead && s->unfinished.n == searched)
-		hang_up(&s->child.output);
+		file_close(&s->child.output);
 	receive(&s->child.errors, &s->noise);
 	if (s->child.output < 0)
 		buf_byte(&s->unfinished, '\n');
 	deliver_lines(s, searched);
-	drop_front(&s->noise, s->noise.n - MIN(s->noise.n, NOISE_KEPT));
+	buf_drop(&s->noise, s->noise.n - MIN(s->noise.n, NOISE_KEPT));
 	if (s->child.output < 0)
 		end(s, "it ended without replying");
 	else if (s->unfinished.n > MCP_MAX_MESSAGE)
 		end(s, "its message is over the limit of 32 MiB");
-	else if (s->unsent.n > MCP_MAX_MESSAGE)
+	else if (s->unsent.n - s->sent > MCP_MAX_MESSAGE)
 		end(s, "it does not read its input");
 }
 
-static const Fault *await(McpStdio *s, Call *call, Deadline deadline)
+static const Fault *await(McpStdio *s, Call *call)
 {
+	Deadline deadline = call->request->deadline;
 	while (call->waiting) {
 		TRY(wait_check(call->a, deadline));
 		struct pollfd fds[] = { { s->child.output, POLLIN, 0 },
@@ -158,8 +154,7 @@ static const Fault *await(McpStdio *s, Call *call, Deadline deadline)
 
 const Fault *mcp_stdio_start(Arena *a, McpStdio *s, const ChildPlan *plan)
 {
-	arena_free(&s->memory);
-	s->unsent = s->unfinished = s->noise = (Buf){ .a = &s->memory };
+	s->unsent.a = s->unfinished.a = s->noise.a = &s->memory;
 	TRY(child_start(a, plan, &s->child));
 	s->running = true;
 	return NULL;
@@ -173,22 +168,19 @@ bool mcp_stdio_alive(McpStdio *s)
 	return s->running;
 }
 
-const Fault *mcp_stdio_exchange(Arena *a, McpStdio *s, const McpMessage *message, Deadline deadline,
-                                const Json **reply)
+const Fault *mcp_stdio_exchange(Arena *a, McpStdio *s, McpRequest *request)
 {
 	if (!s->running)
 		return with_noise(a, s, fault(a, FAULT_TOOL, "it has ended"));
-	Call call = { a, message->id, .waiting = message->id, .next = s->calls },
-	     **link = &s->calls;
+	Call call = { a, request, .waiting = request->id, .next = s->calls }, **link = &s->calls;
 	s->calls = &call;
-	post(s, *message);
-	const Fault *f = await(s, &call, deadline);
+	post(s, request->text);
+	const Fault *f = await(s, &call);
 	while (*link != &call)
 		link = &(*link)->next;
 	*link = call.next;
-	*reply = call.reply;
-	if (call.waiting && str_is(str_c(message->method), "tools/call"))
-		post(s, mcp_rpc_cancellation(a, call.id));
+	if (call.waiting)
+		post(s, mcp_rpc_cancellation(a, request));
 	return fault_is(f, FAULT_TIMEOUT) ? with_noise(a, s, f) : f;
 }
 
@@ -197,12 +189,12 @@ void mcp_stdio_stop(McpStdio *s)
 	if (s->running) {
 		int status;
 		Deadline deadline = clock_now() + MCP_PARTING_MS;
-		hang_up(&s->child.input);
+		file_close(&s->child.input);
 		if (child_wait(&s->memory, &s->child, deadline - MCP_PARTING_MS / 2, &status) &&
 		    kill(s->child.pid, SIGTERM) == 0)
 			(void)!child_wait(&s->memory, &s->child, deadline, &status);
 		end(s, "it was stopped");
 	}
 	arena_free(&s->memory);
-	s->noise.n = 0;
+	*s = (McpStdio){ .calls = s->calls }; /* They unlink themselves as they wake. */
 }

@@ -9,8 +9,9 @@
 typedef struct {
 	Child child;
 	bool running;
-	Arena memory;   /* Holds the three buffers, and is emptied at each start. */
+	Arena memory;   /* Holds the three buffers, and is emptied at each stop. */
 	Buf unsent;     /* Whole lines, so that an abandoned call cannot tear the stream. */
+	size_t sent;    /* Of those. */
 	Buf unfinished; /* The line being received. */
 	Buf noise;      /* The latest of its errors, and of output that was no message. */
 	struct McpCall *calls;
@@ -19,8 +20,7 @@ typedef struct {
 MUST_CHECK const Fault *mcp_stdio_start(Arena *a, McpStdio *server, const ChildPlan *plan);
 bool mcp_stdio_alive(McpStdio *server); /* Notices an end that came between calls. */
 /* Sends the message and awaits its reply, if one is due. A call that gives up is cancelled. */
-MUST_CHECK const Fault *mcp_stdio_exchange(Arena *a, McpStdio *server, const McpMessage *message,
-                                           Deadline deadline, const Json **reply);
+MUST_CHECK const Fault *mcp_stdio_exchange(Arena *a, McpStdio *server, McpRequest *request);
 /* Closes its input, then sends SIGTERM, then kills it, within MCP_PARTING_MS. */
 void mcp_stdio_stop(McpStdio *server);
 

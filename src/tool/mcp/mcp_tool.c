@@ -16,7 +16,7 @@ static bool marks_valid(Arena *a, const Json *schema, bool direct, StrList *seen
 	const Json *mark = json_get(schema, MIRROR);
 	if (mark) {
 		Str name = json_str(mark);
-		if (!direct || !name.n || !str_made_of(name, "!#$%&'*+-.^_`|~") ||
+		if (!direct || !message_is_token(name) ||
 		    !str_among(json_text(schema, "type"), "string integer boolean") ||
 		    seen->n == MAX_MIRRORED)
 			return false;
@@ -56,8 +56,7 @@ static void mirror_marked(Arena *a, HttpHeaders *headers, const Json *schema, co
 	if (!json_present(value))
 		return;
 	if (name.n && value->kind <= JSON_STRING)
-		mirror(a, headers, str_fmt(a, "Mcp-Param-%.*s", FMT(name)),
-		       value->kind == JSON_STRING ? value->text : json_dump(a, value));
+		mirror(a, headers, str_fmt(a, "Mcp-Param-%.*s", FMT(name)), json_plain(a, value));
 	JSON_EACH (property, json_get(schema, "properties"))
 		mirror_marked(a, headers, property, json_member(value, property->key));
 }
@@ -73,10 +72,9 @@ Str mcp_tool_result(Arena *a, const Json *result)
 			   *body = resource ? resource : part;
 		Str text = json_text(body, "text"), type = json_text(part, "type");
 		has_text |= text.n > 0;
+		Str about = str_or(json_text(body, "uri"), json_text(body, "mimeType"));
 		if (!json_get(body, "text"))
-			text = str_fmt(
-				a, "[%.*s: %.*s]", FMT(type),
-				FMT(str_or(json_text(body, "uri"), json_text(body, "mimeType"))));
+			text = str_fmt(a, "[%.*s: %.*s]", FMT(type), FMT(about));
 		buf_join(&out, "\n", text);
 	}
 	/* Servers are told to repeat this as text, and it is not worth the tokens twice. */
@@ -86,8 +84,7 @@ Str mcp_tool_result(Arena *a, const Json *result)
 	return buf_str(&out);
 }
 
-/* `interim` asks for the call again, with its state handed back. Nobody is there to answer forms.
- */
+/* `interim` asks for the call again, with its state handed back. Forms are declined. */
 static Str call_params(Arena *a, const McpTool *tool, const Json *arguments, const Json *interim)
 {
 	const Json *questions = json_get(interim, "inputRequests");
@@ -106,19 +103,17 @@ static Str call_params(Arena *a, const McpTool *tool, const Json *arguments, con
 	return buf_str(&w.out);
 }
 
-static const Fault *call(Arena *a, const ToolUse *use, const Json **result)
+static const Fault *call(Arena *a, const ToolUse *use, McpRequest *request)
 {
 	const McpTool *tool = use->context;
-	HttpHeaders headers = { 0 };
-	mirror(a, &headers, S("Mcp-Name"), tool->name);
-	mirror_marked(a, &headers, tool->schema, use->arguments);
+	mirror(a, &request->headers, S("Mcp-Name"), tool->name);
+	mirror_marked(a, &request->headers, tool->schema, use->arguments);
 	for (int round = 0; round < MAX_ROUNDS; round++) {
 		if (round)
 			TRY(wait_sleep(a, 50 * (int64_t)round, use->deadline));
-		Str params = call_params(a, tool, use->arguments, round ? *result : NULL);
-		TRY(mcp_session_request(a, tool->session, "tools/call", params, headers,
-		                        use->deadline, result));
-		if (!str_is(json_text(*result, "resultType"), "input_required"))
+		request->params = call_params(a, tool, use->arguments, request->result);
+		TRY(mcp_session_request(a, tool->session, request));
+		if (!str_is(json_text(request->result, "resultType"), "input_required"))
 			return NULL;
 	}
 	return fault(a, FAULT_TOOL, "it keeps asking for input, which is not supported");
@@ -126,10 +121,10 @@ static const Fault *call(Arena *a, const ToolUse *use, const Json **result)
 
 static const Fault *run(Arena *a, const ToolUse *use, Str *text)
 {
-	const Json *result = NULL;
-	TRY(fault_in(a, call(a, use, &result), "the MCP server"));
-	*text = mcp_tool_result(a, result);
-	if (json_is(json_get(result, "isError"), JSON_TRUE))
+	McpRequest request = { "tools/call", use->deadline };
+	TRY(fault_in(a, call(a, use, &request), "the MCP server"));
+	*text = mcp_tool_result(a, request.result);
+	if (json_true(request.result, "isError"))
 		return fault(a, FAULT_TOOL, "the tool reported a failure");
 	return NULL;
 }
@@ -138,21 +133,15 @@ static const Fault *run(Arena *a, const ToolUse *use, Str *text)
 
 Str mcp_tool_parameters(Arena *a, const Json *schema)
 {
-	JsonWriter w = { .out.a = a };
-	json_open(&w, NULL, '{');
-	json_put_c(&w, "type", "object");
-	if (!json_is(json_get(schema, "properties"), JSON_OBJECT))
-		json_put_raw(&w, "properties", S("{}"));
-	JSON_EACH (member, json_is(schema, JSON_OBJECT) ? schema : NULL) {
-		if (str_is(member->key, "type") ||
-		    (str_is(member->key, "properties") && member->kind != JSON_OBJECT) ||
-		    (str_is(member->key, "required") && !member->count))
-			continue;
-		json_key(&w, member->key);
-		json_put(&w, NULL, member);
-	}
-	json_close(&w, '}');
-	return buf_str(&w.out);
+	Json *fit = json_try(a, json_is(json_get(schema, "properties"), JSON_OBJECT)
+	                                ? S("{\"type\":\"object\"}")
+	                                : S(TOOL_NO_PARAMETERS));
+	JSON_EACH (member, json_is(schema, JSON_OBJECT) ? schema : NULL)
+		if (!str_is(member->key, "type") &&
+		    (!str_is(member->key, "properties") || member->kind == JSON_OBJECT) &&
+		    (!str_is(member->key, "required") || member->count))
+			json_append(fit, member->key, json_alias(a, member));
+	return json_dump(a, fit);
 }
 
 static void add_tool(Arena *a, Arena *keep, McpSession *session, const Json *listed,
@@ -166,18 +155,18 @@ static void add_tool(Arena *a, Arena *keep, McpSession *session, const Json *lis
 		          name.n ? MIRROR : "name");
 		return;
 	}
-	const Json *read_only = json_get(json_get(listed, "annotations"), "readOnlyHint");
+	bool read_only = json_true(json_get(listed, "annotations"), "readOnlyHint");
 	Str about =
 		str_or(json_text(listed, "description"), str_or(json_text(listed, "title"), name));
 	McpTool *tool = NEW(keep, McpTool, 1);
-	*tool = (McpTool){ str_copy(keep, name), .session = session };
-	tool->tool = (Tool){
-		.description = str_z(keep, about),
-		.parameters = str_z(keep, mcp_tool_parameters(a, schema)),
-		.may = MAY_TAKE_ANY | (json_is(read_only, JSON_TRUE) ? MAY_READ : MAY_EXEC),
-		.run = run,
-		.context = tool,
-	};
+	tool->name = str_copy(keep, name);
+	tool->session = session;
+	tool->tool = (Tool){ NULL,
+		             str_z(keep, about),
+		             str_z(keep, mcp_tool_parameters(a, schema)),
+		             MAY_TAKE_ANY | (read_only ? MAY_READ : MAY_EXEC),
+		             run,
+		             tool };
 	if (marks.n)
 		tool->schema = json_try(keep, str_c(tool->tool.parameters));
 	PUSH(keep, tools, tool);
@@ -186,26 +175,22 @@ static void add_tool(Arena *a, Arena *keep, McpSession *session, const Json *lis
 const Fault *mcp_tool_list(Arena *a, Arena *keep, McpSession *session, Deadline deadline,
                            McpTools *tools)
 {
-	Str params = S("");
+	McpRequest request = { "tools/list", deadline };
 	for (size_t pages = 0, count = 0; pages < MCP_MAX_TOOLS; pages++) {
-		const Json *page = NULL;
-		const Fault *f = mcp_session_request(a, session, "tools/list", params,
-		                                     (HttpHeaders){ 0 }, deadline, &page);
+		const Fault *f = mcp_session_request(a, session, &request);
 		if (f)
 			return session->open && session->toolless && f->kind == FAULT_TOOL ? NULL
 			                                                                   : f;
-		const Json *listed = json_get(page, "tools");
+		const Json *listed = json_get(request.result, "tools");
 		count += listed ? listed->count : 0;
 		if (count > MCP_MAX_TOOLS)
 			break;
 		JSON_EACH (tool, listed)
 			add_tool(a, keep, session, tool, tools);
-		Str cursor = json_text(page, "nextCursor");
-		if (!cursor.n)
+		const Json *cursor = json_get(request.result, "nextCursor");
+		if (!json_str(cursor).n)
 			return NULL;
-		JsonWriter w = { .out.a = a };
-		json_put_str(&w, "cursor", cursor);
-		params = buf_str(&w.out);
+		request.params = str_fmt(a, "\"cursor\":%s", str_z(a, json_dump(a, cursor)));
 	}
 	return fault(a, FAULT_LIMIT, "its list is over the limit of %d tools or pages",
 	             MCP_MAX_TOOLS);

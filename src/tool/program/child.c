@@ -26,7 +26,7 @@
 enum { INPUT, OUTPUT, ERRORS, LAUNCH, LINE, HANDOVER, CHANNELS };
 typedef struct {
 	int near[CHANNELS], far[CHANNELS]; /* The far ends are the program's, or its keeper's. */
-	int scratch;                       /* Held by the keeper: see scratch_claim. */
+
 } Channels;
 
 static Arena released_memory;
@@ -34,11 +34,8 @@ static LIST(Keeper) released;
 
 static void close_each(int *fds, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (fds[i] >= 0)
-			close(fds[i]);
-		fds[i] = -1;
-	}
+	while (count--)
+		file_close(fds++);
 }
 
 static bool open_channel(Channels *c, int which)
@@ -110,16 +107,16 @@ static _Noreturn void launch(Arena *a, const ChildPlan *plan, const Channels *c)
 static _Noreturn void keep(Arena *a, const ChildPlan *plan, Channels *c)
 {
 	keeper_begin();
-	close_each((int[]){ 0, 1, 2 },
-	           3); /* Whoever reads our output must not wait for a keeper. */
+	/* Whoever reads our output must not wait for a keeper. */
+	close_each((int[]){ 0, 1, 2 }, 3);
 	Ward ward = { fork(), c->far[LINE], -1, { c->near[OUTPUT], c->near[ERRORS] } };
 	if (ward.program == 0)
 		launch(a, plan, c);
 	close_each(c->far, LINE);
-	close_each(&c->far[HANDOVER], 1);
+	file_close(&c->far[HANDOVER]);
 	if (is_confined(plan))
 		ward.requests = warden_take_over(c->near[HANDOVER]);
-	keeper_serve(ward);
+	keeper_serve(&ward);
 }
 
 static const Fault *start_keeper(Arena *a, const ChildPlan *plan, Channels *c, pid_t *keeper)
@@ -128,8 +125,8 @@ static const Fault *start_keeper(Arena *a, const ChildPlan *plan, Channels *c, p
 		if ((i != ERRORS || plan->split) && (i != HANDOVER || is_confined(plan)) &&
 		    !open_channel(c, i))
 			return fault_errno(a, FAULT_TOOL, "cannot make a pipe");
-	int kept[CHANNELS + 4] = { c->near[OUTPUT], c->near[ERRORS], c->near[HANDOVER],
-		                   c->scratch };
+	int scratch = is_confined(plan) ? scratch_claim(a) : -1; /* The keeper holds it too. */
+	int kept[CHANNELS + 4] = { c->near[OUTPUT], c->near[ERRORS], c->near[HANDOVER], scratch };
 	memcpy(kept + 4, c->far, sizeof c->far);
 	*keeper = process_fork(kept, COUNT(kept));
 	if (*keeper == 0)
@@ -154,26 +151,25 @@ const Fault *child_start(Arena *a, const ChildPlan *plan, Child *child)
 {
 	*child = (Child){ -1, -1, -1 };
 	for (size_t i = 0; i < plan->argv.n; i++)
-		if (str_find(plan->argv.at[i], S("\0")) < plan->argv.at[i].n)
+		if (str_has_nul(plan->argv.at[i]))
 			return fault(a, FAULT_TOOL, "a command cannot hold a NUL character");
 	env_seal();
 	prctl(PR_SET_DUMPABLE, 0); /* Our memory holds the keys: only root may look into it. */
 	Channels c;
 	memset(&c, -1, sizeof c);
-	if (is_confined(plan))
-		c.scratch = scratch_claim(a);
+
 	pid_t keeper = 0;
 	const Fault *f = start_keeper(a, plan, &c, &keeper);
 	close_each(c.far, CHANNELS);
 	close_each(&c.near[INPUT], !plan->feed);
-	close_each(&c.near[HANDOVER], 1);
+	file_close(&c.near[HANDOVER]);
 	close_each(&c.near[LINE], f != NULL);
 	*child = (Child){
 		c.near[INPUT], c.near[OUTPUT], c.near[ERRORS], 0, { keeper, c.near[LINE] }
 	};
 	if (!f)
 		f = await_launch(a, c.near[LAUNCH], &child->pid);
-	close_each(&c.near[LAUNCH], 1);
+	file_close(&c.near[LAUNCH]);
 	if (f)
 		child_kill(child);
 	return f;
@@ -193,9 +189,9 @@ const Fault *child_wait(Arena *a, Child *child, Deadline deadline, int *status)
 
 static void close_ends(Child *child)
 {
-	close_each(&child->input, 1);
-	close_each(&child->output, 1);
-	close_each(&child->errors, 1);
+	file_close(&child->input);
+	file_close(&child->output);
+	file_close(&child->errors);
 }
 
 void child_kill(Child *child)

@@ -38,11 +38,11 @@ static bool fill(Buf *out, Str word, const Json *properties, const Json *argumen
 		const Json *value = json_member(arguments, property->key);
 		if (!json_present(value))
 			value = json_get(property, "default");
-		if (json_present(value))
-			buf_add(out, json_is(value, JSON_STRING) ? value->text
-			                                         : json_dump(out->a, value));
+		if (json_present(value)) {
+			buf_add(out, json_plain(out->a, value));
+			given = true;
+		}
 		wanted = true;
-		given |= json_present(value);
 		word = str_skip(word, property->key.n + 2);
 	}
 	return given || !wanted;
@@ -63,23 +63,23 @@ static const Fault *run_command(Arena *a, const ToolUse *use, Str *result)
 }
 
 /* Points at the member, or at the whole object if that is missing. */
-static const Fault *must_be(Arena *a, Source file, const Json *root, const char *key,
+static const Fault *must_be(Arena *a, const Source *file, const Json *root, const char *key,
                             const char *what)
 {
 	const Json *value = json_get(root, key);
-	return fault_at(a, file, (value ? value : root)->at, "\"%s\" must be %s", key, what);
+	return fault_at(a, *file, (value ? value : root)->at, "\"%s\" must be %s", key, what);
 }
 
-static const Fault *check_shape(Arena *a, Source file, const Json *root)
+static const Fault *check_shape(Arena *a, const Source *file, const Json *root)
 {
 	const Json *parameters = json_get(root, "parameters"), *words = json_get(root, "command");
 	Str name = json_text(root, "name");
 	if (!json_is(root, JSON_OBJECT))
-		return fault_at(a, file, root->at, "a command tool is one JSON object");
+		return fault_at(a, *file, root->at, "a command tool is one JSON object");
 	JSON_EACH (member, root)
 		if (!str_among(member->key, "name description parameters command $schema"))
 			return fault_at(
-				a, file, member->at,
+				a, *file, member->at,
 				"unknown key \"%.*s\": a command tool has name, description, "
 				"parameters and command",
 				FMT(member->key));
@@ -98,14 +98,15 @@ static const Fault *check_shape(Arena *a, Source file, const Json *root)
 	                       "a list of texts: the program, then each argument");
 }
 
-static const Fault *find_program(Arena *a, Source file, const Json *word, Command *command)
+static const Fault *find_program(Arena *a, const Source *file, const Json *word, Command *command)
 {
 	Str program = word->text;
 	for (Str rest = program; rest.n; rest = str_skip(rest, 1))
 		if (placeholder(command->properties, rest))
-			return fault_at(a, file, word->at, "an argument cannot choose the program");
+			return fault_at(a, *file, word->at,
+			                "an argument cannot choose the program");
 	if (str_has(program, "/"))
-		program = path_absolute(a, path_join(a, path_folder(file.path), program));
+		program = path_absolute(a, path_join(a, path_folder(file->path), program));
 	command->program = program;
 	command->words = word->next;
 	return NULL;
@@ -117,14 +118,14 @@ const Fault *tools_add_command(Arena *a, Toolset *set, Str file)
 	Json *root;
 	TRY(file_read_text(a, file, MAX_FILE, &source));
 	TRY(jsonc_parse(a, source, &root));
-	TRY(check_shape(a, source, root));
+	TRY(check_shape(a, &source, root));
 	const Json *name = json_get(root, "name"), *parameters = json_get(root, "parameters");
 	if (tools_find(set, name->text))
 		return fault_at(a, source, name->at, "there is already a tool named %.*s",
 		                FMT(name->text));
 	Command *command = NEW(a, Command, 1);
 	command->properties = json_get(parameters, "properties");
-	TRY(find_program(a, source, json_first(json_get(root, "command")), command));
+	TRY(find_program(a, &source, json_first(json_get(root, "command")), command));
 	PUSH(a, set,
 	     (Tool){ str_z(a, name->text), str_z(a, json_text(root, "description")),
 	             json_present(parameters) ? str_z(a, json_dump(a, parameters))

@@ -116,23 +116,23 @@ void keeper_begin(void)
 	prctl(PR_SET_NAME, "keeper"); /* Killing crew by name must leave it to do its job. */
 }
 
-void keeper_serve(Ward ward)
+void keeper_serve(Ward *ward)
 {
 	enum { LINE, REQUESTS, OUTPUT, ERRORS, WATCHED };
 	struct pollfd fds[WATCHED] = {
-		{ ward.line, POLLIN }, { ward.requests, POLLIN }, { -1, POLLIN }, { -1, POLLIN }
+		{ ward->line, POLLIN }, { ward->requests, POLLIN }, { -1, POLLIN }, { -1, POLLIN }
 	};
 	for (char unheard[16 * KIB];;) {
-		reap_or_end(&ward);
+		reap_or_end(ward);
 		doze(fds, WATCHED, NULL);
 		if (fds[LINE].revents) {
-			if (read(ward.line, unheard, 1) <= 0)
-				kill_all(&ward);
-			fds[OUTPUT].fd = ward.output[0];
-			fds[ERRORS].fd = ward.output[1];
+			if (read(ward->line, unheard, 1) <= 0)
+				kill_all(ward);
+			fds[OUTPUT].fd = ward->output[0];
+			fds[ERRORS].fd = ward->output[1];
 		}
 		if (fds[REQUESTS].revents & POLLIN)
-			warden_answer(ward.requests);
+			warden_answer(ward->requests);
 		else if (fds[REQUESTS].revents)
 			fds[REQUESTS].fd = -1;
 		for (int i = OUTPUT; i <= ERRORS; i++)

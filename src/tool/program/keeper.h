@@ -26,7 +26,7 @@ typedef struct {
 } Ward;
 
 void keeper_begin(void); /* In the new process, before it forks the program. */
-_Noreturn void keeper_serve(Ward ward);
+_Noreturn void keeper_serve(Ward *ward);
 
 bool keeper_has_ended(const Keeper *keeper); /* Or is about to. Does not wait. */
 void keeper_dismiss(Keeper *keeper);         /* Returns when its session is dead. */

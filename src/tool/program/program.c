@@ -14,14 +14,8 @@
 typedef struct {
 	Child child;
 	Str input;
-	Clip output, errors;
+	Clip *output, *errors;
 } Run;
-
-static void hang_up(int *fd)
-{
-	close(*fd);
-	*fd = -1;
-}
 
 static void take_from(int *fd, Clip *clip)
 {
@@ -30,7 +24,7 @@ static void take_from(int *fd, Clip *clip)
 	if (got > 0)
 		clip_add(clip, (Str){ bytes, (size_t)got });
 	else if (got == 0 || errno != EAGAIN)
-		hang_up(fd);
+		file_close(fd);
 }
 
 static void feed(Run *run)
@@ -38,7 +32,7 @@ static void feed(Run *run)
 	ssize_t sent = write(run->child.input, run->input.p, run->input.n);
 	run->input = str_skip(run->input, (size_t)MAX(sent, 0));
 	if (!run->input.n || (sent < 0 && errno != EAGAIN))
-		hang_up(&run->child.input);
+		file_close(&run->child.input);
 }
 
 /* Moves what is ready. *exited tells whether the keeper has news of the program's end. */
@@ -53,9 +47,9 @@ static const Fault *pump(Arena *a, Run *run, Deadline deadline, bool *exited)
 	if (fds[0].revents)
 		feed(run);
 	if (fds[1].revents)
-		take_from(&child->output, &run->output);
+		take_from(&child->output, run->output);
 	if (fds[2].revents)
-		take_from(&child->errors, &run->errors);
+		take_from(&child->errors, run->errors);
 	*exited |= fds[3].revents != 0;
 	return NULL;
 }
@@ -75,12 +69,12 @@ static const Fault *follow(Arena *a, Run *run, Deadline deadline, int *status)
 
 static Str printed(Run *run, bool failed)
 {
-	bool both = failed && clip_overflows(&run->output, 0) && clip_overflows(&run->errors, 0);
-	Str errors = clip_finish(&run->errors, both ? CLIP_ROOM / 2 : CLIP_ROOM);
-	Str output = clip_finish(&run->output, both ? CLIP_ROOM - errors.n : CLIP_ROOM);
+	bool both = failed && clip_overflows(run->output, 0) && clip_overflows(run->errors, 0);
+	Str errors = clip_finish(run->errors, both ? CLIP_ROOM / 2 : CLIP_ROOM);
+	Str output = clip_finish(run->output, both ? CLIP_ROOM - errors.n : CLIP_ROOM);
 	if (!both)
 		return str_or(output, errors);
-	Buf all = { .a = run->output.head.a };
+	Buf all = { .a = run->output->head.a };
 	buf_add(&all, output);
 	buf_join(&all, str_ends(output, "\n") ? "" : "\n", errors);
 	return buf_str(&all);

@@ -20,6 +20,9 @@ enum {
 		456, /* Linux 6.7's futex_requeue. Later ones set attributes, among others. */
 };
 
+/* utimensat, with 64-bit times. */
+#define CALL_UTIMENSAT_64 (sizeof(long) == 8 ? SYS_utimensat : 412)
+
 /* The name that seccomp gives our own system-call ABI; 0 where the filter has not been written. */
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #define OUR_ABI 0u

@@ -70,7 +70,7 @@ static Str shortest(Str real, Str here)
 
 const Fault *reach_resolve(Arena *a, Str path, Str *real)
 {
-	if (path.n >= PATH_MAX || str_find(path, S("\0")) < path.n)
+	if (path.n >= PATH_MAX || str_has_nul(path))
 		return fault(a, FAULT_TOOL, "a path must be under %d bytes, with no NUL", PATH_MAX);
 	Str here = path_absolute(a, S(".")), rest = path;
 	*real = str_starts(path, "/") ? S("/") : here;

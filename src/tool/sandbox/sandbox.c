@@ -94,7 +94,7 @@ static Ruleset new_ruleset(void)
 }
 
 /* Takes the descriptor. What is missing or cannot be granted simply stays forbidden. */
-static void allow(Ruleset rules, int fd, uint64_t rights)
+static void allow(const Ruleset *rules, int fd, uint64_t rights)
 {
 	struct stat info;
 	if (fd < 0)
@@ -104,19 +104,19 @@ static void allow(Ruleset rules, int fd, uint64_t rights)
 	struct __attribute__((packed)) {
 		uint64_t rights;
 		int32_t fd;
-	} beneath = { rights & rules.handled, fd };
-	syscall(CALL_LANDLOCK_ADD_RULE, rules.fd, 1, &beneath, 0);
+	} beneath = { rights & rules->handled, fd };
+	syscall(CALL_LANDLOCK_ADD_RULE, rules->fd, 1, &beneath, 0);
 	close(fd);
 }
 
-static void allow_path(Arena *a, Ruleset rules, Str path, uint64_t rights)
+static void allow_path(Arena *a, const Ruleset *rules, Str path, uint64_t rights)
 {
 	allow(rules, open(path_z(a, path), O_PATH | O_CLOEXEC), rights);
 }
 
 /* Replacing one file atomically takes a second beside it, which only our own code is trusted with.
  */
-static void allow_grants(Arena *a, Ruleset rules, bool replacing)
+static void allow_grants(Arena *a, const Ruleset *rules, bool replacing)
 {
 	Grants grants = reach_grants(a);
 	for (size_t i = 0; i < grants.n; i++) {
@@ -142,10 +142,10 @@ static bool drop_capabilities(void)
 	return !syscall(SYS_capset, header, sets);
 }
 
-static const Fault *enforce(Arena *a, Ruleset rules)
+static const Fault *enforce(Arena *a, const Ruleset *rules)
 {
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || !drop_capabilities() ||
-	    syscall(CALL_LANDLOCK_RESTRICT_SELF, rules.fd, 0))
+	    syscall(CALL_LANDLOCK_RESTRICT_SELF, rules->fd, 0))
 		return fault_errno(a, FAULT_TOOL, "cannot enter the sandbox");
 	return NULL;
 }
@@ -153,8 +153,8 @@ static const Fault *enforce(Arena *a, Ruleset rules)
 const Fault *sandbox_enter_for_files(Arena *a)
 {
 	Ruleset rules = new_ruleset();
-	allow_grants(a, rules, true);
-	return enforce(a, rules);
+	allow_grants(a, &rules, true);
+	return enforce(a, &rules);
 }
 
 static bool is_forbidden(Arena *a, Str path)
@@ -196,15 +196,15 @@ const Fault *sandbox_enter(Arena *a, const Workplace *place, Str program, int ha
 	Ruleset rules = new_ruleset();
 	Str readable = place->sandbox == SANDBOX_READ_ONLY ? S("/") : S(SYSTEM_PATHS);
 	for (Str path; str_next(&readable, ' ', &path);)
-		allow_path(a, rules, path, READING);
-	allow_path(a, rules, S("/dev/null"), READ_FILE | WRITE_FILE | TRUNCATE);
-	allow_grants(a, rules, false);
+		allow_path(a, &rules, path, READING);
+	allow_path(a, &rules, S("/dev/null"), READ_FILE | WRITE_FILE | TRUNCATE);
+	allow_grants(a, &rules, false);
 	/* The operator chose it. But where a command may write, it could have become any link. */
 	Str folder;
 	if (str_starts(program, "/") && !reach_resolve(a, path_folder(program), &folder) &&
 	    !reach_allows(a, folder, true))
-		allow_path(a, rules, program, EXECUTE | READ_FILE);
-	TRY(enforce(a, rules));
+		allow_path(a, &rules, program, EXECUTE | READ_FILE);
+	TRY(enforce(a, &rules));
 	adapt_environment(a);
 	int requests;
 	TRY(filter_install(a, rules.abi, place->allow_net, &requests));

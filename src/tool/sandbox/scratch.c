@@ -51,12 +51,13 @@ static _Noreturn void tidy_up_after(int claims, const char *folder)
 
 static Str make_folder(Arena *a)
 {
-	const Str parents[] = { env_get("TMPDIR"), S("/tmp"), S("/var/tmp"), S("/dev/shm") };
-	Str word = random_word(a, 10), name = str_fmt(a, "crew-%.*s", FMT(word)), real;
-	for (size_t i = 0; i < COUNT(parents); i++)
-		if (parents[i].n && !reach_resolve(a, path_join(a, parents[i], name), &real) &&
+	Str name = str_fmt(a, "crew-%s", str_z(a, random_word(a, 10))), real;
+	Str parent = env_get("TMPDIR"), others = S("/tmp /var/tmp /dev/shm");
+	do
+		if (parent.n && !reach_resolve(a, path_join(a, parent, name), &real) &&
 		    !mkdir(path_z(a, real), 0700))
 			return real;
+	while (str_next(&others, ' ', &parent));
 	return S("");
 }
 
@@ -89,11 +90,10 @@ void scratch_remove(void)
 {
 	if (claim < 0)
 		return;
-	close(claim);
+	file_close(&claim);
 	/* A command that is still running delays the janitor, but must not hold us. */
 	for (int ms = 0; ms < PATIENCE_MS && !waitpid(janitor, NULL, WNOHANG); ms++)
 		poll(NULL, 0, 1);
 	arena_free(&memory);
-	claim = -1;
 	path = S("");
 }

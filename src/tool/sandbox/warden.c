@@ -65,7 +65,7 @@ static const struct {
 	{ SYS_lchown32, "lo" },
 	{ SYS_fchown32, "do" },
 	{ SYS_truncate64, "p-Z" },
-	{ 412, "dpNf" }, /* utimensat_time64 */
+	{ CALL_UTIMENSAT_64, "dpNf" },
 #endif
 	{ SYS_prlimit64, "P" },
 	{ SYS_sched_setaffinity, "P" },
@@ -83,7 +83,7 @@ typedef struct {
 	char path[PATH_MAX];
 	char change; /* The letter of the argument that says how. */
 	const uint64_t *values;
-	struct timespec times[2];
+	int64_t times[2][2]; /* Seconds and nanoseconds. */
 } Wish;
 
 static const char *shape_of(uint32_t call)
@@ -100,27 +100,21 @@ bool warden_hears(uint32_t call, int landlock_abi)
 	return shape.n && (landlock_abi < 3 || !str_has_nocase(shape, "z"));
 }
 
-static bool read_times(int memory, uint64_t address, char form, struct timespec times[2])
+static bool read_times(int memory, Wish *wish)
 {
-	size_t width = form == 'N' ? 8 : sizeof(long), fields = form == 's' ? 1 : 2;
-	char bytes[32];
-	times[0] = times[1] = (struct timespec){ .tv_nsec = UTIME_NOW };
-	if (!address)
-		return true;
-	if (pread(memory, bytes, 2 * fields * width, (off_t)address) !=
-	    (ssize_t)(2 * fields * width))
+	union {
+		long usual[4];
+		int64_t wide[4];
+	} given;
+	bool wide = wish->change == 'N';
+	size_t fields = wish->change == 's' ? 1 : 2, size = 2 * fields * (wide ? 8 : sizeof(long));
+	if (pread(memory, &given, size, (off_t)*wish->values) != (ssize_t)size)
 		return false;
-	for (size_t i = 0; i < 2; i++) {
-		int64_t wide;
-		long seconds, fraction = 0;
-		const char *at = bytes + i * fields * width;
-		memcpy(&wide, at, sizeof wide);
-		memcpy(&seconds, at, sizeof seconds);
-		memcpy(&fraction, at + width, (fields - 1) * sizeof fraction);
-		if (form == 'u')
-			fraction = fraction >= 0 && fraction < 1000000 ? fraction * 1000 : -1;
-		times[i] = (struct timespec){ .tv_sec = width == 8 ? wide : seconds,
-			                      .tv_nsec = fraction };
+	for (size_t i = 0; i < 2 * fields; i++) {
+		int64_t value = wide ? given.wide[i] : given.usual[i];
+		if (wish->change == 'u' && i % 2)
+			value = value >= 0 && value < 1000000 ? value * 1000 : -1;
+		wish->times[i / fields][i % fields] = value;
 	}
 	return true;
 }
@@ -143,33 +137,30 @@ static bool read_wish(int memory, const SystemCall *call, const char *shape, Wis
 			wish->values = arg;
 		}
 	}
-	return wish->values && (!char_in(wish->change, "sunN") ||
-	                        read_times(memory, *wish->values, wish->change, wish->times));
+	return wish->values &&
+	       (!char_in(wish->change, "sunN") || !*wish->values || read_times(memory, wish));
 }
 
 /* Opens what the caller means, by way of its own folder in /proc. */
-static int open_target(Arena *a, Str process, const Wish *wish)
+static int open_target(Arena *a, uint32_t pid, const Wish *wish)
 {
 	Str path = str_c(wish->path);
-	Buf way = { .a = a };
+
 	bool bare = !path.n, follow = bare || !(wish->flags & AT_SYMLINK_NOFOLLOW);
 	if (bare && (wish->has_path ? !(wish->flags & AT_EMPTY_PATH) : wish->folder < 0)) {
 		errno = wish->has_path ? ENOENT : EBADF;
 		return -1;
 	}
-	buf_add(&way, process);
+	const char *start = wish->folder == AT_FDCWD ? "cwd" : str_fmt(a, "fd/%d", wish->folder).p;
 	if (str_eat(&path, "/proc/self/") || str_eat(&path, "/proc/thread-self/"))
-		; /* How C libraries name a descriptor. To us, "self" would be the keeper. */
+		start = "."; /* How C libraries name a descriptor. To us, "self" would be the
+		                keeper. */
 	else if (str_eat(&path, "/dev/fd/"))
-		buf_add_c(&way, "/fd");
+		start = "fd";
 	else if (str_starts(path, "/"))
-		buf_add_c(&way, "/root");
-	else if (wish->folder == AT_FDCWD)
-		buf_add_c(&way, "/cwd");
-	else
-		buf_fmt(&way, "/fd/%d", wish->folder);
-	buf_join(&way, bare ? "" : "/", path);
-	return open(str_z(a, buf_str(&way)), O_PATH | (follow ? 0 : O_NOFOLLOW));
+		start = "root";
+	Str way = str_fmt(a, "/proc/%u/%s%s%s", pid, start, bare ? "" : "/", path.p);
+	return open(way.p, O_PATH | (follow ? 0 : O_NOFOLLOW));
 }
 
 /* `handle` is a path that leads to that very file, even if it is a link. */
@@ -186,7 +177,8 @@ static int carry_out(const char *handle, const Wish *wish)
 	case 'Z':
 		return truncate(handle, (off_t)((uint32_t)values[0] | values[1] << 32));
 	default:
-		return utimensat(AT_FDCWD, handle, wish->times, 0);
+		return (int)syscall(CALL_UTIMENSAT_64, AT_FDCWD, handle,
+		                    *values ? wish->times : NULL, 0);
 	}
 }
 
@@ -194,7 +186,7 @@ static int carry_out(const char *handle, const Wish *wish)
 static int change_if_writable(Arena *a, int target, const Wish *wish)
 {
 	char real[PATH_MAX];
-	const char *handle = str_z(a, str_fmt(a, "/proc/self/fd/%d", target));
+	const char *handle = str_fmt(a, "/proc/self/fd/%d", target).p;
 	ssize_t n = readlink(handle, real, sizeof real);
 	if (n <= 0 || !reach_allows(a, (Str){ real, (size_t)n }, true))
 		return EPERM;
@@ -210,13 +202,13 @@ static bool tell(int requests, unsigned long command, void *data)
 static int judge_file(Arena *a, int requests, Request *request, const char *shape)
 {
 	Wish wish = { .folder = AT_FDCWD };
-	Str process = str_fmt(a, "/proc/%u", request->pid);
-	int memory = open(str_z(a, str_fmt(a, "%.*s/mem", FMT(process))), O_RDONLY);
+
+	int memory = open(str_fmt(a, "/proc/%u/mem", request->pid).p, O_RDONLY);
 	if (memory < 0)
 		return EPERM;
 	bool understood = read_wish(memory, &request->call, shape, &wish);
 	close(memory);
-	int target = understood ? open_target(a, process, &wish) : -1;
+	int target = understood ? open_target(a, request->pid, &wish) : -1;
 	if (target < 0)
 		return understood ? errno : EFAULT;
 	/* If the caller still waits, its process id was not given to another meanwhile. */

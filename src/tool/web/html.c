@@ -1,5 +1,7 @@
 #include "tool/web/html.h"
 
+#include <string.h>
+
 #include "base/utf8.h"
 #include "net/url.h"
 
@@ -40,18 +42,10 @@ static void skip_any(Str *s, const char *set)
 		*s = str_skip(*s, 1);
 }
 
-static Str lowered(Str s, char *room, size_t size)
-{
-	s = str_head(s, size);
-	for (size_t i = 0; i < s.n; i++)
-		room[i] = char_lower(s.p[i]);
-	return (Str){ room, s.n };
-}
-
 static Str charset_in(Arena *a, Str text)
 {
 	Str before, after;
-	text = lowered(text, arena_bytes(a, KIB), KIB);
+	text = str_lower(a, str_head(text, KIB));
 	if (!str_cut(text, "charset", &before, &after))
 		str_cut(text, " encoding=", &before, &after);
 	skip_any(&after, " =\"'");
@@ -92,18 +86,15 @@ Str html_decode(Arena *a, Str bytes, Str content_type)
 
 /* --- Character references */
 
-/* Names in the order of their characters, from U+00A0. */
-static const char latin_names[] =
+/* First the names of U+00A0 to U+00FF, in order; then others, each followed by its character. */
+static const char character_names[] =
 	" nbsp iexcl cent pound curren yen brvbar sect uml copy ordf laquo not shy reg macr deg"
 	" plusmn sup2 sup3 acute micro para middot cedil sup1 ordm raquo frac14 frac12 frac34"
 	" iquest Agrave Aacute Acirc Atilde Auml Aring AElig Ccedil Egrave Eacute Ecirc Euml"
 	" Igrave Iacute Icirc Iuml ETH Ntilde Ograve Oacute Ocirc Otilde Ouml times Oslash Ugrave"
 	" Uacute Ucirc Uuml Yacute THORN szlig agrave aacute acirc atilde auml aring aelig ccedil"
 	" egrave eacute ecirc euml igrave iacute icirc iuml eth ntilde ograve oacute ocirc otilde"
-	" ouml divide oslash ugrave uacute ucirc uuml yacute thorn yuml ";
-
-/* Each name is followed by its character. */
-static const char other_names[] =
+	" ouml divide oslash ugrave uacute ucirc uuml yacute thorn yuml"
 	" amp & lt < gt > quot \" apos ' ndash – mdash — lsquo ‘ rsquo ’ sbquo ‚ ldquo “ rdquo ”"
 	" bdquo „ lsaquo ‹ rsaquo › hellip … bull • euro € trade ™ dagger † prime ′ minus − le ≤"
 	" ge ≥ ne ≠ larr ← uarr ↑ rarr → darr ↓ oelig œ OElig Œ ensp   emsp   thinsp  "
@@ -112,41 +103,32 @@ static const char other_names[] =
 /* The character, or 0. */
 static uint32_t named_character(Str name)
 {
-	char room[10];
-	Buf word = { .p = room, .room = sizeof room };
+	char room[] = "        ";
 	if (!name.n || name.n > 6)
 		return 0;
-	buf_byte(&word, ' ');
-	buf_add(&word, name);
-	buf_byte(&word, ' ');
-	Str others = str_c(other_names), latin = str_c(latin_names);
+	memcpy(room + 1, name.p, name.n);
+	Str word = { room, name.n + 2 }, names = str_c(character_names);
+	size_t at = str_find(names, word);
 	uint32_t c = 0xA0;
-	others = str_skip(others, str_find(others, buf_str(&word)) + word.n);
-	if (others.n)
-		return utf8_next(&others, &c) ? c : 0;
-	size_t at = str_find(latin, buf_str(&word));
-	if (at == latin.n)
+	if (at == names.n)
 		return 0;
-	while (at--)
-		c += latin.p[at] == ' ';
+	for (size_t i = 0; i < at; i++)
+		c += names.p[i] == ' ';
+	names = str_skip(names, at + word.n);
+	if (c > 0xFF)
+		utf8_next(&names, &c);
 	return c;
 }
 
-static uint32_t take_number(Arena *a, Str *s)
+static uint32_t take_number(Str *s)
 {
-	int base = str_eat(s, "x") || str_eat(s, "X") ? 16 : 10, digit;
-	uint32_t c = 0;
-	for (; s->n && (digit = char_hex(*s->p)) >= 0 && digit < base; *s = str_skip(*s, 1))
-		c = MIN(c * (uint32_t)base + (uint32_t)digit, 0x110000);
-	if (c >= 0x80 && c < 0xA0) { /* Browsers read these as Windows-1252. */
-		Str text = utf8_from_editor(a, (Str){ &(char){ (char)c }, 1 });
-		utf8_next(&text, &c);
-	}
-	return c;
+	uint64_t c = str_take_number(s, str_eat(s, "x") || str_eat(s, "X") ? 16 : 10);
+	/* Browsers read the small ones as Windows-1252. */
+	return c < 0x100 ? utf8_from_1252((unsigned char)c) : (uint32_t)MIN(c, 0x110000);
 }
 
 /* One character off non-empty text. What only looks like a reference stays as it was written. */
-static uint32_t take_character(Arena *a, Str *s)
+static uint32_t take_character(Str *s)
 {
 	uint32_t c;
 	utf8_next(s, &c);
@@ -154,7 +136,7 @@ static uint32_t take_character(Arena *a, Str *s)
 		return c;
 	Str rest = *s;
 	bool numeric = str_eat(&rest, "#");
-	c = numeric ? take_number(a, &rest) : named_character(take_word(&rest, ""));
+	c = numeric ? take_number(&rest) : named_character(take_word(&rest, ""));
 	if (!c || (!str_eat(&rest, ";") && str_starts(rest, "="))) /* As in "?a=1&copy=2". */
 		return '&';
 	*s = rest;
@@ -167,7 +149,7 @@ static uint32_t take_character(Arena *a, Str *s)
 
 typedef struct {
 	Buf out;
-	Arena scratch; /* For resolving one link. */
+	Arena scratch; /* For one tag. */
 	Url base;
 	bool based;    /* Only the first <base> counts. */
 	size_t breaks; /* Line ends owed before the next character. */
@@ -176,7 +158,7 @@ typedef struct {
 	Buf link;      /* Where the open link leads. */
 	bool linked;   /* Its "[" has been written. */
 	bool verbatim;
-	size_t lists;
+	size_t links, lists;
 	unsigned numbers[MAX_LISTS + 1]; /* Each open list's next number; 0 for bullets. */
 } Page;
 
@@ -207,7 +189,7 @@ static void put_character(Page *p, uint32_t c)
 static void put_text(Page *p, Str text)
 {
 	while (text.n)
-		put_character(p, take_character(p->out.a, &text));
+		put_character(p, take_character(&text));
 }
 
 /* Leaves `out` empty for what cannot be followed: a place on this page, a script, inline data. */
@@ -217,16 +199,15 @@ static void resolve(Page *p, Str href, Buf *out)
 	Url url;
 	out->n = 0;
 	href = str_trim(href);
-	if (!href.n || *href.p == '#' || href.n > HTML_MAX_LINK)
+	if (!href.n || *href.p == '#' || href.n > HTML_MAX_LINK || ++p->links > HTML_MAX_LINKS)
 		return;
 	for (uint32_t c; href.n;)
-		if ((c = take_character(plain.a, &href)) >= ' ')
+		if ((c = take_character(&href)) >= ' ')
 			utf8_add(&plain, c);
 	if (str_starts(buf_str(&plain), "mailto:"))
 		buf_add(out, buf_str(&plain));
 	else if (!url_resolve(plain.a, p->base.host.n ? &p->base : NULL, buf_str(&plain), &url))
 		buf_add(out, url_text(plain.a, &url));
-	arena_clear(plain.a);
 }
 
 static void set_base(Page *p, Str url)
@@ -239,7 +220,7 @@ static void set_base(Page *p, Str url)
 static void end_link(Page *p)
 {
 	if (p->linked)
-		buf_fmt(&p->out, "](%.*s)", FMT(buf_str(&p->link)));
+		buf_fmt(&p->out, "](%.*s)", FMT(p->link));
 	p->link.n = p->linked = false;
 }
 
@@ -248,17 +229,8 @@ static void end_link(Page *p)
 typedef struct {
 	Str name, href, alt;
 	bool closing, empty; /* As in </p> and <br/>. */
-	char room[12];
-} Tag;
 
-static Str take_until(Str *s, const char *set)
-{
-	Str taken = { s->p, 0 };
-	while (taken.n < s->n && !char_in(s->p[taken.n], set))
-		taken.n++;
-	*s = str_skip(*s, taken.n);
-	return taken;
-}
+} Tag;
 
 #define BLANKS " \t\n\r\f"
 
@@ -271,7 +243,7 @@ static Str take_value(Str *s)
 	skip_any(s, BLANKS);
 	const char *quote = str_eat(s, "\"") ? "\"" : str_eat(s, "'") ? "'" : NULL;
 	if (!quote)
-		return take_until(s, BLANKS ">");
+		return str_take_until(s, BLANKS ">");
 	str_cut(*s, quote, &value, s);
 	return value;
 }
@@ -279,9 +251,9 @@ static Str take_value(Str *s)
 /* From the tag's name to its end. */
 static void take_tag(Str *s, Tag *tag)
 {
-	tag->name = lowered(take_until(s, BLANKS "/>"), tag->room, sizeof tag->room);
+	tag->name = str_take_until(s, BLANKS "/>");
 	while (skip_any(s, BLANKS "/"), s->n && *s->p != '>') {
-		Str name = take_until(s, BLANKS "/>="), value = take_value(s);
+		Str name = str_take_until(s, BLANKS "/>="), value = take_value(s);
 		if (str_is_nocase(name, "href"))
 			tag->href = value;
 		if (str_is_nocase(name, "alt"))
@@ -371,6 +343,8 @@ static void take_markup(Page *p, Str *s)
 	Tag tag = { .closing = str_eat(s, "/") };
 	if (s->n && char_is_alpha(*s->p)) {
 		take_tag(s, &tag);
+		arena_clear(&p->scratch);
+		tag.name = str_lower(&p->scratch, tag.name);
 		bool hidden = str_among(tag.name, "script style") ||
 		              (!tag.empty && str_among(tag.name, "svg template iframe"));
 		if (hidden && !tag.closing)

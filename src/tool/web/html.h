@@ -5,6 +5,7 @@
 #include "base/buf.h"
 
 #define HTML_MAX_LINK (2 * KIB) /* A link to a longer address keeps only its text. */
+#define HTML_MAX_LINKS 10000    /* So do later links: each can cost as much as the longest. */
 #define HTML_MAX_TEXT (8 * MIB) /* Conversion stops here. */
 
 /*

@@ -77,8 +77,9 @@ const Fault *web_fetch(Arena *a, const ToolUse *use, Str *result)
 	Str text = html_decode(a, utf8_head(buf_str(&d.body), WEB_MAX_PAGE), type);
 	if (is_binary(type, text)) {
 		TRY(check_status(a, &d.response));
+		type = str_or(type, S("no type"));
 		return fault(a, FAULT_TOOL, "%.*s is not text (%.*s)", FMT(d.response.url),
-		             FMT(str_or(type, S("no type"))));
+		             FMT(type));
 	}
 	if (is_html(type, text))
 		text = str_or(html_to_text(a, text, d.response.url),
@@ -133,19 +134,15 @@ static Str describe_findings(Arena *a, const Json *reply)
 
 const Fault *web_search(Arena *a, const ToolUse *use, Str *result)
 {
-	TRY(web_search_ready(a));
 	Str base = str_or(env_get("SERPER_BASE_URL"), S("https://google.serper.dev"));
 	base.n -= str_ends(base, "/");
-	JsonWriter w = { .out.a = a };
-	json_open(&w, NULL, '{');
-	json_put(&w, "q", json_get(use->arguments, "query"));
-	json_close(&w, '}');
+	Str query = json_dump(a, json_get(use->arguments, "query"));
 	HttpHeader headers[] = { { S("X-API-KEY"), env_get(SERPER_KEY) },
 		                 { S("Content-Type"), S("application/json") } };
 	HttpRequest request = { "POST",
 		                str_fmt(a, "%.*s/search", FMT(base)),
 		                { headers, COUNT(headers) },
-		                buf_str(&w.out) };
+		                str_fmt(a, "{\"q\":%.*s}", FMT(query)) };
 	Download d;
 	/* The operator chose this address, not the model, so it may be a private one. */
 	TRY(download(a, use, &request, false, &d));

@@ -4,9 +4,8 @@
 
 #include "tools.h"
 
-#define WEB_MAX_PAGE                                                                \
-	(4 * MIB) /* The rest of a longer page is not read, and the result says so. \
-	           */
+/* The rest of a longer page is not read, and the result says so. */
+#define WEB_MAX_PAGE (4 * MIB)
 
 /* Both refuse to work in a sandbox without allow_net. */
 MUST_CHECK const Fault *web_fetch(Arena *a, const ToolUse *use, Str *result);
