@@ -198,8 +198,7 @@ static const Fault *decode_body(Arena *a, HttpResponse *response)
 	Str coding = http_header(response, "Content-Encoding");
 	if (str_has_nocase(coding, "gzip") || str_has_nocase(coding, "deflate"))
 		response->body = inflate_open(a, response->body, HTTP_MAX_BODY);
-	else if (str_among(coding,
-	                   "br zstd compress")) /* Other words, such as "utf-8", are slips. */
+	else if (str_among(coding, "br zstd compress")) /* Words like "utf-8" are slips. */
 		return fault(a, FAULT_ROUTE,
 		             "the response is compressed with %.*s, which was not asked for",
 		             FMT(coding));

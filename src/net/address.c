@@ -1,6 +1,5 @@
 #include "net/address.h"
 
-#include <arpa/inet.h>
 #include <string.h>
 
 typedef struct {
@@ -40,31 +39,18 @@ static const struct {
 	{ 2, { 0x20, 0x02 } },           /* 6to4 */
 };
 
-/* As C writes them: decimal, octal after "0", hexadecimal after "0x". */
-static bool parse_number(Str text, uint64_t *value)
-{
-	int base = str_eat(&text, "0x") || str_eat(&text, "0X") ? 16
-	           : str_starts(text, "0")                      ? 8
-	                                                        : 10;
-	*value = 0;
-	for (size_t i = 0; i < text.n; i++) {
-		int digit = char_hex(text.p[i]);
-		if (digit < 0 || digit >= base || *value > UINT32_MAX)
-			return false;
-		*value = *value * (uint64_t)base + (uint64_t)digit;
-	}
-	return text.n;
-}
-
-/* Up to four numbers, of which the last fills all the bytes that are left. */
+/* Up to four numbers, written as in C, of which the last fills all the bytes that are left. */
 static bool parse_v4(Str text, uint8_t *bytes)
 {
 	for (size_t at = 0; at < 4; at++) {
-		Str number;
-		uint64_t value;
-		bool more = str_cut(text, ".", &number, &text);
-		size_t width = more ? 1 : 4 - at;
-		if (!parse_number(number, &value) || value >> 8 * width)
+		Str digits;
+		bool more = str_cut(text, ".", &digits, &text);
+		int base = str_eat(&digits, "0x") || str_eat(&digits, "0X") ? 16
+		           : str_starts(digits, "0")                        ? 8
+		                                                            : 10;
+		size_t width = more ? 1 : 4 - at, length = digits.n;
+		uint64_t value = str_take_number(&digits, base);
+		if (!length || digits.n || value >> 8 * width)
 			return false;
 		for (size_t i = width; i--; value >>= 8)
 			bytes[at + i] = (uint8_t)value;
@@ -74,15 +60,53 @@ static bool parse_v4(Str text, uint8_t *bytes)
 	return false;
 }
 
+/* Inside IPv6, only the usual spelling of IPv4 counts. */
+static bool parse_dotted(Str text, uint8_t *bytes)
+{
+	size_t parts = 0;
+	for (Str rest = text, part; str_next(&rest, '.', &part); parts++)
+		if (part.n > 1 && part.p[0] == '0')
+			return false;
+	return parts == 4 && parse_v4(text, bytes);
+}
+
+/* Groups between colons. Gives how many bytes they make, or over 16 if they are malformed. */
+static size_t parse_groups(Str text, uint8_t bytes[static 20])
+{
+	size_t n = 0;
+	for (bool more = text.n; more && n <= 16; n += 2) {
+		Str group;
+		more = str_cut(text, ":", &group, &text);
+		if (!more && str_has(group, "."))
+			return parse_dotted(group, bytes + n) ? n + 4 : 17;
+		size_t length = group.n;
+		uint64_t value = str_take_number(&group, 16);
+		if (!length || length > 4 || group.n)
+			return 17;
+		bytes[n] = (uint8_t)(value >> 8);
+		bytes[n + 1] = (uint8_t)value;
+	}
+	return n;
+}
+
+/* "::" stands for one or more groups of zeros. */
+static bool parse_v6(Str text, uint8_t *bytes)
+{
+	Str head, tail;
+	uint8_t first[20], last[20];
+	bool gap = str_cut(text, "::", &head, &tail);
+	size_t before = parse_groups(head, first), after = parse_groups(tail, last);
+	if (gap ? before + after > 14 || str_has(head, ".") : before != 16)
+		return false;
+	memcpy(bytes, first, before);
+	memcpy(bytes + 16 - after, last, after);
+	return true;
+}
+
 bool address_parse(Str text, Address *address)
 {
-	char z[64] = "";
-	if (!text.n || text.n >= sizeof z || !str_made_of(text, ".:"))
-		return false;
-	memcpy(z, text.p, text.n);
-	*address = (Address){ .size = strchr(z, ':') ? 16 : 4 };
-	return address->size == 16 ? inet_pton(AF_INET6, z, address->bytes) == 1
-	                           : parse_v4(text, address->bytes);
+	*address = (Address){ .size = str_has(text, ":") ? 16 : 4 };
+	return (address->size == 16 ? parse_v6 : parse_v4)(text, address->bytes);
 }
 
 static unsigned group_at(const Address *address, size_t i)

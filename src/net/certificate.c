@@ -258,7 +258,7 @@ static void add_printable(Buf *out, Str text)
 			buf_byte(out, text.p[i]);
 }
 
-Str certificate_hosts(Arena *a, const Certificate *c)
+const char *certificate_hosts(Arena *a, const Certificate *c)
 {
 	Buf out = { .a = a };
 	Str names = c->alt_names, name;
@@ -274,13 +274,13 @@ Str certificate_hosts(Arena *a, const Certificate *c)
 	}
 	if (!c->alt_names.n)
 		add_printable(&out, name_part(c->subject, COMMON_NAME));
-	return str_or(buf_str(&out), S("no host"));
+	return out.n ? str_z(a, buf_str(&out)) : "no host";
 }
 
-Str certificate_label(Arena *a, Str name)
+const char *certificate_label(Arena *a, Str name)
 {
 	Buf out = { .a = a };
 	add_printable(&out, name_part(name, COMMON_NAME));
 	add_printable(&out, name_part(name, ORGANIZATION));
-	return str_or(buf_str(&out), S("no name"));
+	return out.n ? str_z(a, buf_str(&out)) : "no name";
 }

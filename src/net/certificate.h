@@ -24,7 +24,7 @@ bool certificate_names(const Certificate *c, Str host);    /* Was it issued for 
 bool certificate_permits(const Certificate *ca, Str host); /* Do its name constraints? */
 
 /* For messages: printable, and of bounded length. */
-Str certificate_hosts(Arena *a, const Certificate *c);
-Str certificate_label(Arena *a, Str name); /* Of an issuer or a subject. */
+const char *certificate_hosts(Arena *a, const Certificate *c);
+const char *certificate_label(Arena *a, Str name); /* Of an issuer or a subject. */
 
 #endif

@@ -11,8 +11,7 @@ typedef struct {
 	/* Empty: SSL_CERT_FILE, REQUESTS_CA_BUNDLE, the system's bundle, built-in roots. */
 	Str ca_file;
 	int64_t cert_date; /* When certificates must be valid; 0 for the clock. */
-	bool public_only; /* Refuse loopback, link-local and private addresses, after redirects too.
-	                   */
+	bool public_only;  /* Refuse loopback, link-local and private addresses, at each hop. */
 	/* Optional, for diagnosis: told of each step that succeeds, and what it found. */
 	void (*on_step)(ConnectionStep step, Str finding);
 } HttpSettings;

@@ -93,8 +93,8 @@ static void build_code(Inflate *z, Code *code, const uint8_t *lengths, size_t co
 
 static uint32_t take_symbol(Inflate *z, const Code *code)
 {
-	uint32_t rank = 0,
-		 passed = 0; /* Among the codes of this length; symbols of shorter ones. */
+	uint32_t rank = 0;   /* Among the codes of this length. */
+	uint32_t passed = 0; /* The symbols of shorter ones. */
 	for (size_t length = 1; length <= LONGEST_CODE; length++) {
 		if (!z->bit_count)
 			peek_bits(z, 1);

@@ -85,12 +85,11 @@ const Fault *message_read_head(Arena *a, Stream *in, Head *head)
 {
 	Buf text = { .a = a };
 	TRY(collect_head(a, in, &head->size, &text));
-	Str rest = buf_str(&text), line = rest, version, code;
+	Str rest = buf_str(&text), line = str_take_until(&rest, "\n");
+	Str version = str_take_until(&line, " ");
 	int64_t status;
-	str_next(&rest, '\n', &line);
-	str_cut(line, " ", &version, &line);
-	str_cut(str_trim(line), " ", &code, &line);
-	if (!str_to_int(code, &status) || status < 100 || status > 999)
+	line = str_trim(line);
+	if (!str_to_int(str_take_until(&line, " "), &status) || status < 100 || status > 999)
 		return malformed(a, "no status code");
 	*head = (Head){ (int)status, str_is(version, "HTTP/1.0"), .size = head->size };
 	for (Str name, value; str_next(&rest, '\n', &line);)
@@ -122,16 +121,9 @@ static const Fault *read_framing_line(Arena *a, Stream *in, size_t *budget, char
 
 static bool parse_chunk_size(Str line, uint64_t *size)
 {
-	Str digits, extensions;
-	str_cut(line, ";", &digits, &extensions);
-	digits = str_trim(digits);
-	*size = 0;
-	for (size_t i = 0; i < digits.n; i++) {
-		if (char_hex(digits.p[i]) < 0 || *size >> 59)
-			return false;
-		*size = *size * 16 + (uint64_t)char_hex(digits.p[i]);
-	}
-	return digits.n && digits.n < 32;
+	Str digits = str_trim(str_take_until(&line, ";")), rest = digits;
+	*size = str_take_number(&rest, 16);
+	return digits.n && digits.n < 32 && !rest.n && !(*size >> 59);
 }
 
 static const Fault *open_chunk(Arena *a, Body *body)
@@ -148,8 +140,8 @@ static const Fault *open_chunk(Arena *a, Body *body)
 		return malformed(a, "a chunk with a bad size");
 	while (!body->left && line.n) {
 		TRY(stream_peek(a, body->in));
-		if (!body->in->unread
-		             .n) /* The content is whole, even if the last blank line is not. */
+		/* The content is whole, even if the last blank line is not. */
+		if (!body->in->unread.n)
 			break;
 		TRY(read_framing_line(a, body->in, &budget, start, &line));
 	}

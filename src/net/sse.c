@@ -16,7 +16,7 @@ static void take_field(Sse *sse, Str line)
 		buf_byte(&sse->data, '\n');
 	} else if (str_is(field, "event")) {
 		replace(&sse->name, value);
-	} else if (str_is(field, "id") && str_find(value, S("\0")) == value.n) {
+	} else if (str_is(field, "id") && !str_has_nul(value)) {
 		replace(&sse->id, value);
 	} else if (str_is(field, "retry") && !str_starts(value, "-")) {
 		str_to_int(value, &sse->retry);

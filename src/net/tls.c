@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "net/address.h"
+#include "net/curves.h"
 #include "net/verify.h"
 
 /* Stands in for BearSSL's validator, to see the chain whole before judging it. */
@@ -86,7 +87,7 @@ static const char *explain_alert(int alert)
 	case BR_ALERT_HANDSHAKE_FAILURE:
 	case BR_ALERT_INSUFFICIENT_SECURITY:
 		return "the server refused the handshake: it needs a client certificate, TLS 1.3, "
-		       "RSA-PSS, extended master secret, or a cipher that is not ECDHE with AEAD";
+		       "X25519, RSA-PSS, extended master secret, or a cipher that is not ECDHE with AEAD";
 	case 112: /* unrecognized_name */
 		return "the server does not serve this host name";
 	default:
@@ -217,7 +218,7 @@ static void choose_algorithms(br_ssl_engine_context *engine)
 	br_ssl_engine_set_hash(engine, br_sha512_ID, &br_sha512_vtable);
 	br_ssl_engine_set_prf_sha256(engine, br_tls12_sha256_prf);
 	br_ssl_engine_set_prf_sha384(engine, br_tls12_sha384_prf);
-	br_ssl_engine_set_ec(engine, &br_ec_all_m31);
+	br_ssl_engine_set_ec(engine, curves_all());
 	br_ssl_engine_set_ecdsa(engine, br_ecdsa_i31_vrfy_asn1);
 	br_ssl_engine_set_rsavrfy(engine, br_rsa_i31_pkcs1_vrfy);
 	br_ssl_engine_set_gcm(engine, &br_sslrec_in_gcm_vtable, &br_sslrec_out_gcm_vtable);

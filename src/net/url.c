@@ -12,17 +12,6 @@ static int usual_port(const Url *url)
 	return url->secure ? 443 : 80;
 }
 
-/* Takes off the text up to the first of these characters. */
-static Str take_until(Str *text, const char *stops)
-{
-	size_t n = 0;
-	while (n < text->n && !char_in(text->p[n], stops))
-		n++;
-	Str taken = str_head(*text, n);
-	*text = str_skip(*text, n);
-	return taken;
-}
-
 /* The offset that follows the last `c`, or 0. */
 static size_t after_last(Str s, char c)
 {
@@ -35,13 +24,11 @@ static Str decoded(Arena *a, Str s)
 {
 	Buf out = { .a = a };
 	for (size_t i = 0; i < s.n; i++) {
-		char c = s.p[i];
-		if (c == '%' && i + 2 < s.n && char_hex(s.p[i + 1]) >= 0 &&
-		    char_hex(s.p[i + 2]) >= 0) {
-			c = (char)(char_hex(s.p[i + 1]) * 16 + char_hex(s.p[i + 2]));
-			i += 2;
-		}
-		buf_byte(&out, c);
+		Str hex = str_head(str_skip(s, i + 1), 2);
+		uint64_t code = str_take_number(&hex, 16);
+		bool escape = s.p[i] == '%' && i + 2 < s.n && !hex.n;
+		buf_byte(&out, (char)(escape ? code : (uint8_t)s.p[i]));
+		i += escape ? 2 : 0;
 	}
 	return buf_str(&out);
 }
@@ -76,10 +63,7 @@ static const Fault *read_host(Arena *a, Str host, bool bracketed, Url *url)
 		return bad(a, "its IP address is not valid");
 	if (bare.n > 253 || !str_made_of(bare, "-._") || !last_label.n)
 		return bad(a, "its host is not a valid name (write other alphabets as xn--)");
-	char *name = str_z(a, host);
-	for (char *c = name; *c; c++)
-		*c = char_lower(*c);
-	url->host = str_c(name);
+	url->host = str_lower(a, host);
 	return NULL;
 }
 
@@ -89,7 +73,7 @@ static const Fault *read_authority(Arena *a, Str text, Url *url)
 	url->login = decoded(a, str_head(text, login ? login - 1 : 0));
 	text = str_skip(text, login);
 	bool bracketed = str_eat(&text, "[");
-	Str host = take_until(&text, bracketed ? "]" : ":");
+	Str host = str_take_until(&text, bracketed ? "]" : ":");
 	if (bracketed && !str_eat(&text, "]"))
 		return bad(a, "a '[' is not closed");
 	int64_t port = usual_port(url);
@@ -105,7 +89,7 @@ static Str without_dot_segments(Arena *a, Str path)
 {
 	Buf out = { .a = a };
 	while (str_eat(&path, "/")) {
-		Str segment = take_until(&path, "/");
+		Str segment = str_take_until(&path, "/");
 		bool dots = str_among(segment, ". ..");
 		if (dots && segment.n == 2)
 			out.n = MAX(after_last(buf_str(&out), '/'), 1) - 1;
@@ -120,7 +104,7 @@ static Str without_dot_segments(Arena *a, Str path)
 /* Reads what follows the authority. An empty or relative path builds on the one in *url. */
 static void read_target(Arena *a, Str text, Url *url)
 {
-	Str path = encoded(a, take_until(&text, "?#")), query = take_until(&text, "#");
+	Str path = encoded(a, str_take_until(&text, "?#")), query = str_take_until(&text, "#");
 	if (path.n || query.n)
 		url->query = encoded(a, query);
 	if (!path.n)
@@ -152,7 +136,7 @@ const Fault *url_resolve(Arena *a, const Url *base, Str reference, Url *url)
 		return bad(a, "it must start with http:// or https://");
 	if (has_authority) {
 		*url = (Url){ .secure = secure, .path = S("/"), .query = S("") };
-		TRY(read_authority(a, take_until(&text, "/?#\\"), url));
+		TRY(read_authority(a, str_take_until(&text, "/?#\\"), url));
 	} else {
 		*url = *base;
 	}

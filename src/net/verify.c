@@ -2,11 +2,10 @@
 
 #include "base/clock.h"
 #include "base/date.h"
+#include "net/curves.h"
 
 #define MIN_RSA_BYTES 256
-#define MAX_STEPS                                                                       \
-	32 /* Of the search, so that a chain full of like names cannot make it explode. \
-	    */
+#define MAX_STEPS 32 /* So that a chain full of like names cannot make the search explode. */
 #define DAY 86400
 #define DAYS_BEFORE_1970 719528 /* BearSSL counts from the year 0. */
 
@@ -22,12 +21,13 @@ typedef struct {
 	const Fault *objection; /* To the first path that reached an anchor. */
 } Search;
 
-static Str dates_text(Arena *a, const Verification *v, int64_t from, int64_t until)
+static const char *dates_text(Arena *a, const Verification *v, int64_t from, int64_t until)
 {
 	Str first = date_text(a, from), last = date_text(a, until);
 	Str now = date_text(a, v->date ? v->date : date_now());
 	return str_fmt(a, "valid from %.*s to %.*s, and %s says %.*s", FMT(first), FMT(last),
-	               v->date ? "--cert-time" : "this machine's clock", FMT(now));
+	               v->date ? "--cert-time" : "this machine's clock", FMT(now))
+	        .p;
 }
 
 /* What is wrong with one certificate of the path, or NULL. */
@@ -35,14 +35,11 @@ static const char *flaw(const Search *s, const Certificate *c)
 {
 	int64_t from, until;
 	if (certificate_dates(c, &from, &until) && (s->now < from || s->now > until)) {
-		Str dates = dates_text(s->a, s->v, from, until);
-		return str_z(
-			s->a,
-			str_fmt(s->a,
-		                s->now > until
-		                        ? "has expired: it is %.*s"
-		                        : "is not valid yet: it is %.*s (if the clock is wrong, give --cert-time)",
-		                FMT(dates)));
+		const char *format =
+			s->now > until
+				? "has expired: it is %s"
+				: "is not valid yet: it is %s (if the clock is wrong, give --cert-time)";
+		return str_fmt(s->a, format, dates_text(s->a, s->v, from, until)).p;
 	}
 	if (c->curve < 0)
 		return "has a key that BearSSL cannot use (only plain RSA, P-256, P-384 and P-521)";
@@ -76,7 +73,7 @@ static unsigned ask_bearssl(const Search *s, const br_x509_trust_anchor *anchor)
 	br_x509_minimal_set_hash(x, br_sha384_ID, &br_sha384_vtable);
 	br_x509_minimal_set_hash(x, br_sha512_ID, &br_sha512_vtable);
 	br_x509_minimal_set_rsa(x, br_rsa_i31_pkcs1_vrfy);
-	br_x509_minimal_set_ecdsa(x, &br_ec_all_m31, br_ecdsa_i31_vrfy_asn1);
+	br_x509_minimal_set_ecdsa(x, curves_all(), br_ecdsa_i31_vrfy_asn1);
 	br_x509_minimal_set_minrsa(x, MIN_RSA_BYTES);
 	br_x509_minimal_set_time(x, (uint32_t)(s->now / DAY + DAYS_BEFORE_1970),
 	                         (uint32_t)(s->now % DAY));
@@ -119,8 +116,7 @@ static const Fault *check_path(Search *s, const Certificate *anchor, bool issues
 		const char *why = flaw(s, s->path[i]);
 		if (why)
 			return fault(s->a, FAULT_TLS, "the certificate \"%s\" %s",
-			             str_z(s->a, certificate_label(s->a, s->path[i]->subject)),
-			             why);
+			             certificate_label(s->a, s->path[i]->subject), why);
 	}
 	br_x509_trust_anchor converted = as_anchor(anchor, issues);
 	unsigned error = ask_bearssl(s, &converted);
@@ -166,14 +162,14 @@ const Fault *verify_chain(Arena *a, Verification *v, br_x509_minimal_context *x5
 	TRY(trust_find(a, v->ca_file, &v->chain, &s.anchors, &v->source));
 	if (!certificate_names(&v->chain.at[0], v->host))
 		return fault(a, FAULT_TLS, "the certificate has the wrong name: it is for %s",
-		             str_z(a, certificate_hosts(a, &v->chain.at[0])));
+		             certificate_hosts(a, &v->chain.at[0]));
 	if (climb(&s, &v->chain.at[0]))
 		return NULL;
 	if (s.objection)
 		return s.objection;
 	return fault(a, FAULT_TLS,
 	             "unknown issuer \"%s\"%s: it is not in %.*s; to trust it, give --ca-file",
-	             str_z(a, certificate_label(a, s.top->issuer)),
+	             certificate_label(a, s.top->issuer),
 	             str_eq(v->chain.at[0].issuer, v->chain.at[0].subject) ? " (self-signed)" : "",
 	             FMT(v->source));
 }
@@ -182,8 +178,7 @@ Str verify_describe(Arena *a, const Verification *v)
 {
 	int64_t from = 0, until = 0;
 	certificate_dates(&v->chain.at[0], &from, &until);
-	Str issuer = certificate_label(a, v->chain.at[0].issuer),
-	    dates = dates_text(a, v, from, until);
-	return str_fmt(a, "issued by \"%.*s\", trusted through %.*s; %.*s", FMT(issuer),
-	               FMT(v->source), FMT(dates));
+	return str_fmt(a, "issued by \"%s\", trusted through %.*s; %s",
+	               certificate_label(a, v->chain.at[0].issuer), FMT(v->source),
+	               dates_text(a, v, from, until));
 }

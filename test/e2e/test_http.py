@@ -173,6 +173,14 @@ class Requests(WireTest):
         self.assertEqual(self.bodies(*posting, *[server.url] * 4), ["big", "big", "hi", "hi"])
         self.assertTrue(server.bodies == [body, body])
 
+    def test_public_only_holds_after_a_redirect(self):
+        """The first hop gets by on a connection that was opened before the guard was set."""
+        inner = self.server([ok()])
+        outer = self.server([ok(), moved(302, inner.url)])
+        _, refused = self.fetch_all(outer.url, "--public-only", 1, outer.url)
+        self.assertRegex(refused["text"], f"^redirected to {inner.url}: .* private address$")
+        self.assertEqual((len(outer.heads), inner.connections), (2, 0))
+
     def test_public_only_sees_through_spellings(self):
         server = self.server([ok()])
         hosts = "localhost a.localhost. 127.1 0x7f.1 2130706433 0177.0.0.1 [::1] [::ffff:7f00:1]"

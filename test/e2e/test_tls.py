@@ -42,7 +42,7 @@ class Accepted(TlsTest):
     def test_each_suite_and_curve(self):
         leaves = {"ECDSA": self.leaf, "RSA": self.issue("rsa", self.root, LOOPBACK, key="rsa")}
         ciphers = {
-            "CHACHA20-POLY1305": "X25519",
+            "CHACHA20-POLY1305": "X25519",  # Not offered, so it falls to P-521.
             "AES128-GCM-SHA256": "secp384r1",
             "AES256-GCM-SHA384": "prime256v1",
         }
@@ -94,6 +94,10 @@ class Accepted(TlsTest):
 
 
 class Refused(TlsTest):
+    def test_a_server_with_x25519_alone(self):
+        leaf = self.issue("rsa", self.root, LOOPBACK, key="rsa")
+        self.assert_each_refused([(self.site(leaf, extra="ssl_ecdh_curve X25519;"), "X25519")])
+
     def test_wrong_names(self):
         named = [
             ("DNS:example.test,IP:127.0.0.2", "localhost", "example.test, IP 127.0.0.2"),

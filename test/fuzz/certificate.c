@@ -13,7 +13,7 @@ static void examine(Arena *a, const Certificate *c)
 		certificate_names(c, str_c(hosts[i]));
 		certificate_permits(c, str_c(hosts[i]));
 	}
-	Str shown[] = { certificate_hosts(a, c), certificate_label(a, c->issuer) };
+	Str shown[] = { str_c(certificate_hosts(a, c)), str_c(certificate_label(a, c->issuer)) };
 	for (size_t i = 0; i < COUNT(shown); i++)
 		insist(shown[i].n < 256 && !str_has(shown[i], "\x1B"));
 }

@@ -1,3 +1,6 @@
+#include <arpa/inet.h>
+#include <string.h>
+
 #include "check.h"
 #include "http.h"
 #include "net/sse.h"
@@ -21,6 +24,25 @@ TEST(urls_are_read_into_one_spelling)
 		CHECK_OK(url_parse(a, str_c(cases[i][0]), &url));
 		CHECK_STR(url_text(a, &url), cases[i][1]);
 	}
+}
+
+/* Every text of up to six of these pieces, judged by the C library. Nothing is connected to. */
+TEST(ipv6_is_read_as_the_c_library_reads_it)
+{
+	static const char *const pieces[] = { "", ":", "0", "aB9f", "1:2:3:", "g", "127.0.0.1" };
+	size_t valid = 0;
+	for (size_t choice = 0; choice < 117649; choice++) { /* 7 to the 6th */
+		Buf text = { .a = a };
+		for (size_t rest = choice; rest; rest /= COUNT(pieces))
+			buf_add_c(&text, pieces[rest % COUNT(pieces)]);
+		Address ours;
+		uint8_t theirs[16];
+		bool known = inet_pton(AF_INET6, str_z(a, buf_str(&text)), theirs) == 1;
+		bool read = address_parse(buf_str(&text), &ours) && ours.size == 16;
+		CHECK(known ? read && !memcmp(ours.bytes, theirs, 16) : !read);
+		valid += known;
+	}
+	CHECK(valid > 1000);
 }
 
 TEST(a_printable_url_has_no_secret)
