@@ -12,6 +12,7 @@ static const Json *parsed(Arena *a, const char *text)
 
 static const Fault *plan_of(Arena *a, const char *text, McpPlan *plan)
 {
+	*plan = (McpPlan){ 0 };
 	return mcp_plan_read(a, (Source){ S("m.json"), str_c(text) }, parsed(a, text), plan);
 }
 
