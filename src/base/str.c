@@ -135,13 +135,23 @@ bool str_eat(Str *s, const char *prefix)
 	return true;
 }
 
-Str str_take_until(Str *s, const char *stops)
+static Str take_run(Str *s, const char *set, bool inside)
 {
 	Str taken = { s->p, 0 };
-	while (taken.n < s->n && !char_in(s->p[taken.n], stops))
+	while (taken.n < s->n && char_in(s->p[taken.n], set) == inside)
 		taken.n++;
 	*s = str_skip(*s, taken.n);
 	return taken;
+}
+
+Str str_take_until(Str *s, const char *stops)
+{
+	return take_run(s, stops, false);
+}
+
+Str str_take_while(Str *s, const char *set)
+{
+	return take_run(s, set, true);
 }
 
 bool str_cut(Str s, const char *separator, Str *before, Str *after)

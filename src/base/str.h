@@ -49,6 +49,7 @@ size_t str_find_nocase(Str s, Str part);
 Str str_take(Str *s, size_t n);                /* The first n bytes, which *s loses. */
 bool str_eat(Str *s, const char *prefix);      /* Drops the prefix, if it is there. */
 Str str_take_until(Str *s, const char *stops); /* Up to the first of these characters. */
+Str str_take_while(Str *s, const char *set);   /* Up to the first that is not one of these. */
 /* Splits at the first separator. Without one: false, all in *before and nothing in *after. */
 bool str_cut(Str s, const char *separator, Str *before, Str *after);
 /* for (Str line; str_next(&text, '\n', &line);): a final separator adds no empty field. */

@@ -27,7 +27,7 @@ static Json *requoted(Arena *a, const Json *property, const Json *value)
 static const Json *mended(Arena *a, const Json *schema, const Json *given)
 {
 	const Json *properties = json_get(schema, "properties");
-	Json *arguments = json_new(a, JSON_OBJECT, S(""));
+	Json *arguments = json_object(a);
 	if (!json_first(properties) && !json_first(json_get(schema, "required")))
 		return arguments;
 	JSON_EACH (value, given) {

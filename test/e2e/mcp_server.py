@@ -133,6 +133,11 @@ class Server:
             return text(request["params"]["requestState"])
         return {"result": {"resultType": "input_required", "requestState": "round two"}}
 
+    def tool_form(self, request, _send):
+        if "inputResponses" in request["params"]:
+            return text(json.dumps(request["params"]["inputResponses"]))
+        return {"result": {"resultType": "input_required", "inputRequests": {"a": {}, 'b"': {}}}}
+
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"

@@ -106,6 +106,10 @@ class EitherTransport:
     def test_requests_from_the_server_are_answered(self):
         self.assertEqual(self.results(self.entry(), call("ask")), ["[{}, -32601]"])
 
+    def test_forms_are_declined(self):
+        [told] = self.results(self.entry(), call("form"))
+        self.assertEqual(json.loads(told), {name: {"action": "decline"} for name in ("a", 'b"')})
+
     def test_pages(self):
         self.results(self.entry(tools=named(*"abcde"), page=2))
         self.assertEqual(self.requests[0].tools, list("abcde"))

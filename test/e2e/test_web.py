@@ -19,6 +19,7 @@ PAGES = {
     "/blob": (200, {"Content-Type": "text/plain"}, b"\x7fELF\x02\x01\x01" + bytes(200)),
     "/paper": (200, {"Content-Type": "application/pdf"}, b"%PDF-1.7\n"),
     "/long": (200, {"Content-Type": "text/plain"}, b"line\n" * 1_000_000),
+    "/long-nul": (200, {}, b"line\n" * 9 + b"\0" + b"more\n" * 1_000_000),
     "/gone": (404, HTML, b"<h1>No such page</h1>"),
 }
 SEARCH_KEY = "serper-3e9d51c07a"
@@ -81,6 +82,9 @@ class Fetch(CrewTest):
 
     def test_a_long_page_is_cut(self):
         self.assertRegex(self.fetch("/long"), r"(?s)^line\n.*\[only the first 4 MiB were read\]$")
+
+    def test_a_stray_nul_does_not_end_a_long_page(self):
+        self.assertIn("\0more\n", self.fetch("/long-nul"))
 
     def test_an_error_page(self):
         self.assertEqual(

@@ -1,5 +1,6 @@
 /* Any bytes, taken as a page, give valid UTF-8 with no control characters but tab and line end. */
 #include "tool/web/html.h"
+#include "tool/web/charset.h"
 
 #include <stdlib.h>
 
@@ -10,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	Arena a = { 0 };
-	Str page = html_decode(&a, (Str){ (const char *)data, size }, S("text/html"));
+	Str page = charset_decode(&a, (Str){ (const char *)data, size }, S("text/html"));
 	Str text = html_to_text(&a, page, S("https://site.test/a/b?q"));
 	if (utf8_clean(&a, page).p != page.p || utf8_clean(&a, text).p != text.p)
 		abort();

@@ -1,4 +1,5 @@
 #include "tool/web/html.h"
+#include "tool/web/charset.h"
 
 #include "check.h"
 
@@ -65,16 +66,18 @@ TEST(html_links)
 
 TEST(html_charsets)
 {
-	CHECK_STR(html_decode(a, S("caf\xe9 \x80"), S("text/html; charset=ISO-8859-1")), "café €");
-	CHECK_STR(html_decode(a, S("caf\xe9"), S("")), "café");
-	CHECK_STR(html_decode(a, S("café"), S("text/html; charset=windows-1251")), "café");
-	CHECK_STR(html_decode(a, S("\xc4\xe0\xff\x80"), S("x; Charset=\"Windows-1251\"")), "ДаяЂ");
-	CHECK_STR(html_decode(a, S("<meta charset=cp1250>\x8a\xff"), S("")),
+	CHECK_STR(charset_decode(a, S("caf\xe9 \x80"), S("text/html; charset=ISO-8859-1")),
+	          "café €");
+	CHECK_STR(charset_decode(a, S("caf\xe9"), S("")), "café");
+	CHECK_STR(charset_decode(a, S("café"), S("text/html; charset=windows-1251")), "café");
+	CHECK_STR(charset_decode(a, S("\xc4\xe0\xff\x80"), S("x; Charset=\"Windows-1251\"")),
+	          "ДаяЂ");
+	CHECK_STR(charset_decode(a, S("<meta charset=cp1250>\x8a\xff"), S("")),
 	          "<meta charset=cp1250>Š˙");
-	CHECK_STR(html_decode(a, S("\xa1\xff"), S("x; charset=iso-8859-2")), "Ą˙");
-	CHECK_STR(html_decode(a, S("\xa4\xbe\xe9"), S("x; charset=iso-8859-15")), "€Ÿé");
-	CHECK_STR(html_decode(a, S("\xff\xfeh\0\xe9\0"), S("")), "hé");
-	CHECK(str_starts(html_decode(a, S("\x93\xfa"), S("x; charset=Shift_JIS")),
+	CHECK_STR(charset_decode(a, S("\xa1\xff"), S("x; charset=iso-8859-2")), "Ą˙");
+	CHECK_STR(charset_decode(a, S("\xa4\xbe\xe9"), S("x; charset=iso-8859-15")), "€Ÿé");
+	CHECK_STR(charset_decode(a, S("\xff\xfeh\0\xe9\0"), S("")), "hé");
+	CHECK(str_starts(charset_decode(a, S("\x93\xfa"), S("x; charset=Shift_JIS")),
 	                 "[charset shift_jis is not supported"));
 }
 

@@ -226,7 +226,7 @@ const Fault *mcp_add_file(Arena *a, const Workplace *place, Toolset *set, Str fi
 /* "URL#tool" as the object that means the same. */
 static const Json *entry_from_text(Arena *a, Str text)
 {
-	Json *entry = json_new(a, JSON_OBJECT, S("")), *names = json_new(a, JSON_ARRAY, S(""));
+	Json *entry = json_object(a), *names = json_new(a, JSON_ARRAY, S(""));
 	json_append(entry, S("url"), json_new(a, JSON_STRING, str_take_until(&text, "#")));
 	json_append(names, S(""), json_new(a, JSON_STRING, mcp_name_crewai(a, text)));
 	if (text.n > 1)

@@ -89,15 +89,13 @@ static Str call_params(Arena *a, const McpTool *tool, const Json *arguments, con
 {
 	const Json *questions = json_get(interim, "inputRequests");
 	JsonWriter w = { .out.a = a };
-	json_put_str(&w, "name", tool->name);
+	json_add(&w, "'name':%s", tool->name);
 	json_put(&w, "arguments", arguments);
 	json_put(&w, "requestState", json_get(interim, "requestState"));
 	if (json_first(questions)) {
 		json_open(&w, "inputResponses", '{');
-		JSON_EACH (question, questions) {
-			json_key(&w, question->key);
-			json_put_raw(&w, NULL, S("{\"action\":\"decline\"}"));
-		}
+		JSON_EACH (question, questions)
+			json_add(&w, "%s:{'action':'decline'}", question->key);
 		json_close(&w, '}');
 	}
 	return buf_str(&w.out);

@@ -1,147 +1,8 @@
 #include "tool/web/html.h"
 
-#include <string.h>
-
 #include "base/utf8.h"
 #include "net/url.h"
-
-/* --- Character sets */
-
-/* The characters from byte `first` on. Bytes outside that run are as in Latin-1. */
-static const struct {
-	char names[24];
-	unsigned char first;
-	const char *characters;
-} charsets[] = {
-	{ "windows-1250 cp1250", 0x80,
-	  "€?‚?„…†‡?‰Š‹ŚŤŽŹ?‘’“”•–—?™š›śťžź\u00a0ˇ˘Ł¤Ą¦§¨©Ş«¬\u00ad®Ż°±˛ł´µ¶·¸ąş»Ľ˝ľż"
-	  "ŔÁÂĂÄĹĆÇČÉĘËĚÍÎĎĐŃŇÓÔŐÖ×ŘŮÚŰÜÝŢßŕáâăäĺćçčéęëěíîďđńňóôőö÷řůúűüýţ˙" },
-	{ "windows-1251 cp1251", 0x80,
-	  "ЂЃ‚ѓ„…†‡€‰Љ‹ЊЌЋЏђ‘’“”•–—?™љ›њќћџ\u00a0ЎўЈ¤Ґ¦§Ё©Є«¬\u00ad®Ї°±Ііґµ¶·ё№є»јЅѕї"
-	  "АБВГДЕЖЗИЙКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯабвгдежзийклмнопрстуфхцчшщъыьэюя" },
-	{ "iso-8859-2 latin2", 0xA1,
-	  "Ą˘Ł¤ĽŚ§¨ŠŞŤŹ\u00adŽŻ°ą˛ł´ľśˇ¸šşťź˝žż"
-	  "ŔÁÂĂÄĹĆÇČÉĘËĚÍÎĎĐŃŇÓÔŐÖ×ŘŮÚŰÜÝŢßŕáâăäĺćçčéęëěíîďđńňóôőö÷řůúűüýţ˙" },
-	{ "iso-8859-15 latin9", 0xA4, "€¥Š§š©ª«¬\u00ad®¯°±²³Žµ¶·ž¹º»ŒœŸ" },
-};
-
-/* Takes characters off the front while they are letters, digits or among `others`. */
-static Str take_word(Str *s, const char *others)
-{
-	size_t n = 0;
-	while (n < s->n && str_made_of((Str){ s->p + n, 1 }, others))
-		n++;
-	Str word = str_head(*s, n);
-	*s = str_skip(*s, n);
-	return word;
-}
-
-static void skip_any(Str *s, const char *set)
-{
-	while (s->n && char_in(*s->p, set))
-		*s = str_skip(*s, 1);
-}
-
-static Str charset_in(Arena *a, Str text)
-{
-	Str before, after;
-	text = str_lower(a, str_head(text, KIB));
-	if (!str_cut(text, "charset", &before, &after))
-		str_cut(text, " encoding=", &before, &after);
-	skip_any(&after, " =\"'");
-	return take_word(&after, "-_");
-}
-
-static Str from_table(Arena *a, Str bytes, uint32_t first, Str characters)
-{
-	uint32_t table[256];
-	for (uint32_t byte = 0; byte < COUNT(table); byte++) {
-		table[byte] = byte;
-		if (byte >= first && characters.n)
-			utf8_next(&characters, &table[byte]);
-	}
-	Buf out = { .a = a };
-	for (size_t i = 0; i < bytes.n; i++)
-		utf8_add(&out, table[(unsigned char)bytes.p[i]]);
-	return buf_str(&out);
-}
-
-Str html_decode(Arena *a, Str bytes, Str content_type)
-{
-	Str name = str_or(charset_in(a, content_type), charset_in(a, bytes));
-	Str text = utf8_from_unicode(a, bytes);
-	/* Labels are often wrong, and hardly anything is valid UTF-8 by chance. */
-	bool legacy = utf8_clean(a, text).p != text.p;
-	for (size_t i = 0; legacy && i < COUNT(charsets); i++)
-		if (str_among(name, charsets[i].names))
-			return from_table(a, text, charsets[i].first,
-			                  str_c(charsets[i].characters));
-	Buf out = { .a = a };
-	if (legacy && name.n &&
-	    !str_among(name, "utf-8 utf8 iso-8859-1 latin1 windows-1252 us-ascii"))
-		buf_fmt(&out, "[charset %.*s is not supported: only ASCII is right]\n", FMT(name));
-	buf_add(&out, utf8_from_editor(a, text));
-	return buf_str(&out);
-}
-
-/* --- Character references */
-
-/* First the names of U+00A0 to U+00FF, in order; then others, each followed by its character. */
-static const char character_names[] =
-	" nbsp iexcl cent pound curren yen brvbar sect uml copy ordf laquo not shy reg macr deg"
-	" plusmn sup2 sup3 acute micro para middot cedil sup1 ordm raquo frac14 frac12 frac34"
-	" iquest Agrave Aacute Acirc Atilde Auml Aring AElig Ccedil Egrave Eacute Ecirc Euml"
-	" Igrave Iacute Icirc Iuml ETH Ntilde Ograve Oacute Ocirc Otilde Ouml times Oslash Ugrave"
-	" Uacute Ucirc Uuml Yacute THORN szlig agrave aacute acirc atilde auml aring aelig ccedil"
-	" egrave eacute ecirc euml igrave iacute icirc iuml eth ntilde ograve oacute ocirc otilde"
-	" ouml divide oslash ugrave uacute ucirc uuml yacute thorn yuml"
-	" amp & lt < gt > quot \" apos ' ndash – mdash — lsquo ‘ rsquo ’ sbquo ‚ ldquo “ rdquo ”"
-	" bdquo „ lsaquo ‹ rsaquo › hellip … bull • euro € trade ™ dagger † prime ′ minus − le ≤"
-	" ge ≥ ne ≠ larr ← uarr ↑ rarr → darr ↓ oelig œ OElig Œ ensp   emsp   thinsp  "
-	" zwnj \u00ad zwj \u00ad lrm \u00ad rlm \u00ad ";
-
-/* The character, or 0. */
-static uint32_t named_character(Str name)
-{
-	char room[] = "        ";
-	if (!name.n || name.n > 6)
-		return 0;
-	memcpy(room + 1, name.p, name.n);
-	Str word = { room, name.n + 2 }, names = str_c(character_names);
-	size_t at = str_find(names, word);
-	uint32_t c = 0xA0;
-	if (at == names.n)
-		return 0;
-	for (size_t i = 0; i < at; i++)
-		c += names.p[i] == ' ';
-	names = str_skip(names, at + word.n);
-	if (c > 0xFF)
-		utf8_next(&names, &c);
-	return c;
-}
-
-static uint32_t take_number(Str *s)
-{
-	uint64_t c = str_take_number(s, str_eat(s, "x") || str_eat(s, "X") ? 16 : 10);
-	/* Browsers read the small ones as Windows-1252. */
-	return c < 0x100 ? utf8_from_1252((unsigned char)c) : (uint32_t)MIN(c, 0x110000);
-}
-
-/* One character off non-empty text. What only looks like a reference stays as it was written. */
-static uint32_t take_character(Str *s)
-{
-	uint32_t c;
-	utf8_next(s, &c);
-	if (c != '&')
-		return c;
-	Str rest = *s;
-	bool numeric = str_eat(&rest, "#");
-	c = numeric ? take_number(&rest) : named_character(take_word(&rest, ""));
-	if (!c || (!str_eat(&rest, ";") && str_starts(rest, "="))) /* As in "?a=1&copy=2". */
-		return '&';
-	*s = rest;
-	return c;
-}
+#include "tool/web/entity.h"
 
 /* --- Laying out */
 
@@ -189,7 +50,7 @@ static void put_character(Page *p, uint32_t c)
 static void put_text(Page *p, Str text)
 {
 	while (text.n)
-		put_character(p, take_character(&text));
+		put_character(p, entity_next(&text));
 }
 
 /* Leaves `out` empty for what cannot be followed: a place on this page, a script, inline data. */
@@ -202,7 +63,7 @@ static void resolve(Page *p, Str href, Buf *out)
 	if (!href.n || *href.p == '#' || href.n > HTML_MAX_LINK || ++p->links > HTML_MAX_LINKS)
 		return;
 	for (uint32_t c; href.n;)
-		if ((c = take_character(&href)) >= ' ')
+		if ((c = entity_next(&href)) >= ' ')
 			utf8_add(&plain, c);
 	if (str_starts(buf_str(&plain), "mailto:"))
 		buf_add(out, buf_str(&plain));
@@ -237,10 +98,10 @@ typedef struct {
 static Str take_value(Str *s)
 {
 	Str value = S("");
-	skip_any(s, BLANKS);
+	str_take_while(s, BLANKS);
 	if (!str_eat(s, "="))
 		return value;
-	skip_any(s, BLANKS);
+	str_take_while(s, BLANKS);
 	const char *quote = str_eat(s, "\"") ? "\"" : str_eat(s, "'") ? "'" : NULL;
 	if (!quote)
 		return str_take_until(s, BLANKS ">");
@@ -252,7 +113,7 @@ static Str take_value(Str *s)
 static void take_tag(Str *s, Tag *tag)
 {
 	tag->name = str_take_until(s, BLANKS "/>");
-	while (skip_any(s, BLANKS "/"), s->n && *s->p != '>') {
+	while (str_take_while(s, BLANKS "/"), s->n && *s->p != '>') {
 		Str name = str_take_until(s, BLANKS "/>="), value = take_value(s);
 		if (str_is_nocase(name, "href"))
 			tag->href = value;

@@ -2,6 +2,7 @@
 
 #include "base/secret.h"
 #include "base/utf8.h"
+#include "tool/web/charset.h"
 #include "tool/web/html.h"
 
 #define SERPER_KEY "SERPER_API_KEY"
@@ -74,7 +75,7 @@ const Fault *web_fetch(Arena *a, const ToolUse *use, Str *result)
 	TRY(download(a, use, &request, !use->place->allow_private, &d));
 
 	Str type = http_header(&d.response, "Content-Type");
-	Str text = html_decode(a, utf8_head(buf_str(&d.body), WEB_MAX_PAGE), type);
+	Str text = charset_decode(a, utf8_head(buf_str(&d.body), WEB_MAX_PAGE), type);
 	if (is_binary(type, text)) {
 		TRY(check_status(a, &d.response));
 		type = str_or(type, S("no type"));
@@ -84,8 +85,12 @@ const Fault *web_fetch(Arena *a, const ToolUse *use, Str *result)
 	if (is_html(type, text))
 		text = str_or(html_to_text(a, text, d.response.url),
 		              S("[the page has no text; it may need JavaScript]"));
-	if (d.body.n > WEB_MAX_PAGE)
-		text = str_fmt(a, "%.*s\n[only the first 4 MiB were read]", FMT(text));
+	if (d.body.n > WEB_MAX_PAGE) {
+		Buf noted = { .a = a };
+		buf_add(&noted, text);
+		buf_add_c(&noted, "\n[only the first 4 MiB were read]");
+		text = buf_str(&noted);
+	}
 	const Fault *f = check_status(a, &d.response);
 	*result = f ? utf8_head(text, 2 * KIB) : text;
 	return f;
