@@ -18,7 +18,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
-USUAL = "echo meet hang cancelled fail reject die noise ask environment again".split()
+USUAL = "echo meet hang cancelled fail reject die noise ask environment again form".split()
 
 
 def text(value, **more):
