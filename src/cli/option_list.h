@@ -4,38 +4,38 @@
  */
 /* clang-format off */
 OPTION("api", "openai|anthropic|responses", "", "The route's dialect",
-       api, CHOICE, WORK)
-OPTION("base-url", "URL", "", "The route, in place of OPENAI_BASE_URL or ANTHROPIC_BASE_URL",
-       base_url, TEXT, WORK)
+       outfit.route.api, CHOICE, WORK)
+OPTION("base-url", "URL", "", "The route's address",
+       outfit.route.base_url, TEXT, WORK)
 OPTION("model", "NAME", "", "The model, sent as it is written",
-       model, TEXT, WORK | FOR_CHECK, 'm')
+       outfit.route.model, TEXT, WORK | FOR_CHECK, 'm')
 OPTION("key-file", "FILE", "", "Read the route's key from a file",
-       key_file, PATH, WORK)
-OPTION("header", "'NAME: VALUE'", "", "Add a header to each request to the route",
+       outfit.route.key_file, PATH, WORK)
+OPTION("header", "'NAME: VALUE'", "", "Add a header to each request",
        headers, TEXTS, WORK)
 OPTION("temperature", "X", "", "Sampling temperature",
-       temperature, TEXT, WORK)
+       outfit.route.tuning.temperature, TEXT, WORK)
 OPTION("max-tokens", "N", "", "Most tokens in one reply",
-       max_tokens, COUNT, WORK)
+       outfit.route.tuning.max_tokens, COUNT, WORK)
 OPTION("reasoning-effort", "LEVEL", "", "How hard to think, such as low or high",
-       effort, TEXT, WORK)
+       outfit.route.tuning.effort, TEXT, WORK)
 OPTION("extra-body", "JSON", "", "More fields for each request's body",
        extra_body, TEXT, WORK)
 OPTION("stream", "", "", "Ask the route to stream; on when printing to a terminal",
-       stream, SWITCH, WORK)
+       outfit.route.stream, SWITCH, WORK)
 OPTION("tool-calls", "native|text", "native", "How the model calls tools",
        tool_calls, CHOICE, WORK)
 OPTION("retries", "N", "2", "Resends of one request",
-       retries, COUNT, WORK)
-OPTION("ca-file", "FILE", "", "Trust these certificates (PEM or DER) and no others",
-       ca_file, PATH, WORK)
-OPTION("cert-time", "DATE", "", "Check certificates as of this date, not by the clock",
+       outfit.route.retries, COUNT, WORK)
+OPTION("ca-file", "FILE", "", "Trust only these certificates",
+       outfit.route.http.ca_file, PATH, WORK)
+OPTION("cert-time", "DATE", "", "Check certificates as of this date",
        cert_time, TEXT, WORK)
 
 OPTION("timeout", "S", "", "Deadline for everything: 600 for a turn, none for run",
        timeout_ms, SECONDS, WORK | FOR_SESSIONS)
 OPTION("max-iter", "N", "25", "Tool rounds before the answer is demanded",
-       max_iter, COUNT, WORK)
+       outfit.max_iter, COUNT, WORK)
 OPTION("max-total-tokens", "N", "", "Start no request once this many tokens are spent",
        max_total_tokens, COUNT, WORK)
 OPTION("jobs", "N", "8", "Tool calls, async tasks or rows at once",
@@ -47,7 +47,7 @@ OPTION("save", "", "1", "Keep the turn; --no-save writes nothing",
        save, SWITCH, WORK)
 OPTION("system", "FILE", "", "Instructions in place of the default agent's",
        system, PATH, TALK | FOR_DOCTOR)
-OPTION("replay", "messages|text", "messages", "Send history as messages, or as one task's text",
+OPTION("replay", "messages|text", "messages", "How history is sent",
        replay, CHOICE, TALK | FOR_DOCTOR)
 OPTION("history", "summary|trim", "summary", "What becomes of history that does not fit",
        history, CHOICE, TALK | FOR_DOCTOR)
@@ -61,21 +61,21 @@ OPTION("tool", "FILE", "", "Add a command tool",
 OPTION("mcp-config", "FILE", "", "Add the tools of these MCP servers",
        mcp_files, PATHS, WORK)
 OPTION("tool-timeout", "S", "60", "Deadline for one tool call",
-       tool_timeout_ms, SECONDS, WORK)
+       outfit.place.timeout_ms, SECONDS, WORK)
 OPTION("sandbox", "off|read-only|workdir", "off", "Have the kernel confine the tools",
        sandbox, CHOICE, WORK)
 OPTION("allow-read", "PATH", "", "Let tools read this too",
-       allow_read, PATHS, WORK)
+       outfit.place.allow_read, PATHS, WORK)
 OPTION("allow-write", "PATH", "", "Let tools write this too",
-       allow_write, PATHS, WORK)
+       outfit.place.allow_write, PATHS, WORK)
 OPTION("allow-net", "", "", "Let sandboxed tools use the network",
-       allow_net, SWITCH, WORK)
+       outfit.place.allow_net, SWITCH, WORK)
 OPTION("allow-private", "", "", "Let fetch_url reach loopback and private addresses",
-       allow_private, SWITCH, WORK)
+       outfit.place.allow_private, SWITCH, WORK)
 OPTION("yes", "", "", "Never ask for approval or review",
        yes, SWITCH, WORK, 'y')
 
-OPTION("crew", "DIR", "", "A crew project answers, in place of the default agent",
+OPTION("crew", "DIR", "", "Have a crew project answer",
        crew, PATH, TALK)
 OPTION("message-input", "NAME", "", "The crew's input that the message fills",
        message_input, TEXT, TALK)
@@ -83,11 +83,11 @@ OPTION("input", "NAME=VALUE", "", "A crew's input; NAME=@FILE reads it from a fi
        input, TEXTS, CREWS, 'i')
 OPTION("inputs", "JSON", "", "A crew's inputs, as an object",
        inputs, TEXT, CREWS)
-OPTION("ignore-python", "", "", "Take the YAML for the whole crew, whatever crew.py adds",
+OPTION("ignore-python", "", "", "Run the YAML, whatever crew.py adds",
        ignore_python, SWITCH, CREWS)
 OPTION("resume", "", "", "Reuse the tasks that an earlier run finished",
        resume, SWITCH, FOR_RUN)
-OPTION("each", "FILE", "", "Run once for each line of inputs in this JSONL file",
+OPTION("each", "FILE", "", "Run once for each row of this JSONL file",
        each, PATH, FOR_RUN)
 OPTION("shard", "I/N", "", "With --each: only every Nth row, from row I (0 to N-1)",
        shard, TEXT, FOR_RUN)
@@ -105,7 +105,7 @@ OPTION("json", "", "", "Print JSON",
        json, SWITCH, FOR_TURN | FOR_ASK | FOR_RUN | FOR_SESSIONS)
 OPTION("exit-zero", "", "", "Exit with 0 once an answer or an error is printed",
        exit_zero, SWITCH, WORK)
-OPTION("trace", "FILE", "", "Append a JSON line for each request, tool call and task",
+OPTION("trace", "FILE", "", "Log requests, tool calls and tasks as JSON lines",
        trace, PATH, WORK)
 OPTION("verbose", "", "", "Show the same on standard error",
        verbose, SWITCH, WORK, 'v')

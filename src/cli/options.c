@@ -100,7 +100,7 @@ static Option *find(Reader *r, Str name)
 
 static const Fault *unknown(Arena *a, Str flag)
 {
-	Suggestion best = suggest_for(str_skip(flag, str_starts(flag, "--") ? 2 : 1));
+	Suggestion best = { str_skip(flag, flag.p[1] == '-' ? 2 : 1) };
 	for (const Option *option = option_table; option->name; option++) {
 		suggest_try(&best, str_c(option->name));
 		if (option->type == OPTION_SWITCH)
@@ -109,6 +109,8 @@ static const Fault *unknown(Arena *a, Str flag)
 	if (best.word.n)
 		return fault(a, FAULT_USAGE, "there is no option %.*s; did you mean --%.*s?",
 		             FMT(flag), FMT(best.word));
+	if (flag.p[1] != '-')
+		flag.n = 2; /* The rest is its value, which may be a key. */
 	return fault(a, FAULT_USAGE, "there is no option %.*s; see crew --help", FMT(flag));
 }
 

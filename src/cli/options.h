@@ -3,7 +3,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "base/fault.h"
+#include "agent/cast.h"
 
 /* Which forms of the command take an option. */
 enum {
@@ -42,23 +42,18 @@ typedef struct {
 	StrList words; /* What is left: SESSION and MESSAGE, or the verb's arguments. */
 	bool dashes;   /* `--` was given. */
 
-	bool stream, save, exit_zero, allow_net, allow_private, yes, verbose, json, resume_latest;
-	bool ignore_python, resume, help, version;
+	bool save, exit_zero, yes, verbose, json, resume_latest, ignore_python, resume, help,
+		version;
 
-	Str sessions, session, question_file, each, shard, older_than, trace, inputs;
+	Str sessions, session, question_file, each, crew, shard, older_than, trace;
+	Str system, replay, history, message_input, inputs;
 	StrList input;
+	int64_t timeout_ms, history_bytes, jobs, max_total_tokens;
 
-	Str api, base_url, model, key_file, temperature, effort, extra_body, tool_calls;
-	Str ca_file, cert_time;
-	StrList headers;
-	int64_t max_tokens, retries;
-
-	Str system, replay, history, crew, message_input;
-	int64_t timeout_ms, history_bytes, max_iter, jobs, max_total_tokens;
-
-	Str tools, sandbox;
-	StrList tool_files, mcp_files, allow_read, allow_write;
-	int64_t tool_timeout_ms;
+	/* Most of it is set by options directly. setup.h makes the rest, from what follows. */
+	Outfit outfit;
+	Str extra_body, tool_calls, cert_time, tools, sandbox;
+	StrList headers, tool_files, mcp_files;
 } Options;
 
 /* A process has one set of options, and the table describes that one. It ends with a NULL name. */

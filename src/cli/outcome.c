@@ -32,18 +32,16 @@ void outcome_put_text(JsonWriter *w, const char *key, Str text)
 
 void outcome_put_tokens(JsonWriter *w, const Usage *usage)
 {
-	json_put_int(w, "prompt_tokens", usage->prompt);
-	json_put_int(w, "completion_tokens", usage->completion);
-	json_put_int(w, "cached_prompt_tokens", usage->cached);
+	json_add(w, "'prompt_tokens':%d,'completion_tokens':%d,'cached_prompt_tokens':%d",
+	         usage->prompt, usage->completion, usage->cached);
 }
 
 static void put_usage(JsonWriter *w, const Usage *usage)
 {
-	json_open(w, "usage", '{');
+	json_add(w, "'usage':{");
 	outcome_put_tokens(w, usage);
-	json_put_int(w, "total_tokens", usage->prompt + usage->completion);
-	json_put_int(w, "successful_requests", usage->requests);
-	json_close(w, '}');
+	json_add(w, "'total_tokens':%d,'successful_requests':%d}",
+	         usage->prompt + usage->completion, usage->requests);
 }
 
 static void put_task(JsonWriter *w, const TaskResult *task)
@@ -54,26 +52,27 @@ static void put_task(JsonWriter *w, const TaskResult *task)
 	outcome_put_text(w, "output", task->output);
 	put_usage(w, &task->usage);
 	if (task->resumed)
-		json_put_bool(w, "resumed", true);
+		json_add(w, "'resumed':true");
 	if (task->truncated)
-		json_put_bool(w, "truncated", true);
+		json_add(w, "'truncated':true");
 	json_close(w, '}');
 }
 
 Str outcome_envelope(Arena *a, const Outcome *outcome)
 {
 	const Fault *f = outcome->fault;
-	JsonWriter w = { .out.a = a };
+	JsonWriter w = { buf_new(a) };
 	json_open(&w, NULL, '{');
 	outcome_put_text(&w, "result", f ? complaint(a, outcome) : outcome->result);
 	outcome_put_text(&w, "session_id", outcome->session_id);
-	json_put_bool(&w, "is_error", f);
 	if (f)
-		json_put_c(&w, "error", fault_name(f->kind));
+		json_add(&w, "'is_error':true,'error':%z", fault_name(f->kind));
+	else
+		json_add(&w, "'is_error':false");
 	if (!f || outcome->usage.requests)
 		put_usage(&w, &outcome->usage);
 	if (outcome->truncated)
-		json_put_bool(&w, "truncated", true);
+		json_add(&w, "'truncated':true");
 	if (outcome->unsaved_reply.n)
 		json_put_str(&w, "unsaved_reply", outcome->unsaved_reply);
 	if (outcome->row)
@@ -85,8 +84,7 @@ Str outcome_envelope(Arena *a, const Outcome *outcome)
 				put_task(&w, &outcome->tasks[i]);
 		json_close(&w, ']');
 	}
-	json_close(&w, '}');
-	buf_byte(&w.out, '\n');
+	json_add(&w, "}\n");
 	return buf_str(&w.out);
 }
 

@@ -13,20 +13,17 @@ Deadline setup_deadline(const Options *o); /* From now. */
 /* Names --timeout in a fault that it caused. */
 const Fault *setup_blame_deadline(Arena *a, const Options *o, Deadline deadline, const Fault *f);
 
-/* These three only read options, and touch nothing. */
+/* These two only read options, and touch nothing. The second completes o->outfit's settings. */
 MUST_CHECK const Fault *setup_store(Arena *a, const Options *o, Store *store);
-MUST_CHECK const Fault *setup_route(Arena *a, const Options *o, RouteOptions *route);
-MUST_CHECK const Fault *setup_workplace(Arena *a, const Options *o,
-                                        Outfit *outfit); /* With the route. */
+MUST_CHECK const Fault *setup_settings(Arena *a, Options *o);
 
-/* Also starts the trace, the terminal's display and MCP servers. `tools` is --tools' default. */
-MUST_CHECK const Fault *setup_outfit(Arena *a, const Options *o, Str tools, Deadline deadline,
-                                     Outfit *outfit);
-/* The one that --crew or the first word names, or else that in the working folder. */
-MUST_CHECK const Fault *setup_project(Arena *a, const Options *o, Project *project);
+/* After that: the tools, the trace and the terminal's display. `tools` is --tools' default. */
+MUST_CHECK const Fault *setup_outfit(Arena *a, Options *o, const char *tools, Deadline deadline);
+/* The project in --crew, the first word or the working folder; and -i with --inputs, as one. */
+MUST_CHECK const Fault *setup_project(Arena *a, const Options *o, Project *project, Json **inputs);
 
-/* -i and --inputs, as one object. */
-MUST_CHECK const Fault *setup_inputs(Arena *a, const Options *o, Json **inputs);
+/* Empty text gives NULL. */
+MUST_CHECK const Fault *setup_read_object(Arena *a, const char *name, Str text, Json **object);
 Json *setup_merge_inputs(Arena *a, const Json *inputs, const Json *overriding);
 
 #endif

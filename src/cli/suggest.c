@@ -20,16 +20,12 @@ static size_t distance(Str x, Str y)
 	return d[x.n][y.n];
 }
 
-Suggestion suggest_for(Str typed)
-{
-	return (Suggestion){ str_head(typed, LONGEST), .distance = typed.n < 5 ? 2 : 3 };
-}
-
 void suggest_try(Suggestion *best, Str word)
 {
-	bool shortened = best->typed.n > 2 && str_eq(best->typed, str_head(word, best->typed.n));
-	size_t edits = shortened ? 1 : distance(best->typed, str_head(word, LONGEST));
-	if (edits < best->distance) {
+	Str typed = str_head(best->typed, LONGEST);
+	bool shortened = typed.n > 2 && str_eq(typed, str_head(word, typed.n));
+	size_t edits = shortened ? 1 : distance(typed, str_head(word, LONGEST));
+	if (edits < (best->word.n ? best->distance : typed.n < 5 ? 2 : 3)) {
 		best->word = word;
 		best->distance = edits;
 	}

@@ -4,13 +4,13 @@
 
 #include "base/str.h"
 
+/* `Suggestion best = { typed };`, then try each known word. */
 typedef struct {
 	Str typed;
 	Str word; /* Empty while nothing is near enough. */
 	size_t distance;
 } Suggestion;
 
-Suggestion suggest_for(Str typed);
 void suggest_try(Suggestion *best, Str word);
 
 #endif

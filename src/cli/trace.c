@@ -46,8 +46,7 @@ static Str line_for(Arena *a, const Event *e)
 	JsonWriter w = { .out.a = a };
 	const Json *arguments =
 		e->kind == EVENT_TOOL ? json_try(a, secret_scrub(a, e->text)) : NULL;
-	json_open(&w, NULL, '{');
-	json_put_str(&w, "time", date_text(a, date_now()));
+	json_add(&w, "{'time':%s", date_text(a, date_now()));
 	put_text(&w, "session_id", session);
 	json_put_c(&w, "event", form->event);
 	put_text(&w, form->name, e->name);
@@ -62,11 +61,10 @@ static Str line_for(Arena *a, const Event *e)
 	if (form->has & TIMED)
 		json_put_int(&w, "ms", e->ms);
 	if (form->has & TIMED && e->kind != EVENT_RETRY)
-		json_put_bool(&w, "ok", !e->failed);
+		json_add(&w, e->failed ? "'ok':false" : "'ok':true");
 	if (form->has & TOKENS)
 		outcome_put_tokens(&w, &e->usage);
-	json_close(&w, '}');
-	buf_byte(&w.out, '\n');
+	json_add(&w, "}\n");
 	return buf_str(&w.out);
 }
 

@@ -6,25 +6,25 @@
 
 #define DEFAULT_TOOLS "get_working_folder,run_shell"
 
-static const Fault *prepare_agent(Arena *a, const Options *o, Deadline deadline, Engine *e)
+static const Fault *prepare_agent(Arena *a, Options *o, Deadline deadline, Engine *e)
 {
 	Source instructions = { .text = agent_default_persona(a) };
 	if (options_origin(&o->input) == FROM_FLAG || options_origin(&o->inputs) == FROM_FLAG)
 		return fault(a, FAULT_USAGE, "inputs need --crew");
 	/* The route comes first, so that no server starts in vain. */
-	TRY(setup_route(a, o, &e->outfit.route));
-	TRY(route_find(a, &e->outfit.route, NULL, &e->route));
+
+	TRY(route_find(a, &o->outfit.route, NULL, &e->route));
 	if (o->system.n)
 		TRY(file_read_text(a, o->system, PROJECT_MAX_FILE, &instructions));
 	e->system = str_trim(instructions.text);
-	return setup_outfit(a, o, S(DEFAULT_TOOLS), deadline, &e->outfit);
+	return setup_outfit(a, o, DEFAULT_TOOLS, deadline);
 }
 
 static const Fault *find_message_input(Arena *a, const Options *o, Engine *e)
 {
 	StrList missing = project_missing_inputs(a, &e->project, e->inputs);
 	e->message_input = str_or(o->message_input, S("message"));
-	if (project_uses_input(a, &e->project, e->message_input))
+	if (index_get(project_input_set(a, &e->project), e->message_input))
 		return NULL;
 	if (o->message_input.n)
 		return fault(a, FAULT_CONFIG, "the crew has no input {%.*s}",
@@ -41,25 +41,23 @@ static const Fault *find_message_input(Arena *a, const Options *o, Engine *e)
 		FMT(names));
 }
 
-static const Fault *prepare_crew(Arena *a, const Options *o, Deadline deadline, Engine *e)
+static const Fault *prepare_crew(Arena *a, Options *o, Deadline deadline, Engine *e)
 {
-	Json *inputs;
 	if (o->system.n)
 		return fault(a, FAULT_USAGE, "--system does not go with --crew");
-	TRY(setup_inputs(a, o, &inputs));
-	e->inputs = inputs;
-	TRY(setup_project(a, o, &e->project));
+	TRY(setup_project(a, o, &e->project, &e->inputs));
 	TRY(find_message_input(a, o, e));
-	TRY(setup_outfit(a, o, S(""), deadline, &e->outfit));
-	bool routes_model_wins = route_names_a_model(&e->outfit.route);
+	TRY(setup_outfit(a, o, "", deadline));
+	bool routes_model_wins = route_names_a_model(&o->outfit.route);
 	if (routes_model_wins)
 		e->project.env = NULL;
-	return cast_make(a, &e->outfit, &e->project, routes_model_wins, deadline, &e->cast);
+	return cast_make(a, &o->outfit, &e->project, routes_model_wins, deadline, &e->cast);
 }
 
-const Fault *turn_prepare(Arena *a, const Options *o, Deadline deadline, Engine *engine)
+const Fault *turn_prepare(Arena *a, Options *o, Deadline deadline, Engine *engine)
 {
 	engine->options = o;
+	TRY(setup_settings(a, o));
 	TRY(o->crew.n ? prepare_crew(a, o, deadline, engine)
 	              : prepare_agent(a, o, deadline, engine));
 	return setup_store(a, o, &engine->store);
@@ -71,9 +69,9 @@ static const Fault *ask_agent(Arena *a, Engine *e, History *history, Str message
 	Meter meter = { .max_tokens = e->options->max_total_tokens };
 	Agent agent = {
 		.ration = { &e->route, &meter, .deadline = deadline },
-		.place = &e->outfit.place,
-		.tools = e->outfit.tools,
-		.max_iter = e->outfit.max_iter,
+		.place = &e->options->outfit.place,
+		.tools = e->options->outfit.tools,
+		.max_iter = e->options->outfit.max_iter,
 		.history = history,
 		.talk = { e->system, .live = e->live },
 	};

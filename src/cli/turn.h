@@ -11,16 +11,15 @@ typedef struct {
 	bool live; /* Set it to have streamed words reported. */
 	Store store;
 	Str system; /* Of the default agent; or, for a crew: */
-	const Json *inputs;
+	Json *inputs;
 	Str message_input;
 	Project project;
 	Cast cast;
 
-	Outfit outfit;
 	Route route; /* The default agent's. */
 } Engine;
 
-MUST_CHECK const Fault *turn_prepare(Arena *a, const Options *o, Deadline deadline, Engine *engine);
+MUST_CHECK const Fault *turn_prepare(Arena *a, Options *o, Deadline deadline, Engine *engine);
 /* In the session outcome->session_id, which `fresh` says was just made up. */
 MUST_CHECK const Fault *turn_take(Arena *a, Engine *engine, bool fresh, Str message,
                                   Deadline deadline, Outcome *outcome);

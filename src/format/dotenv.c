@@ -4,6 +4,8 @@
 
 #include "format/index.h"
 
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 static bool take_blanks(Str *s)
 {
 	size_t before = s->n;
@@ -54,11 +56,9 @@ static bool take_binding(Arena *a, Str *s, Str *name, Str *value)
 	if (str_eat(&rest, "export") && take_blanks(&rest))
 		*s = rest;
 	if (str_eat(s, "'")) {
-		rest = *s;
-		*name = str_take_until(&rest, "'\n");
-		if (!str_eat(&rest, "'"))
+		*name = str_take_until(s, "'\n");
+		if (!str_eat(s, "'"))
 			return false;
-		*s = rest;
 	} else {
 		*name = str_take_until(s, "=# \t\n");
 	}
@@ -73,10 +73,8 @@ static bool take_binding(Arena *a, Str *s, Str *name, Str *value)
 static bool expand(Buf *out, Str text, Index *known, size_t most)
 {
 	while (text.n && out->n <= most) {
-		Str before;
-		bool found = str_cut(text, "${", &before, &text);
-		buf_add(out, before);
-		if (!found)
+		buf_add(out, str_take(&text, str_find(text, S("${"))));
+		if (!str_eat(&text, "${"))
 			break;
 		const char *start = text.p - 2;
 		Str name = str_take_until(&text, ":}"), fallback = { 0 };
@@ -97,9 +95,10 @@ static bool expand(Buf *out, Str text, Index *known, size_t most)
 static Str with_plain_spaces(Arena *a, Str text)
 {
 	Buf out = buf_new(a);
-	for (Str before; text.n; buf_add_c(&out, text.n ? " " : "")) {
-		str_cut(text, "\xC2\xA0", &before, &text);
-		buf_add(&out, before);
+	while (text.n) {
+		buf_add(&out, str_take(&text, str_find(text, S(NO_BREAK_SPACE))));
+		if (str_eat(&text, NO_BREAK_SPACE))
+			buf_byte(&out, ' ');
 	}
 	return buf_str(&out);
 }
@@ -126,8 +125,9 @@ const Fault *dotenv_parse(Arena *a, Source source, Json **values, Str *warning)
 			*warning = str_fmt(a, "%.*s:%zu: line ignored: %s", FMT(source.path),
 			                   source_line(source, start), problem);
 		if (!problem && name.n) {
-			json_append(*values, name, json_new(a, JSON_STRING, buf_str(&expanded)));
-			*index_slot(a, &known, name) = (*values)->last;
+			Json *binding = json_new(a, JSON_STRING, buf_str(&expanded));
+			json_append(*values, name, binding);
+			*index_slot(a, &known, name) = binding;
 		}
 	}
 	return NULL;

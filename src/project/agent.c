@@ -52,11 +52,13 @@ static Str builtin_for(Loader *l, Str name)
 	for (size_t i = 0; i < name.n; i++)
 		if (name.p[i] != '_')
 			buf_byte(&folded, char_lower(name.p[i]));
-	folded.n -= str_ends(buf_str(&folded), "tool") ? 4 : 0;
-	for (Str rest = S(BUILTINS), row, ours, theirs; str_next(&rest, ' ', &row);)
-		if ((str_cut(row, "=", &ours, &theirs) && str_eq(buf_str(&folded), theirs)) ||
-		    str_eq(name, ours))
+	Str class = buf_str(&folded);
+	class.n -= str_ends(class, "tool") ? 4 : 0;
+	for (Str rest = S(BUILTINS), row; str_next(&rest, ' ', &row);) {
+		Str ours = str_take_until(&row, "=");
+		if ((str_eat(&row, "=") && str_eq(class, row)) || str_eq(name, ours))
 			return ours;
+	}
 	return S("");
 }
 

@@ -12,22 +12,20 @@ typedef struct {
 	bool writes;  /* Or only looks for names. */
 } Filler;
 
-/* Takes the text up to the next placeholder, and that. False at the end, with the rest in *before.
- */
+/* Takes the text up to the next placeholder, and that. False if there is none. */
 static bool take_placeholder(Str *text, Str *before, Str *name)
 {
-	for (Str rest = *text, skipped; str_cut(rest, "{", &skipped, &rest);) {
+	for (Str rest = *text; str_take_until(&rest, "{"), str_eat(&rest, "{");) {
 		size_t n = 0;
 		while (n < rest.n && str_made_of((Str){ rest.p + n, 1 }, "_-"))
 			n++;
-		if (n && n < rest.n && rest.p[n] == '}' && !char_in(rest.p[0], "0123456789-")) {
-			*before = str_between(text->p, rest.p - 1);
-			*name = str_head(rest, n);
-			*text = str_skip(rest, n + 1);
+		*name = str_take(&rest, n);
+		if (n && !char_in(*name->p, "0123456789-") && str_eat(&rest, "}")) {
+			*before = str_between(text->p, name->p - 1);
+			*text = rest;
 			return true;
 		}
 	}
-	*before = *text;
 	return false;
 }
 
@@ -94,7 +92,7 @@ static const Json *value_of(Filler *f, Str name)
 	if (!*slot && str_among(name, "current_year current_date"))
 		*slot = json_new(f->a, JSON_STRING,
 		                 date_format(f->a, zone_now(f->a),
-		                             str_ends(name, "year") ? S("%Y") : S("%Y-%m-%d")));
+		                             str_c(str_ends(name, "year") ? "%Y" : "%F")));
 	return *slot;
 }
 
@@ -180,9 +178,9 @@ StrList project_missing_inputs(Arena *a, const Project *project, const Json *inp
 	return survey(a, project, inputs)->missing;
 }
 
-bool project_uses_input(Arena *a, const Project *project, Str name)
+Index *project_input_set(Arena *a, const Project *project)
 {
-	return index_get(survey(a, project, NULL)->seen, name);
+	return survey(a, project, NULL)->seen;
 }
 
 const Fault *project_fill(Arena *a, const Project *project, const Json *inputs, Project *filled)

@@ -104,6 +104,15 @@ KeyKind keys_kind(Part part, Str key)
 	return kind;
 }
 
+bool keys_has_required(Part part, const Json *object)
+{
+	for (const Field *field = fields; field < fields + COUNT(fields); field++)
+		if (field->part == part && field->type == FIELD_PROSE &&
+		    !json_get(object, field->key))
+			return false;
+	return true;
+}
+
 bool keys_is_set(const Json *value)
 {
 	return value && (value->kind == JSON_TRUE || value->count ||

@@ -108,12 +108,10 @@ static Str find_config(Loader *l)
 /* "common: &common ..." is there to be referred to, unless it is a whole agent or task itself. */
 static bool is_template(const Json *entry, Part part)
 {
-	Str gap = keys_place(entry) == entry->key.p ? str_between(entry->key.p, entry->at) : S("");
-	bool whole = part == PART_AGENT
-	                     ? json_get(entry, "role") && json_get(entry, "goal") &&
-	                               json_get(entry, "backstory")
-	                     : json_get(entry, "description") && json_get(entry, "expected_output");
-	return !whole && str_starts(str_trim(str_skip(gap, entry->key.n + 1)), "&");
+	if (keys_has_required(part, entry) || keys_place(entry) != entry->key.p)
+		return false;
+	Str gap = str_between(entry->key.p, entry->at);
+	return str_starts(str_trim(str_skip(gap, entry->key.n + 1)), "&");
 }
 
 /* Each entry gets members of its own: an alias shares them, and crew.py may add to one. */

@@ -53,6 +53,7 @@ typedef enum {
 } KeyKind;
 
 KeyKind keys_kind(Part part, Str key);
+bool keys_has_required(Part part, const Json *object);
 bool keys_is_set(const Json *value); /* As Python's truth. */
 /* keys_check; then the plain keys go into an AgentSpec, TaskSpec or LlmSpec, over its defaults. */
 void keys_read(Loader *l, Part part, const Json *object, void *spec);

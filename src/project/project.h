@@ -2,6 +2,7 @@
 #ifndef PROJECT_PROJECT_H
 #define PROJECT_PROJECT_H
 
+#include "format/index.h"
 #include "json.h"
 
 #define PROJECT_MAX_FILE (4 * MIB)
@@ -70,6 +71,7 @@ MUST_CHECK const Fault *project_load(Arena *a, Str folder, bool ignore_python, P
 
 /* The names that the project uses, in the order of first use. */
 StrList project_inputs(Arena *a, const Project *project);
+Index *project_input_set(Arena *a, const Project *project); /* The same names. */
 /* The names that the project uses and that have no value: not given, no default, not a date. */
 StrList project_missing_inputs(Arena *a, const Project *project, const Json *inputs);
 /*
@@ -79,6 +81,5 @@ StrList project_missing_inputs(Arena *a, const Project *project, const Json *inp
  */
 MUST_CHECK const Fault *project_fill(Arena *a, const Project *project, const Json *inputs,
                                      Project *filled);
-bool project_uses_input(Arena *a, const Project *project, Str name);
 
 #endif

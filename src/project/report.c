@@ -51,13 +51,13 @@ void report_lack(Loader *l, const Json *object, const char *what)
 void report_warning(Loader *l, const char *at, const char *fmt, ...)
 {
 	StrList *warnings = &l->project->warnings;
-	Str line = S("there are more warnings"), excerpt;
+	Str text = S("there are more warnings");
 	va_list args;
 	va_start(args, fmt);
 	if (warnings->n < MAX_TOLD)
-		str_cut(placed(l, at, fmt, args)->text, "\n", &line, &excerpt);
+		text = placed(l, at, fmt, args)->text;
 	if (warnings->n <= MAX_TOLD)
-		str_push(l->a, warnings, line);
+		str_push(l->a, warnings, str_take_until(&text, "\n")); /* Without the excerpt. */
 	va_end(args);
 }
 

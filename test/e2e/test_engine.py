@@ -173,6 +173,7 @@ class CommandLine(CrewTest):
             "--extra-body cannot set 'model'": ["--extra-body", '{"model":1}', "", "Go."],
             "--temperature takes": ["--temperature", "hot", "", "Go."],
             "--cert-time takes": ["--cert-time", "2031-04-31", "", "Go."],
+            "no option -k;": [f"-k{KEY}", "", "Go."],
             "inputs need --crew": ["-i", "topic=bees", "", "Go."],
             "the message is empty": ["", " "],
         }.items():
@@ -243,8 +244,10 @@ class CommandLine(CrewTest):
         self.assertEqual(self.crew(*options, "", "Go.", cwd="/", env={"HOME": None}).result, "Hi.")
 
     def test_the_engine_definition_holds_no_key(self):
-        outcome = self.crew("engine", "--header", f"Authorization: Bearer {KEY}")
-        self.assertEqual((outcome.status, outcome.stdout), (2, ""))
+        for option in (f"--header=Authorization: Bearer {KEY}", f"--base-url=http://u:{KEY}@h/v1"):
+            outcome = self.crew("engine", option)
+            self.assertEqual((outcome.status, outcome.stdout), (2, ""))
+        self.assertEqual(self.crew("engine", "--base-url=http://h/@cf/v1").status, 0)
 
 
 class Routes(CrewTest):

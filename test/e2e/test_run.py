@@ -90,6 +90,14 @@ class Tasks(CrewCase):
             (envelope["result"], len(self.requests)), ("did default True {a} from a file @home", 1)
         )
 
+    def test_a_mistyped_input_is_remarked_on(self):
+        self.project(task("a", description="on {topic}"), inputs={"topic": "tea"})
+        self.serve(echo)
+        for verb in ("run", "check"):
+            warning = "crew: warning: the crew has no input {topik}\n"
+            self.assertEqual(self.crew(verb, "-itopik=bees").stderr, warning)
+            self.assertEqual(self.crew(verb, "-itopic=bees").stderr, "")
+
     def test_async_tasks_overlap_and_keep_their_order(self):
         self.project(task("first"), *(task(n, async_execution=True) for n in "abc"), task("last"))
         together = threading.Barrier(3, timeout=HUNG_S)

@@ -1,6 +1,5 @@
 #include "cli/term/consent.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <termios.h>
 #include <unistd.h>
@@ -23,23 +22,16 @@ static Index *always; /* The tools that need no more leave. */
 
 /* Nothing that was typed before the question counts as its answer. At the end of input,
  * answer->p is NULL. */
-static const Fault *hear(Arena *a, Str question, Str *answer)
+static const Fault *hear(Arena *a, const char *question, Str *answer)
 {
-	Buf prompt = buf_new(a);
-	screen_tint(&prompt, tty, TINT_BOLD, question);
-	tcflush(tty, TCIFLUSH);
-	file_write_all(tty, buf_str(&prompt));
 	char *line = arena_bytes(a, MAX_ANSWER);
-	const Fault *f;
-	ssize_t got = 0;
-	while (!(f = wait_fd(a, tty, POLLIN, deadline)) &&
-	       (got = read(tty, line, MAX_ANSWER)) < 0 && (errno == EINTR || errno == EAGAIN))
-		;
-	*answer = (Str){ line, (size_t)MAX(got, 0) };
-
-	if (!str_ends(*answer, "\n"))
+	size_t got = MAX_ANSWER;
+	tcflush(tty, TCIFLUSH);
+	file_write_all(tty, screen_tint(a, tty, TINT_BOLD, str_c(question)));
+	const Fault *f = screen_read(a, tty, line, &got, deadline);
+	if (!got || line[got - 1] != '\n')
 		file_write_all(tty, S("\n"));
-	*answer = got > 0 ? str_trim(*answer) : (Str){ 0 };
+	*answer = got ? str_trim((Str){ line, got }) : (Str){ 0 };
 	return fault_in(a, f, "waiting for your answer");
 }
 
@@ -57,7 +49,7 @@ static void add_heading(Buf *out, Str name, const char *suffix)
 {
 	name = glyphs_fit(out->a, secret_scrub(out->a, name), 200);
 	Str heading = str_fmt(out->a, "%.*s%s", FMT(name), suffix);
-	screen_tint(out, tty, TINT_YELLOW, heading);
+	buf_add(out, screen_tint(out->a, tty, TINT_YELLOW, heading));
 	buf_byte(out, '\n');
 }
 
@@ -99,7 +91,7 @@ static const Fault *ask_leave(Arena *a, Str tool, const Json *arguments, bool *a
 		file_write_all(
 			tty, S("This call is longer than the screen: scroll up to read it all.\n"));
 	do
-		TRY(hear(a, S("Allow? [y]es, [N]o, [a]lways: "), &answer));
+		TRY(hear(a, "Allow? [y]es, [N]o, [a]lways: ", &answer));
 	while (answer.n && !str_among(answer, "y Y yes Yes n N no No a A always Always"));
 	*approved = answer.n && char_in(*answer.p, "yYaA");
 	if (!*approved)
@@ -139,7 +131,7 @@ static const Fault *review(Arena *a, Str task, Str answer, Str *feedback)
 	add_quoted(&out, answer, GLYPHS_PROSE);
 	TRY(take_floor(a));
 	file_write_all(tty, buf_str(&out));
-	TRY(leave_floor(hear(a, S("Enter accepts it; or say what to change: "), feedback)));
+	TRY(leave_floor(hear(a, "Enter accepts it; or say what to change: ", feedback)));
 	return !feedback->p ? fault(a, FAULT_TASK, "the review was ended without an answer") : NULL;
 }
 

@@ -1,13 +1,12 @@
 #include "cli/term/editor.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/message.h"
-#include "base/wait.h"
+
 #include "cli/term/glyph.h"
 #include "cli/term/screen.h"
 
@@ -80,7 +79,7 @@ static void draw(Edit *e, bool whole)
 	size_t first = cursor.row < count ? 0 : cursor.row - count + 1;
 	move_up(&out, e->cursor_row);
 	buf_add_c(&out, "\033[J");
-	screen_tint(&out, STDERR_FILENO, TINT_BOLD, S(EDITOR_PROMPT));
+	buf_add(&out, screen_tint(out.a, STDERR_FILENO, TINT_BOLD, S(EDITOR_PROMPT)));
 	Spot end = lay_out(e, size, first, count, e->text.n, &out);
 	e->cursor_row = whole ? 0 : cursor.row - first;
 	if (whole) {
@@ -97,15 +96,13 @@ static void draw(Edit *e, bool whole)
 static int next_byte(Edit *e)
 {
 	Editor *editor = e->editor;
-	while (editor->next == editor->count) {
-		e->fault = wait_fd(e->text.a, STDIN_FILENO, POLLIN, DEADLINE_NEVER);
-		ssize_t got = e->fault ? 0 : read(STDIN_FILENO, editor->keys, sizeof editor->keys);
-		if (got == 0 || (got < 0 && errno != EINTR && errno != EAGAIN))
-			return KEY_END_OF_INPUT;
+	if (editor->next == editor->count) {
 		editor->next = 0;
-		editor->count = (size_t)MAX(got, 0);
+		editor->count = sizeof editor->keys;
+		e->fault = screen_read(e->text.a, STDIN_FILENO, editor->keys, &editor->count,
+		                       DEADLINE_NEVER);
 	}
-	return (unsigned char)editor->keys[editor->next++];
+	return editor->count ? (unsigned char)editor->keys[editor->next++] : KEY_END_OF_INPUT;
 }
 
 /* What follows "ESC [" or "ESC O". */

@@ -1,11 +1,13 @@
 #include "cli/term/screen.h"
 
+#include <errno.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/secret.h"
+#include "base/wait.h"
 
 static struct termios usual;
 static bool is_raw;
@@ -28,14 +30,22 @@ bool screen_is_smart(int fd)
 	return isatty(fd) && !str_is(env_get("TERM"), "dumb");
 }
 
-void screen_tint(Buf *out, int fd, Tint tint, Str text)
+Str screen_tint(Arena *a, int fd, Tint tint, Str text)
 {
 	bool tinted = screen_is_smart(fd) && !env_get("NO_COLOR").n;
-	if (tinted)
-		buf_fmt(out, "\033[%dm", tint);
-	buf_add(out, text);
-	if (tinted)
-		buf_add_c(out, "\033[m");
+	return tinted ? str_fmt(a, "\033[%dm%.*s\033[m", tint, FMT(text)) : text;
+}
+
+const Fault *screen_read(Arena *a, int fd, char *bytes, size_t *count, Deadline deadline)
+{
+	size_t room = *count;
+	ssize_t got;
+	*count = 0;
+	do
+		TRY(wait_fd(a, fd, POLLIN, deadline));
+	while ((got = read(fd, bytes, room)) < 0 && (errno == EINTR || errno == EAGAIN));
+	*count = (size_t)MAX(got, 0);
+	return NULL;
 }
 
 void screen_write(const char *ours)

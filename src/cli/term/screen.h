@@ -2,7 +2,8 @@
 #ifndef CLI_SCREEN_H
 #define CLI_SCREEN_H
 
-#include "base/buf.h"
+#include "base/clock.h"
+#include "base/fault.h"
 
 typedef struct {
 	size_t columns, rows;
@@ -13,9 +14,12 @@ typedef enum { TINT_BOLD = 1, TINT_DIM = 2, TINT_YELLOW = 33 } Tint;
 ScreenSize screen_size(int fd);              /* 80 by 24, if it does not say. */
 size_t screen_output_width(size_t if_piped); /* Of standard output. */
 bool screen_is_smart(int fd); /* A terminal, and not TERM=dumb: the cursor can be moved. */
-/* Adds text that is already harmless, tinted unless NO_COLOR or the terminal says otherwise. */
-void screen_tint(Buf *out, int fd, Tint tint, Str text);
+/* Text that is already harmless, tinted unless NO_COLOR or the terminal says otherwise. */
+Str screen_tint(Arena *a, int fd, Tint tint, Str text);
 
+/* Waits for up to *count typed bytes, and sets it to how many came: 0 at the end, or on a fault. */
+MUST_CHECK const Fault *screen_read(Arena *a, int fd, char *bytes, size_t *count,
+                                    Deadline deadline);
 void screen_write(const char *ours); /* To standard error. */
 
 /* Keys arrive on standard input one by one and unechoed, and pastes are bracketed. */

@@ -100,14 +100,11 @@ void status_yield(bool yielded)
 /* One dim row. It is `what` that gives way, so that the ending, a format for the time, shows. */
 static Str row_of(const Buf *what, const char *ending, Str time)
 {
-	Buf plain = buf_new(&scratch), row = buf_new(&scratch);
 	size_t columns = screen_size(STDERR_FILENO).columns - 3; /* An echoed ^C must fit. */
 	Str end = str_head(str_fmt(&scratch, ending, FMT(time)), columns);
-	buf_add(&plain,
-	        glyphs_fit(&scratch, secret_scrub(&scratch, buf_str(what)), columns - end.n));
-	buf_add(&plain, end);
-	screen_tint(&row, STDERR_FILENO, TINT_DIM, buf_str(&plain));
-	return buf_str(&row);
+	Str start = glyphs_fit(&scratch, secret_scrub(&scratch, buf_str(what)), columns - end.n);
+	return screen_tint(&scratch, STDERR_FILENO, TINT_DIM,
+	                   str_fmt(&scratch, "%.*s%.*s", FMT(start), FMT(end)));
 }
 
 /* ---- The line that is redrawn ---- */

@@ -11,20 +11,20 @@
 
 static bool warns;
 
-static Str harmless(Arena *a, int fd, Str text)
+static Buf harmless(Arena *a, int fd, Str text)
 {
 	Buf out = buf_new(a);
 	text = secret_scrub(a, text);
-	if (!isatty(fd))
-		return text;
-	glyphs_add(&out, text, GLYPHS_PROSE);
-	return buf_str(&out);
+	if (isatty(fd))
+		glyphs_add(&out, text, GLYPHS_PROSE);
+	else
+		buf_add(&out, text);
+	return out;
 }
 
 bool terminal_line(Arena *a, int fd, Str text)
 {
-	Buf line = buf_new(a);
-	buf_add(&line, harmless(a, fd, text));
+	Buf line = harmless(a, fd, text);
 	buf_byte(&line, '\n');
 	status_erase();
 	return file_write_all(fd, buf_str(&line));
@@ -33,8 +33,9 @@ bool terminal_line(Arena *a, int fd, Str text)
 void terminal_warn(Str text)
 {
 	Arena scratch = { 0 };
-	Str line = str_fmt(&scratch, "crew: warning: %.*s", FMT(text));
-	status_log(harmless(&scratch, STDERR_FILENO, line));
+	Buf line = harmless(&scratch, STDERR_FILENO,
+	                    str_fmt(&scratch, "crew: warning: %.*s", FMT(text)));
+	status_log(buf_str(&line));
 	arena_free(&scratch);
 }
 
@@ -47,7 +48,7 @@ static bool observe(const Event *event)
 	return true;
 }
 
-void terminal_attend(const Options *o, Outfit *outfit)
+void terminal_attend(Options *o)
 {
 	/* `ask --json` stands in for the engine form, whose standard error is silent but on a
 	 * terminal. */
@@ -57,7 +58,7 @@ void terminal_attend(const Options *o, Outfit *outfit)
 	/* A host may hand its runner the terminal that it was itself started from. */
 	bool hosted = o->question_file.n && !isatty(STDOUT_FILENO);
 	if (str_among(o->verb, "ask chat run") && !o->yes && !hosted)
-		consent_offer(outfit);
+		consent_offer(&o->outfit);
 }
 
 bool terminal_wants_stream(const Options *o)

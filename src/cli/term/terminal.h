@@ -10,7 +10,7 @@ bool terminal_line(Arena *a, int fd, Str text);
 void terminal_warn(Str text);
 
 /* Shows warnings from here on; and if a person is there, sets the outfit's approval and review. */
-void terminal_attend(const Options *o, Outfit *outfit);
+void terminal_attend(Options *o);
 bool terminal_wants_stream(const Options *o); /* Should a reply be shown as it arrives? */
 
 /* Around a turn or a run: the status line; then outcome_print, and the closing line. */

@@ -30,10 +30,8 @@ typedef struct {
 
 static void remark(Arena *a, const Chat *chat, const char *text)
 {
-	Buf line = buf_new(a);
-	screen_tint(&line, STDERR_FILENO, TINT_DIM, str_c(text));
 	if (chat->typed)
-		status_log(buf_str(&line));
+		status_log(screen_tint(a, STDERR_FILENO, TINT_DIM, str_c(text)));
 }
 
 static void start_afresh(Chat *chat)
@@ -108,7 +106,7 @@ static const Fault *converse(Arena *a, Chat *chat, Outcome *outcome)
 	return NULL;
 }
 
-static const Fault *prepare(Arena *a, const Options *o, Chat *chat)
+static const Fault *prepare(Arena *a, Options *o, Chat *chat)
 {
 	Deadline deadline = setup_deadline(o);
 	chat->o = o;

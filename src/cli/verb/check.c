@@ -13,8 +13,8 @@ typedef struct {
 	Arena *a;
 	Buf out, problems;
 	Index *told;
+	const RouteOptions *route;
 	Project project;
-	RouteOptions route;
 } Check;
 
 static void add_line(Check *c, const char *label, Str text)
@@ -43,14 +43,14 @@ static void note_problem(Check *c, const Fault *f)
 static Str model_of(Check *c, const AgentSpec *agent)
 {
 	RouteWish wish = { c->project.env };
-	if (!c->route.model.n)
+	if (!c->route->model.n)
 		wish = (RouteWish){ wish.env, agent->llm.model, agent->llm.base_url,
 			            agent->llm.api_key };
 	Route route;
-	const Fault *f = route_find(c->a, &c->route, &wish, &route);
+	const Fault *f = route_find(c->a, c->route, &wish, &route);
 	if (f)
 		warn(c, f->text);
-	return str_or(wish.model, f ? str_or(c->route.model, S("the route's")) : route.model);
+	return str_or(wish.model, f ? str_or(c->route->model, S("the route's")) : route.model);
 }
 
 static void add_tools(Check *c, Buf *names, const ToolSpecs *tools)
@@ -149,13 +149,12 @@ static void describe(Check *c)
 
 const Fault *check_main(Arena *a, Options *o, Outcome *outcome)
 {
-	Check c = { a, .out.a = a, .problems.a = a };
+	Check c = { a, .out.a = a, .problems.a = a, .route = &o->outfit.route };
 	Json *inputs;
 	(void)outcome;
 	TRY(setup_count_words(a, o, 1, "one folder"));
-	TRY(setup_inputs(a, o, &inputs));
-	TRY(setup_route(a, o, &c.route));
-	const Fault *f = setup_project(a, o, &c.project);
+	TRY(setup_settings(a, o));
+	const Fault *f = setup_project(a, o, &c.project, &inputs);
 	for (size_t i = 0; i < c.project.warnings.n; i++)
 		warn(&c, c.project.warnings.at[i]);
 	TRY(f);

@@ -101,15 +101,15 @@ static void check_sandbox(Arena *a)
 	tell(f ? "note" : "ok", "sandbox", f ? f->text : words, "");
 }
 
-static const Fault *check_tools(Arena *a, const Options *o, Outfit *outfit)
+static const Fault *check_tools(Arena *a, Options *o)
 {
+	const Workplace *place = &o->outfit.place;
 	Toolset shell = { 0 };
 	ToolCall call = { S("doctor"), S("run_shell"),
 		          S("{\"command\":\"echo $0 runs commands\"}") };
-	TRY(setup_outfit(a, o, S(""), visit.deadline, outfit));
-	outfit->place.approve = NULL;
-	TRY(tools_add_builtin(a, &outfit->place, &shell, call.name));
-	TRY(tools_run(a, &outfit->place, &shell, &call, 1, visit.deadline));
+	TRY(setup_outfit(a, o, "", visit.deadline));
+	TRY(tools_add_builtin(a, place, &shell, call.name));
+	TRY(tools_run(a, place, &shell, &call, 1, visit.deadline));
 	tell(call.failed ? "note" : "ok", "shell", str_trim(call.result),
 	     call.failed ? "; the file tools need none (--tools)" : "");
 	return NULL;
@@ -138,7 +138,7 @@ static bool check_network(Arena *a, const Route *route, const Url *url)
 static void check_model(Arena *a, Route *route)
 {
 	Meter meter = { 0 };
-	Workplace place = { .timeout_ms = visit.o->tool_timeout_ms };
+	Workplace place = { .timeout_ms = visit.o->outfit.place.timeout_ms };
 	Agent agent = { .ration = { route, &meter, .deadline = visit.deadline },
 		        .place = &place,
 		        .max_iter = 1,
@@ -163,20 +163,20 @@ static void check_model(Arena *a, Route *route)
 
 const Fault *doctor_main(Arena *a, Options *o, Outcome *outcome)
 {
-	Outfit *outfit = NEW(a, Outfit, 1);
+
 	Route *route = NEW(a, Route, 1);
 	Url url;
 	TRY(setup_count_words(a, o, 0, "options only"));
-	TRY(setup_route(a, o, &outfit->route));
+	TRY(setup_settings(a, o));
 	visit.a = a;
 	visit.o = o;
 	visit.deadline = setup_deadline(o);
 	list_options(a);
-	bool routed = !fails("route", check_route(a, &outfit->route, route, &url), "");
+	bool routed = !fails("route", check_route(a, &o->outfit.route, route, &url), "");
 	fails("sessions", check_sessions(a, o),
 	      "; give --sessions a writable folder, or use --no-save");
 	check_sandbox(a);
-	fails("tools", check_tools(a, o, outfit), "");
+	fails("tools", check_tools(a, o), "");
 	if (routed && check_network(a, route, &url))
 		check_model(a, route);
 	outcome->status = visit.failed;

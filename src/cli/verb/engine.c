@@ -17,99 +17,87 @@ static Str own_path(Arena *a)
 	             : path_absolute(a, str_c((const char *)getauxval(AT_EXECFN)));
 }
 
-static void add_argument(Buf *out, Str argument)
+static void put_pair(JsonWriter *w, const Option *option, Str value)
 {
-	JsonWriter w = { .out.a = out->a };
-	json_put_str(&w, NULL, argument);
-	buf_join(out, ",", buf_str(&w.out));
-}
-
-static void add_pair(Buf *out, const Option *option, Str value)
-{
+	Arena *a = w->out.a;
 	Str name, file;
 	if (option->type == OPTION_PATH || option->type == OPTION_PATHS)
-		value = path_absolute(out->a, value);
+		value = path_absolute(a, value);
 	if (str_is(S("input"), option->name) && str_cut(value, "=@", &name, &file) &&
-	    !str_has(name, "=") && !str_starts(file, "@")) {
-		file = path_absolute(out->a, file);
-		value = str_fmt(out->a, "%.*s=@%.*s", FMT(name), FMT(file));
-	}
-	add_argument(out, option_flag(out->a, option));
-	add_argument(out, value);
+	    !str_has(name, "=") && !str_starts(file, "@"))
+		value = str_fmt(a, "%.*s=@%s", FMT(name), path_z(a, path_absolute(a, file)));
+	json_add(w, "%s,%s", option_flag(a, option), value);
 }
 
-static void add_option(Buf *out, const Option *option)
+static void put_option(JsonWriter *w, const Option *option)
 {
+	Arena *a = w->out.a;
 	const StrList *list = option->value;
 	const int64_t *number = option->value;
 	if (option->type == OPTION_SWITCH)
-		add_argument(out, option_flag(out->a, option));
+		json_add(w, "%s", option_flag(a, option));
 	else if (option->type == OPTION_COUNT)
-		add_pair(out, option, str_fmt(out->a, "%lld", (long long)*number));
+		json_add(w, "%s,'%d'", option_flag(a, option), *number);
 	else if (option->type == OPTION_SECONDS)
-		add_pair(out, option, str_thousandths(out->a, *number));
+		put_pair(w, option, str_thousandths(a, *number));
 	else if (option->type != OPTION_TEXTS && option->type != OPTION_PATHS)
-		add_pair(out, option, *(const Str *)option->value);
+		put_pair(w, option, *(const Str *)option->value);
 	else
 		for (size_t i = 0; i < list->n; i++)
-			add_pair(out, option, list->at[i]);
+			put_pair(w, option, list->at[i]);
 }
 
-/* As JSON strings with commas between. The dialect must reach the turn, however it was given. */
-static const char *arguments_of(Arena *a, const Options *o, Str sessions)
+/* The dialect must reach the turn, however it was given. */
+static void put_arguments(JsonWriter *w, const Options *o, const Store *store, const char *session)
 {
-	Buf out = buf_new(a);
+	const Str *api = &o->outfit.route.api;
 	for (const Option *option = option_table; option->name; option++)
-		if ((option->value == &o->api ? o->api.n > 0 : option->from == FROM_FLAG) &&
+		if ((option->value == api ? api->n > 0 : option->from == FROM_FLAG) &&
 		    option->value != &o->sessions && option->value != &o->exit_zero)
-			add_option(&out, option);
-	add_argument(&out, S("--sessions"));
-	add_argument(&out, path_absolute(a, sessions));
-	buf_fmt(&out, ",\"--exit-zero\",\"--\"");
-	return out.p;
+			put_option(w, option);
+	json_add(w, "'--sessions',%s,'--exit-zero','--',%z,'{message}']",
+	         path_absolute(w->out.a, store->folder), session);
 }
 
-static const char *quoted(Arena *a, Str text)
+static void put_proxy(JsonWriter *w, const RouteOptions *route)
 {
-	Buf out = buf_new(a);
-	add_argument(&out, text);
-	return str_z(a, buf_str(&out));
+	Str vendor = str_c(str_is(route->api, "anthropic") ? "ANTHROPIC" : "OPENAI");
+	json_add(w, "'proxy':{'shape':%s", str_or(route->api, S("openai")));
+	json_add(w, "'baseUrlEnv':'%j_BASE_URL','keyEnv':'%j_API_KEY','modelEnv':'%j_MODEL'",
+	         vendor, vendor, vendor);
+	json_add(w, "'model':%s}", str_or(route->model, S("<route>|<provider model>")));
 }
 
-/* The host would meet these faults on every turn, so they are told now. */
-static const Fault *check(Arena *a, Options *o)
+static bool would_hold_a_key(const RouteOptions *route)
 {
-	Outfit *outfit = NEW(a, Outfit, 1);
-	const Tuning *tuning = &outfit->route.tuning;
-	TRY(setup_count_words(a, o, 0, "options only"));
-	TRY(setup_workplace(a, o, outfit));
-	for (size_t i = 0; i < tuning->headers.n; i++)
-		if (route_header_is_secret(tuning->headers.at[i].name))
-			return fault(
-				a, FAULT_USAGE,
-				"the header %.*s would put a key in the definition: set CREW_HEADER for the host instead",
-				FMT(tuning->headers.at[i].name));
-	return NULL;
+	Str before, rest;
+	str_cut(route->base_url, "//", &before, &rest);
+	bool holds = str_has(str_take_until(&rest, "/"), "@");
+	for (size_t i = 0; i < route->tuning.headers.n; i++)
+		holds |= route_header_is_secret(route->tuning.headers.at[i].name);
+	return holds;
 }
 
 const Fault *engine_main(Arena *a, Options *o, Outcome *outcome)
 {
 	Store store;
-	TRY(check(a, o));
+	JsonWriter w = { buf_new(a) };
+	TRY(setup_count_words(a, o, 0, "options only"));
+	TRY(setup_settings(a, o)); /* The host would meet its faults on every turn. */
+	if (would_hold_a_key(&o->outfit.route))
+		return fault(
+			a, FAULT_USAGE,
+			"the definition would hold a key: give the host CREW_HEADER or CREW_BASE_URL instead");
 	TRY(store_find(a, o->sessions, false, &store));
-	const char *arguments = arguments_of(a, o, store.folder);
-	const char *vendor = str_is(o->api, "anthropic") ? "ANTHROPIC" : "OPENAI";
-	Str definition = str_fmt(
-		a,
-		"{\"type\":\"process\",\"file\":%s,\"nativeSession\":true,"
-		"\"argsNew\":[%s,\"\",\"{message}\"],"
-		"\"argsResume\":[%s,\"{sessionId}\",\"{message}\"],"
-		"\"replyField\":\"result\",\"sessionIdField\":\"session_id\",\"approve\":false,"
-		"\"workdir\":%s,\"proxy\":{\"shape\":%s,\"baseUrlEnv\":\"%s_BASE_URL\","
-		"\"keyEnv\":\"%s_API_KEY\",\"modelEnv\":\"%s_MODEL\",\"model\":%s}}",
-		quoted(a, own_path(a)), arguments, arguments, quoted(a, path_absolute(a, S("."))),
-		quoted(a, str_or(o->api, S("openai"))), vendor, vendor, vendor,
-		quoted(a, str_or(o->model, S("<route>|<provider model>"))));
-	outcome->result = json_pretty(a, json_try(a, definition));
+	json_add(&w, "{'type':'process','file':%s,'nativeSession':true,'argsNew':[", own_path(a));
+	put_arguments(&w, o, &store, "");
+	json_add(&w, "'argsResume':[");
+	put_arguments(&w, o, &store, "{sessionId}");
+	json_add(&w,
+	         "'replyField':'result','sessionIdField':'session_id','approve':false,'workdir':%s",
+	         path_absolute(a, S(".")));
+	put_proxy(&w, &o->outfit.route);
+	json_add(&w, "}");
+	outcome->result = json_pretty(a, json_try(a, buf_str(&w.out)));
 	return NULL;
 }

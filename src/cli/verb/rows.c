@@ -86,10 +86,7 @@ static const Fault *claim(Arena *a, Batch *b, Slot **slot, Str *row, size_t *num
 static const Fault *run_row(Arena *a, Batch *b, Str row, Outcome *outcome)
 {
 	Json *values;
-	Source source = { str_fmt(a, "row %zu", outcome->row), row };
-	TRY(fault_as(a, FAULT_USAGE, json_parse(a, source, &values)));
-	if (!json_is(values, JSON_OBJECT))
-		return fault(a, FAULT_USAGE, "row %zu is not a JSON object", outcome->row);
+	TRY(setup_read_object(a, str_fmt(a, "row %zu", outcome->row).p, row, &values));
 	Kickoff k = *b->model;
 	k.meter = (Meter){ .whole = &b->model->meter };
 	const Fault *f = kickoff_run(a, &k, setup_merge_inputs(a, b->inputs, values));

@@ -9,7 +9,7 @@
 /* What the tools and the route keep until the process ends. */
 typedef struct {
 	Project project;
-	Outfit outfit;
+
 	Cast cast;
 } Run;
 
@@ -23,18 +23,21 @@ static const Fault *check_usage(Arena *a, const Options *o)
 	return NULL;
 }
 
-static const Fault *prepare(Arena *a, const Options *o, const Json *inputs, Kickoff *k)
+static const Fault *prepare(Arena *a, Options *o, Json **inputs, Kickoff *k)
 {
 	Run *run = NEW(a, Run, 1);
 	Store store;
-	TRY(setup_project(a, o, &run->project));
+	TRY(setup_project(a, o, &run->project, inputs));
+	terminal_begin(o, k->deadline);
 	if (!o->each.n) /* Missing inputs are the likeliest mistake, so they are told first. */
-		TRY(project_fill(a, &run->project, inputs, &k->project));
-	TRY(setup_outfit(a, o, S(""), k->deadline, &run->outfit));
-	TRY(cast_make(a, &run->outfit, &run->project, o->model.n, k->deadline, &run->cast));
+		TRY(project_fill(a, &run->project, *inputs, &k->project));
+	TRY(setup_outfit(a, o, "", k->deadline));
+	TRY(cast_make(a, &o->outfit, &run->project, o->outfit.route.model.n, k->deadline,
+	              &run->cast));
 	TRY(setup_store(a, o, &store));
 	k->cast = &run->cast;
-	k->checkpoints = o->save ? store.folder : S("");
+	if (o->save)
+		k->checkpoints = store.folder;
 	return NULL;
 }
 
@@ -48,9 +51,8 @@ const Fault *run_main(Arena *a, Options *o, Outcome *outcome)
 	outcome->session_id = random_uuid(a);
 	trace_session(outcome->session_id);
 	TRY(check_usage(a, o));
-	TRY(setup_inputs(a, o, &inputs));
-	terminal_begin(o, k.deadline);
-	TRY(prepare(a, o, inputs, &k));
+	TRY(setup_settings(a, o));
+	TRY(prepare(a, o, &inputs, &k));
 	if (o->each.n)
 		return rows_run(a, o, &k, inputs, outcome);
 	const Fault *f = kickoff_run(a, &k, inputs);

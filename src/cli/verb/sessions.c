@@ -68,16 +68,12 @@ static void read_entry(Arena *a, const Request *r, Str key, Entry *entry)
 
 static void put_entry(Arena *a, JsonWriter *w, const Entry *entry)
 {
-	json_open(w, NULL, '{');
-	json_put_str(w, "id", entry->id);
-	json_put_str(w, "updated", date_text(a, entry->date));
-	if (entry->fault) {
-		json_put_str(w, "error", entry->words);
-	} else {
-		json_put_int(w, "turns", entry->turns);
-		json_put_str(w, "first_words", utf8_head(entry->words, FIRST_WORDS));
-	}
-	json_close(w, '}');
+	json_add(w, "{'id':%z,'updated':%s", entry->id.p, date_text(a, entry->date));
+	if (entry->fault)
+		json_add(w, "'error':%s}", entry->words);
+	else
+		json_add(w, "'turns':%d,'first_words':%s}", entry->turns,
+		         utf8_head(entry->words, FIRST_WORDS));
 }
 
 #define ROW "%-*s  %7s  %6s  %s\n"

@@ -38,7 +38,7 @@ const Verb *verb_find(Str word)
 
 Str verb_suggest(Str mistyped)
 {
-	Suggestion best = suggest_for(mistyped);
+	Suggestion best = { mistyped };
 	for (const Verb *verb = verb_table; verb->main; verb++)
 		suggest_try(&best, str_c(verb->name));
 	return best.word;
