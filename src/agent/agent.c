@@ -28,9 +28,11 @@ Str agent_default_persona(Arena *a)
 static const Fault *recall(Arena *a, Agent *agent)
 {
 	agent->talk.prompt = agent->prompt;
-	return agent->history ? history_apply(a, agent->history, &agent->ration, agent->prompt,
-	                                      &agent->talk)
-	                      : NULL;
+	if (!agent->history)
+		return NULL;
+	TRY(history_apply(a, agent->history, &agent->ration, agent->prompt, &agent->talk));
+	agent->shrinks_seen = agent->history->shrinks;
+	return NULL;
 }
 
 /* Gives up part of whichever is larger, the tool results or the history. */
@@ -38,6 +40,8 @@ static bool make_room(Arena *a, Agent *agent)
 {
 	History *history = agent->history;
 	size_t results = elide_size(&agent->talk);
+	if (history && history->shrinks != agent->shrinks_seen) /* Another task has seen to it. */
+		return true;
 	if ((!history || results >= history_size(history)) && elide_half(a, &agent->talk))
 		return true;
 	return (history && history_shrink(history, agent->prompt.n + results)) ||
@@ -103,10 +107,9 @@ static const Fault *work(Arena *a, Agent *agent)
 			reply->text = secret_scrub(a, reply->text);
 			return NULL;
 		} else if (goes_on) {
-			return fault(
-				a, FAULT_LIMIT,
-				"no answer came within the limit of %lld tool rounds (--max-iter)",
-				(long long)rounds);
+			return fault(a, FAULT_LIMIT,
+			             "no answer came within %lld tool rounds (--max-iter)",
+			             (long long)rounds);
 		} else if (!nudge(talk)) {
 			return fault(a, FAULT_ROUTE, "the model's reply was empty");
 		}

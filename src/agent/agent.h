@@ -14,7 +14,8 @@ typedef struct {
 	History *history;  /* Or NULL. */
 	Conversation talk; /* Set its `system` and `live`; the rest is the loop's. */
 	Str prompt;
-	Reply answer; /* Its text is never empty, and holds no key. */
+	unsigned shrinks_seen; /* Of the history, when it went into `talk`. */
+	Reply answer;          /* Its text is never empty, and holds no key. */
 } Agent;
 
 MUST_CHECK const Fault *agent_answer(Arena *a, Agent *agent, Str prompt);

@@ -56,8 +56,11 @@ static const Fault *call_on(Arena *a, const ToolUse *use, Str request, Str *resu
 	TaskSpec task = { .description = request,
 		          .expected_output =
 		                  S("Your best answer to a coworker who asked you this.") };
-	TRY(agent_answer(a, &agent,
-	                 brief_task(a, &agent, spec, &task, json_text(use->arguments, "context"))));
+	Str prompt = brief_task(a, &agent, spec, &task, json_text(use->arguments, "context"));
+	const Fault *f = agent_answer(a, &agent, prompt);
+	if (f) /* Whoever asked may well go on, and make something up. */
+		event_say(a, EVENT_WARNING, "coworker %.*s: %.*s", FMT(spec->name), FMT(f->text));
+	TRY(f);
 	*result = agent.answer.text;
 	return NULL;
 }

@@ -1,9 +1,12 @@
 #include "agent/history.h"
 
+#include "base/utf8.h"
 #include "base/wait.h"
 
 #define FORMAT 1
 #define MAX_CHUNK (128 * KIB)
+#define LEAST_WINDOW (2 * KIB) /* A refusal of less than this teaches nothing about the window. */
+#define MISSING "Some history is missing: %zu earlier messages of this conversation are left out."
 
 static size_t bytes_from(const History *h, size_t start)
 {
@@ -13,8 +16,7 @@ static size_t bytes_from(const History *h, size_t start)
 	return bytes;
 }
 
-/* The earliest start of an exchange that leaves at most `keep` bytes; the latest one in any case.
- */
+/* The first start of an exchange that leaves at most `keep` bytes, or else the last one. */
 static size_t cut_keeping(const History *h, size_t keep)
 {
 	Messages all = h->session->messages;
@@ -92,10 +94,8 @@ static void place_cut(History *h, Str model)
 	}
 	size_t cut = bytes_from(h, h->cut) > budget(h) ? cut_keeping(h, budget(h) / 2) : h->cut;
 	h->changed = cut != h->cut;
-	/* One odd refusal must not cramp a session for good, so the belief is tested now and then.
-	 */
-	if (h->changed)
-		h->fit = MIN(h->fit + h->fit / 8, INT32_MAX);
+	if (h->changed) /* So that one odd refusal does not cramp a session for good. */
+		h->fit = MIN(h->fit + h->fit / 4, INT32_MAX);
 	h->cut = cut;
 	h->summary.chunk = h->fit ? MIN(h->fit / 2 + KIB, MAX_CHUNK) : MAX_CHUNK;
 }
@@ -112,10 +112,9 @@ static const Fault *summarise(Arena *a, History *h, const Ration *ration)
 		if (f) {
 			h->gave_up = true;
 			TRY(wait_check(a, ration->deadline));
-			event_say(
-				a, EVENT_WARNING,
-				"older messages are left out, as they could not be summarised: %.*s",
-				FMT(f->text));
+			event_say(a, EVENT_WARNING,
+			          "older messages are left out, for want of a summary: %.*s",
+			          FMT(f->text));
 			break;
 		}
 		h->changed = true;
@@ -144,7 +143,7 @@ void history_fitted(History *h, const Ration *ration)
 
 static Str summary_shown(const History *h)
 {
-	return h->trim || h->without_summary ? S("") : h->summary.text;
+	return h->trim ? S("") : h->summary.text;
 }
 
 size_t history_size(const History *h)
@@ -155,14 +154,18 @@ size_t history_size(const History *h)
 bool history_shrink(History *h, size_t other)
 {
 	size_t count = h->session->messages.n, bytes = bytes_from(h, h->cut);
-	if (h->cut == count) {
-		bool had_summary = summary_shown(h).n;
-		h->without_summary = true;
-		return had_summary;
+	Str summary = summary_shown(h);
+	if (summary.n > MAX(bytes, KIB) || (summary.n && h->cut == count)) {
+		h->summary.text = utf8_head(summary, summary.n > KIB ? summary.n / 2 : 0);
+	} else if (h->cut < count) {
+		size_t cut = cut_keeping(h, bytes * 3 / 8);
+		h->cut =
+			cut > h->cut ? cut : count; /* The latest exchange goes as a last resort. */
+		h->fit = bytes + other < LEAST_WINDOW ? h->fit : (bytes + other) * 3 / 4;
+	} else {
+		return false;
 	}
-	size_t cut = cut_keeping(h, bytes * 3 / 8);
-	h->cut = cut > h->cut ? cut : count; /* The latest exchange goes only as a last resort. */
-	h->fit = (bytes + other) * 3 / 4 + 1;
+	h->shrinks++;
 	h->changed = h->unproven = true;
 	return true;
 }
@@ -179,11 +182,7 @@ static Str preface(Arena *a, const History *h)
 		buf_add(&text, summary);
 	}
 	if (missing)
-		buf_join(
-			&text, "\n\n",
-			str_fmt(a,
-		                "Some history is missing: %zu earlier messages of this conversation are left out.",
-		                missing));
+		buf_join(&text, "\n\n", str_fmt(a, MISSING, missing));
 	return buf_str(&text);
 }
 

@@ -19,7 +19,8 @@ typedef struct {
 	Summary summary;
 	size_t cut;
 	size_t fit; /* Bytes that this model is believed to take; 0 if it has never refused. */
-	bool ready, changed, unproven, gave_up, without_summary;
+	bool ready, changed, unproven, gave_up;
+	unsigned shrinks;
 	bool busy; /* Tasks that run side by side share one history. */
 } History;
 

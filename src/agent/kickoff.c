@@ -50,6 +50,9 @@ static const Fault *do_task(Arena *a, const Stage *stage, size_t index, Meter *m
 		TRY(task_perform(a, stage->k, index, context, meter, &answer));
 		result->output = str_copy(stage->a, answer.text);
 		result->truncated = answer.truncated;
+		if (answer.truncated && index + 1 < stage->k->project.tasks.n)
+			event_say(a, EVENT_WARNING, "task %.*s was cut off by the token limit",
+			          FMT(result->name));
 		TRY(checkpoint_add(a, stage->checkpoints, index, context, result));
 	}
 	return write_output(a, &stage->k->project.tasks.at[index], result->output);

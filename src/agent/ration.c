@@ -23,13 +23,11 @@ static const Fault *keep_pace(Arena *a, Pace *pace, Deadline deadline)
 
 static const Fault *check_budget(Arena *a, const Meter *meter)
 {
-	for (; meter; meter = meter->whole) {
-		int64_t spent = meter->usage.prompt + meter->usage.completion;
-		if (meter->max_tokens && spent >= meter->max_tokens)
+	for (; meter; meter = meter->whole)
+		if (meter->max_tokens && meter->tokens >= meter->max_tokens)
 			return fault(a, FAULT_LIMIT,
 			             "%lld tokens are spent, and --max-total-tokens is %lld",
-			             (long long)spent, (long long)meter->max_tokens);
-	}
+			             (long long)meter->tokens, (long long)meter->max_tokens);
 	return NULL;
 }
 
@@ -42,7 +40,9 @@ const Fault *ration_complete(Arena *a, const Ration *ration, const Conversation 
 		TRY(check_budget(a, ration->meter)); /* Others have spent meanwhile. */
 	}
 	const Fault *f = model_complete(a, ration->route, talk, ration->deadline, reply);
-	for (Meter *meter = ration->meter; meter; meter = meter->whole)
+	for (Meter *meter = ration->meter; meter; meter = meter->whole) {
 		usage_add(&meter->usage, reply->usage);
+		meter->tokens += reply->tokens;
+	}
 	return f;
 }

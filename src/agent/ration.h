@@ -7,6 +7,7 @@
 /* What is counted here is also counted in the meter that it is part of: task, row, run. */
 typedef struct Meter {
 	Usage usage;
+	int64_t tokens;
 	int64_t max_tokens; /* 0: no cap. */
 	struct Meter *whole;
 } Meter;

@@ -3,34 +3,43 @@
 #include "format/schema.h"
 
 #define SCHEMA_RETRIES 3
-#define MAX_JSON_STARTS 16 /* Places to try, so that the search is linear. */
+#define MEND_JSON "That does not meet the schema: %.*s\nReply with the corrected JSON alone."
+#define MEND_ANSWER "Your answer was not accepted: %.*s\nReply with the whole corrected result."
 
-/* The longest JSON object or list in a reply, which may have a fence or words around it. */
-static const Json *find_json(Arena *a, Str text, Str *span)
+/*
+ * The last outermost object (or list) in a reply, which may have a fence or words around it. It is
+ * found by its brackets alone, so that broken JSON is told as such and no part passes for the
+ * whole.
+ */
+static Str find_json(Str text, char opener)
 {
-	const Json *best = json_try(a, text);
-	*span = best ? text : S("");
-	for (int starts = 0; text.n > span->n && starts < MAX_JSON_STARTS;) {
-		Str rest = text;
-		bool opens = char_in(text.p[0], "{[");
-		const Json *value = opens ? json_take(a, &rest) : NULL;
-		starts += opens && !value;
-		if (value && text.n - rest.n > span->n) {
-			best = value;
-			*span = str_head(text, text.n - rest.n);
+	Str found = text;
+	size_t start = 0, depth = 0;
+	bool quoted = false;
+	for (size_t i = 0; i < text.n; i++) {
+		char c = text.p[i];
+		if (quoted) {
+			i += c == '\\';
+			quoted = c != '"';
+		} else if (char_in(c, "{[")) {
+			start = depth++ ? start : i;
+		} else if (depth) {
+			quoted = c == '"';
+			depth -= char_in(c, "}]");
+			if (!depth && text.p[start] == opener)
+				found = str_between(text.p + start, text.p + i + 1);
 		}
-		text = value ? rest : str_skip(text, 1);
 	}
-	return best;
+	return depth && text.p[start] == opener ? str_skip(text, start) : found;
 }
 
 /* On success the answer is the JSON alone. */
 static const Fault *check_schema(Arena *a, const Json *schema, Reply *answer)
 {
-	Str span;
+	Str span = answer->text;
 	Json *value;
-	if (!find_json(a, answer->text, &span) || answer->truncated)
-		span = answer->text;
+	if (!json_try(a, span))
+		span = find_json(span, str_is(json_text(schema, "type"), "array") ? '[' : '{');
 	TRY(json_parse(a, (Source){ S("not JSON"), span }, &value));
 	TRY(schema_check(a, schema, value));
 	answer->text = span;
@@ -47,22 +56,14 @@ static const Fault *meet_schema(Arena *a, const TaskSpec *task, Agent *agent)
 			return fault(a, FAULT_TASK,
 			             "after %d tries the answer does not meet its schema: %.*s",
 			             retries + 1, FMT(flaw->text));
-		TRY(agent_revise(
-			a, agent,
-			str_fmt(a,
-		                "That does not meet the schema: %.*s\nReply with the corrected JSON alone.",
-		                FMT(flaw->text))));
+		TRY(agent_revise(a, agent, str_fmt(a, MEND_JSON, FMT(flaw->text))));
 	}
 	return NULL;
 }
 
 static const Fault *revise(Arena *a, const TaskSpec *task, Agent *agent, Str feedback)
 {
-	TRY(agent_revise(
-		a, agent,
-		str_fmt(a,
-	                "Your answer was not accepted: %.*s\nReply with the whole corrected result.",
-	                FMT(feedback))));
+	TRY(agent_revise(a, agent, str_fmt(a, MEND_ANSWER, FMT(feedback))));
 	return meet_schema(a, task, agent);
 }
 
@@ -91,13 +92,11 @@ static const Fault *judge(Arena *a, const Agent *agent, Str guardrail, Str *obje
 		.one_off = true,
 	};
 	Reply reply;
-	Str span;
 	TRY(ration_complete(a, &agent->ration, &talk, &reply));
-	const Json *verdict = find_json(a, reply.text, &span);
-	*objection = json_is(json_get(verdict, "valid"), JSON_TRUE)
-	                     ? S("")
-	                     : str_or(json_text(verdict, "feedback"),
-	                              str_fmt(a, "it must keep to this: %.*s", FMT(guardrail)));
+	const Json *verdict = json_try(a, find_json(reply.text, '{'));
+	Str reminder = str_fmt(a, "it must keep to this: %.*s", FMT(guardrail));
+	*objection = json_true(verdict, "valid") ? S("")
+	                                         : str_or(json_text(verdict, "feedback"), reminder);
 	return NULL;
 }
 

@@ -19,9 +19,8 @@ static Summary add_chunk(Buf *prompt, Messages messages, Summary at)
 		Message message = messages.at[at.covered];
 		Str rest = str_skip(message.text, at.offset);
 		size_t used = prompt->n - start;
-		if (used &&
-		    used + rest.n > at.chunk) /* Only a message that fills a chunk is split. */
-			break;
+		if (used && used + rest.n > at.chunk)
+			break; /* Only a message that fills a chunk is split. */
 		Str piece = utf8_head(rest, at.chunk);
 		buf_add_c(prompt, message.assistant ? "\nassistant: " : "\nuser: ");
 		buf_add(prompt, piece);

@@ -138,6 +138,20 @@ class History(CrewTest):
         self.serve(refuse(429, "Too many tokens for the context window this minute"), say("Fine."))
         self.assertEqual(self.next_turn().raw, self.requests[0].raw)
 
+    def test_one_odd_refusal_does_not_cramp_a_session(self):
+        self.make_session(4)
+        self.serve({"status": 400}, say("Fine."))
+        self.next_turn()
+        self.serve(say("Fine."))
+        self.assertEqual((len(self.next_turn().said("user")), len(self.requests)), (4, 1))
+
+    def test_a_summary_that_does_not_fit_is_shortened_for_good(self):
+        self.make_session(100)
+        self.serve_window(6000, summary=say("gist " * 1100))
+        self.assertIn("gist", self.next_turn().text)
+        self.assertIn("<99>", self.next_turn().text)
+        self.assertEqual(len(self.requests), 1)
+
     def test_older_tool_results_are_elided(self):
         def answer(request):
             done = len(request.said("result"))

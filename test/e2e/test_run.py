@@ -171,6 +171,23 @@ class Tasks(CrewCase):
         self.serve(say("Never."))
         self.failed_run("task", "task a: after 4 tries")
 
+    def test_only_the_last_outermost_json_is_the_answer(self):
+        schema = {"type": "object", "properties": {"title": {"type": "string"}}}
+        self.project(task("a", output_json=schema, guardrail="Be kind."))
+        self.serve(
+            say('{"title": "Report", "author": {"title": "Dr"},}'),
+            say(f'For {json.dumps(schema)} I give {{"title": "a \\" }}"}} [1].'),
+            say('It was {"title": "a long one, longer than my verdict"}, so: {"valid": true}'),
+        )
+        self.assertEqual(self.run_crew()["result"], '{"title": "a \\" }"}')
+        self.assertIn("not JSON:1:", self.requests[1].said("user")[1])
+
+    def test_what_may_spoil_a_result_is_told(self):
+        self.project(task("a"), task("b"), agents={"ann": {"allow_delegation": True}, "bob": {}})
+        ask = call("ask_question_to_coworker", question="q", context="", coworker="Bob Role")
+        self.serve(ask, refuse(401, "expired"), say("Half", cut=True), say("B"))
+        self.assertRegex(self.crew("run").stderr, "(?s)coworker bob: .*expired.*task a was cut off")
+
     def test_a_guardrail_retry_keeps_the_context(self):
         self.project(task("a"), task("b", guardrail="Be kind.", guardrail_max_retries=1))
         no = say('{"valid": false, "feedback": "Too rude."}')
@@ -307,6 +324,21 @@ class AsEngine(CrewCase):
         for words in (["ask", "--json"], ["--", ""]):
             outcome = self.crew("--crew", ".", *words, "Go.")
             self.assertEqual((outcome.result, outcome.stderr), ("did Go.", ""))
+
+    def test_tasks_that_overflow_together_shrink_the_history_once(self):
+        self.project(
+            *(task(n, description="{message}", async_execution=True) for n in "abcde"), task("z")
+        )
+        self.sessions.mkdir(parents=True)
+        entries = [{"role": role, "content": "x" * 500} for role in ("user", "assistant") * 30]
+        (self.sessions / "s.json").write_text(json.dumps(entries))
+        too_long = refuse(400, "prompt is too long")
+        self.serve(
+            lambda request: too_long if len(request.raw) > 20_000 else say("Fine.", delay_s=0.02)
+        )
+        self.turn("--crew", ".", session="s")
+        self.assertEqual(self.requests[-1].text.count("x" * 500), 22)
+        self.assertEqual(sum("Summarise" in request.text for request in self.requests), 1)
 
     def test_which_input_is_filled(self):
         self.project(task("a", description="{x}+{y}"))
