@@ -142,6 +142,7 @@ static void read_event(Draft *d, const Json *event)
 		read_ending(d, json_get(event, "delta"));
 	} else if (str_is(type, "message_stop")) {
 		d->closed = true;
+		d->ending = d->ending ? d->ending : END_NORMAL;
 	}
 }
 

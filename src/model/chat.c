@@ -106,8 +106,8 @@ static Piece *reasoning(Draft *d, int64_t index, Str field)
 static void read_detail(Draft *d, const Json *detail, bool streamed)
 {
 	Piece *piece = draft_find(d, PART_REASONING, FIRST_DETAIL);
-	const char *field = json_get(detail, "summary") ? "summary" : "text";
-	bool continues = streamed && piece && !json_get(detail, "data") &&
+	const char *field = json_present(json_get(detail, "summary")) ? "summary" : "text";
+	bool continues = streamed && piece && !json_text(detail, "data").n &&
 	                 str_eq(json_text(piece->block, "type"), json_text(detail, "type")) &&
 	                 json_int(json_get(piece->block, "index"), 0) ==
 	                         json_int(json_get(detail, "index"), 0);
@@ -135,10 +135,11 @@ static void read_content(Draft *d, const Json *content)
 
 static void read_message(Draft *d, const Json *message, bool streamed)
 {
-	Str thoughts = json_text(message, "reasoning_content");
+	const Json *thoughts = json_get(message, "reasoning_content");
 	const Json *extra = json_get(message, "extra_content");
-	if (thoughts.n)
-		buf_add(&reasoning(d, REASONING_CONTENT, S("reasoning_content"))->text, thoughts);
+	if (json_is(thoughts, JSON_STRING)) /* Even an empty one may be demanded back. */
+		buf_add(&reasoning(d, REASONING_CONTENT, S("reasoning_content"))->text,
+		        thoughts->text);
 	if (json_present(extra))
 		reasoning(d, MESSAGE_EXTRA, S("extra_content"))->block = draft_keep(d, extra);
 	JSON_EACH (detail, json_get(message, "reasoning_details"))
@@ -159,6 +160,8 @@ static void read_ending(Draft *d, Str reason)
 {
 	if (str_among(reason, "length max_tokens model_length MAX_TOKENS"))
 		d->ending = END_TOKENS;
+	else if (str_is(reason, "model_context_window_exceeded"))
+		d->ending = END_WINDOW;
 	else if (str_starts(reason, "content_filter") ||
 	         str_among(reason, "refusal SAFETY sensitive"))
 		d->ending = END_FILTER;
@@ -179,13 +182,11 @@ static void read_choices(Draft *d, const Json *body, bool streamed)
 		            draft_tokens(usage, "prompt_cache_hit_tokens"));
 	}
 	JSON_EACH (choice, json_get(body, "choices")) {
-		const Json *delta = json_get(choice, "delta"),
-			   *message = json_get(choice, "message");
-		/* Some streams end by repeating the whole message. */
-		if (json_present(message) && (!streamed || (!json_first(delta) && !d->pieces.n)))
-			read_message(d, message, false);
-		else
-			read_message(d, delta, true);
+		const Json *delta = json_get(choice, "delta");
+		const Json *message = json_get(choice, "message");
+		d->in_deltas |= streamed && json_first(delta);
+		bool whole = !d->in_deltas && json_present(message);
+		read_message(d, whole ? message : delta, streamed || !whole);
 		read_ending(d, json_text(choice, "finish_reason"));
 		d->understood = true;
 	}

@@ -24,6 +24,7 @@ typedef struct {
 	bool paused;    /* The route wants it sent back, to go on. */
 	bool overflow;  /* With a FAULT_LIMIT: the request did not fit, and a shorter one may. */
 	Usage usage;
+	int64_t tokens; /* Their sum; or, if the route gave none, a guess from the bytes. */
 } Reply;
 
 /* A reply with its calls' results, and what the user's side said next, if anything. */

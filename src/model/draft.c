@@ -3,6 +3,9 @@
 #include "base/random.h"
 #include "base/utf8.h"
 
+#define CUT_OFF "Not run: the token limit cut this call off. Send a shorter one."
+#define UNREADABLE "Not run: the arguments were not one whole JSON object. Send the call again."
+
 Piece *draft_add(Draft *d, PartKind kind, int64_t index)
 {
 	d->overfull |= d->pieces.n == DRAFT_MAX_PIECES;
@@ -45,6 +48,10 @@ static size_t answer_start(Str text, size_t *searched)
 
 Str draft_without_thoughts(Str words)
 {
+	Str thoughts, answer;
+	/* Some templates open the block themselves, so that only its end is in the reply. */
+	if (str_cut(words, "\n</think>\n", &thoughts, &answer) && !str_has(thoughts, "<think>"))
+		return str_trim(answer);
 	return str_trim(str_skip(words, answer_start(words, &(size_t){ 0 })));
 }
 
@@ -103,15 +110,23 @@ int64_t draft_tokens(const Json *usage, const char *field)
 
 /* ---- Settling ---- */
 
-/* Reads what is unambiguous, and never repairs: NULL unless it is one whole object. */
-static const Json *read_arguments(Arena *a, Str text)
+/*
+ * Reads what is unambiguous, and never repairs: empty unless it is one whole object. Streams put
+ * "{}" before it, or send it twice; routes encode it again, or send null for nothing.
+ */
+static Str read_arguments(Arena *a, Str text)
 {
-	const Json *value = json_try(a, str_or(str_trim(text), S("null")));
-	if (json_is(value, JSON_STRING)) /* Encoded twice. */
-		value = json_try(a, str_or(str_trim(value->text), S("null")));
-	if (json_is(value, JSON_NULL) || (json_is(value, JSON_ARRAY) && !value->count))
-		return json_new(a, JSON_OBJECT, S(""));
-	return json_is(value, JSON_OBJECT) ? value : NULL;
+	const Json *value = json_try(a, text);
+	Str found = S("{}");
+	for (text = json_is(value, JSON_STRING) ? value->text : text; str_trim(text).n;) {
+		Str object = json_dump(a, json_take(a, &text));
+		if (str_among(object, "{} [] null"))
+			continue;
+		if (!str_starts(object, "{") || !(str_is(found, "{}") || str_eq(found, object)))
+			return S("");
+		found = object;
+	}
+	return found;
 }
 
 static bool has_id(const Reply *reply, Str id)
@@ -146,16 +161,12 @@ static void settle_call(Arena *a, const Draft *d, const Piece *piece, Part *call
 	Str written = buf_str(&piece->text);
 	bool last = piece == &d->pieces.at[d->pieces.n - 1];
 	bool out_of_tokens = last && (d->ending == END_TOKENS || d->ending == END_WINDOW);
-	const Json *arguments = read_arguments(d->a, written);
+	Str arguments = read_arguments(d->a, written);
 	call->name = usable_name(a, call->name);
-	call->failed = !arguments || piece->cut || (out_of_tokens && !written.n);
-	call->text = call->failed ? S("{}") : json_dump(a, arguments);
+	call->failed = !arguments.n || piece->cut || (out_of_tokens && !written.n);
+	call->text = call->failed ? S("{}") : str_copy(a, arguments);
 	if (call->failed)
-		call->result =
-			str_c(out_of_tokens ? "Not run: the token limit cut this call off. "
-		                              "Send a shorter one."
-		                            : "Not run: the arguments were not one whole JSON "
-		                              "object. Send the call again.");
+		call->result = out_of_tokens ? S(CUT_OFF) : S(UNREADABLE);
 }
 
 static void fill_field(Arena *a, Json *block, const char *field, Str text)
@@ -186,6 +197,8 @@ static void settle_piece(Arena *a, const Draft *d, const Piece *piece, const Con
                          Reply *reply)
 {
 	Part part = piece->part;
+	if (part.kind == PART_CALL && !part.name.n && !piece->text.n) /* A blank, and no call. */
+		return;
 	part.id = str_copy(a, part.id);
 	part.item = str_copy(a, part.item);
 	part.extra = str_copy(a, part.extra);
@@ -197,7 +210,7 @@ static void settle_piece(Arena *a, const Draft *d, const Piece *piece, const Con
 		part.text = piece->block ? settle_block(a, d, piece)
 		                         : str_copy(a, buf_str(&piece->text));
 	}
-	if (part.text.n)
+	if (part.text.n || (part.kind == PART_REASONING && part.item.n))
 		PUSH(a, &reply->parts, part);
 }
 

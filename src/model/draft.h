@@ -39,6 +39,7 @@ typedef struct {
 	Usage usage;
 	bool understood; /* Something in it belonged to the dialect. */
 	bool closed;     /* The stream has said that it is over. */
+	bool in_deltas;  /* A whole message after those would only repeat them. */
 	bool overfull;
 	bool live;
 	Buf spoken; /* The words so far, if live; how many were reported, and searched. */

@@ -27,6 +27,7 @@ typedef struct {
 	/* What the last attempt's failure calls for, and how long the route asked us to wait. */
 	Remedy remedy;
 	int64_t wait_ms;
+	size_t bytes_sent;
 } Exchange;
 
 static Line *take_line(Route *route)
@@ -117,6 +118,7 @@ static const Fault *fetch_draft(Arena *a, Exchange *x, HttpClient *client, Draft
 	HttpRequest request = { "POST", x->route->url, x->route->tuning.headers,
 		                request_body(a, x->route, x->talk, x->quirks), x->deadline };
 	HttpResponse response;
+	x->bytes_sent = request.body.n;
 	TRY(http_send(a, client, &request, &response));
 	x->wait_ms = wait_asked(&response);
 	if (response.status >= 300) {
@@ -154,9 +156,11 @@ static const Fault *attempt(Arena *a, Exchange *x, Reply *reply)
 		x->remedy = REMEDY_WAIT;
 	if (!f) {
 		if (prose)
-			prose_read(&draft);
+			prose_read(&draft, x->talk);
 		draft.usage.requests = 1;
 		f = draft_settle(a, &draft, x->talk, reply);
+		int64_t told = reply->usage.prompt + reply->usage.completion;
+		reply->tokens = told ? told : (int64_t)(x->bytes_sent + reply->text.n) / 4;
 	}
 	arena_free(&scratch);
 	return f;

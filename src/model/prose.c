@@ -90,17 +90,29 @@ static Str leading_json(Arena *a, Str text)
 	return str_is(str_trim(line), "None") ? S("") : line;
 }
 
-static bool read_action(Draft *d, Str *words)
+static bool is_offered(const Conversation *talk, Str name)
+{
+	for (size_t i = 0; i < talk->tools.n; i++)
+		if (str_is(name, talk->tools.at[i].name))
+			return true;
+	return false;
+}
+
+/* A tool that takes nothing may be named without an input. */
+static bool read_action(Draft *d, const Conversation *talk, Str *words)
 {
 	Str before, after, name, between, input;
 	if (!cut_at_marker(*words, "Action:", &before, &after))
 		return false;
 	str_cut(after, "\n", &name, &after);
-	if (!cut_at_marker(after, "Action Input:", &between, &input) || str_trim(between).n)
+	bool has_input =
+		cut_at_marker(after, "Action Input:", &between, &input) && !str_trim(between).n;
+	if (!has_input && !is_offered(talk, undressed(name)))
 		return false;
 	Piece *call = draft_add(d, PART_CALL, -1);
 	call->part.name = undressed(name);
-	buf_add(&call->text, leading_json(d->a, input));
+	if (has_input)
+		buf_add(&call->text, leading_json(d->a, input));
 	*words = before;
 	return true;
 }
@@ -120,7 +132,7 @@ static bool read_tagged(Draft *d, Str *words)
 	return true;
 }
 
-void prose_read(Draft *d)
+void prose_read(Draft *d, const Conversation *talk)
 {
 	Buf all = { .a = d->a };
 	for (size_t i = 0; i < d->pieces.n; i++) {
@@ -130,11 +142,14 @@ void prose_read(Draft *d)
 			piece->text.n = 0;
 		}
 	}
-	Str words = draft_without_thoughts(buf_str(&all)), before, after;
+	Str words = draft_without_thoughts(buf_str(&all)), lead = words, answer;
 	size_t place = (size_t)(draft_add(d, PART_TEXT, -1) - d->pieces.at);
-	if (!read_action(d, &words) && !read_tagged(d, &words) &&
-	    cut_at_marker(words, "Final Answer:", &before, &after) &&
-	    (!before.n || str_starts(undressed(before), "Thought:")))
-		words = after;
+	/* Whichever comes first counts: an answer after a call is invented, a call in one quoted.
+	 */
+	bool answers = cut_at_marker(words, "Final Answer:", &lead, &answer);
+	if (read_action(d, talk, &lead) || read_tagged(d, &lead))
+		words = talk->calls_forbidden ? S("") : lead;
+	else if (answers && (!lead.n || str_starts(undressed(lead), "Thought:")))
+		words = answer;
 	buf_add(&d->pieces.at[place].text, words);
 }

@@ -24,6 +24,8 @@ static void take_event(Receiver *r, Arena *scratch, const SseEvent *event)
 		r->dialect->read_event(r->draft, json);
 	else if (str_starts(event->data, "{")) /* Words may be lost, so the reply cannot stand. */
 		r->error = S("the stream holds an event that is not JSON");
+	else
+		r->noisy = true;
 }
 
 static void take_events(Receiver *r, Str bytes)
@@ -53,7 +55,7 @@ void receive_feed(Receiver *r, Str bytes)
 		return;
 	Str start = str_head(str_trim(without_mark(buf_str(&r->body))), 6), field, rest;
 	r->streaming = str_cut(start, ":", &field, &rest) &&
-	               (!field.n || str_among(field, "data event id retry"));
+	               (!field.n || str_among(field, "data event error id retry"));
 	r->whole = !r->streaming && start.n == 6;
 	if (r->streaming)
 		take_events(r, str_between(start.p, r->body.p + r->body.n));
@@ -67,7 +69,8 @@ static const char *finish_stream(Receiver *r)
 		take_event(r, d->a, &event);
 	if (r->error.n || d->overfull)
 		return NULL;
-	if (!d->closed && !d->ending)
+	/* Only Chat Completions may end without saying why, and not after a gateway's complaint. */
+	if (!d->ending && (!d->closed || r->noisy || r->dialect != &chat_dialect))
 		return "the stream ended before the reply did";
 	return d->understood ? NULL : "the stream holds no reply in this dialect";
 }
@@ -86,6 +89,8 @@ static const char *finish_whole(Receiver *r)
 		r->error = body;
 	else
 		r->dialect->read(r->draft, json);
+	if (!r->draft->understood && json_text(json, "message").n) /* Bedrock's envelope. */
+		r->error = body;
 	return r->error.n || r->draft->understood ? NULL
 	                                          : "the body holds no reply in this dialect";
 }

@@ -11,6 +11,7 @@ typedef struct {
 	Draft *draft;
 	Buf body; /* Unless it is a stream. */
 	bool streaming, whole;
+	bool noisy; /* An event was plain words. */
 	Sse sse;
 	Str error; /* The body or event that reported one. */
 } Receiver;

@@ -21,17 +21,23 @@ static const Rule rules[] = {
 	  "billing_hard_limit|budget_exceeded|budget has been exceeded",
 	  FAIL(FAULT_RATE_LIMIT, "the account's quota is spent") },
 	{ "429", WAIT(FAULT_RATE_LIMIT, "the route is limiting the rate") },
+	{ "4xx 5xx:throttl", WAIT(FAULT_RATE_LIMIT, "the route is limiting the rate") },
 
-	{ BAD
-	  "max_tokens|max_completion_tokens|max_output_tokens&>|too large|at most|range|less than|exceed",
+	{ BAD "max_tokens|max_completion_tokens|max_output_tokens&"
+	      ">|too large|at most|range|less than|exceed",
 	  BEND(FEWER_TOKENS, "asking for fewer output tokens") },
-	{ "4xx 5xx:context_length_exceeded|context window|maximum context length|prompt is too long|"
-	  "input is too long|input token count|maximum prompt length|reduce the length of the messages|"
-	  "context size|context length|prompt token count of|exceeded model token limit|context limit|"
-	  "request_too_large|ContextWindowExceeded",
+	{ BAD "in the completion|in the output|max_new_tokens",
+	  BEND(FEWER_TOKENS, "asking for fewer output tokens") },
+	{ "4xx 5xx:context_length_exceeded|context window|context size|context length|"
+	  "context limit|prompt is too long|input is too long|input token count|"
+	  "maximum prompt length|reduce the length of the messages|prompt token count of|"
+	  "exceeded model token limit|request_too_large|ContextWindowExceeded|"
+	  "maximum model length|range of input length|exceeds max length|tokens + `max_new",
 	  SHRINK },
 	{ "413", SHRINK },
 
+	{ BAD "temperature|top_p|top_k|_penalty|'stop'|'seed'",
+	  BEND(NO_SAMPLING, "dropping sampling settings") },
 	{ BAD "reasoning_effort|reasoning.effort&none&tool",
 	  BEND(EFFORT_NONE, "turning reasoning off") },
 	{ BAD "reasoning|extra_content|signature|thinking|encrypted",
@@ -39,8 +45,6 @@ static const Rule rules[] = {
 	{ BAD "encrypted|include", BEND(NO_INCLUDE, "dropping include") },
 	{ BAD "effort|reasoning|output_config|thinking",
 	  BEND(NO_EFFORT, "dropping the reasoning effort") },
-	{ BAD "temperature|top_p|top_k|_penalty|'stop'|'seed'",
-	  BEND(NO_SAMPLING, "dropping sampling settings") },
 	{ BAD "max_tokens|max_completion_tokens",
 	  BEND(COMPLETION_TOKENS, "renaming the token limit") },
 	{ BAD "stream_options|include_usage", BEND(NO_STREAM_OPTIONS, "dropping stream_options") },
@@ -49,7 +53,7 @@ static const Rule rules[] = {
 	{ BAD "stream&" UNSUPPORTED "|must|only|requir|cannot",
 	  BEND(STREAM, "changing whether to stream") },
 	{ BAD "tool_choice", BEND(NO_TOOL_CHOICE, "dropping tool_choice") },
-	{ BAD "tool_use_failed|output_parse_failed|failed to call a function",
+	{ "400 422 500:tool_use_failed|output_parse_failed|failed to call a function|parsing tool call",
 	  WAIT(FAULT_ROUTE, "the model wrote a call that the route could not read") },
 	{ "400 404 422 500 501:tool|function call|function_call|functions&support|unsupport|--jinja|--enable-auto",
 	  BEND(TEXT_TOOLS, "writing tool calls as text") },
@@ -118,9 +122,13 @@ const Rule *refusal_rule(const Refusal *refusal, const Rule *after)
 
 /* ---- Envelopes ---- */
 
+/* Some gateways send an error of empty fields with every good reply. */
 static bool is_set(const Json *error)
 {
-	return json_str(error).n || json_first(error);
+	JSON_EACH (part, error)
+		if (is_set(part))
+			return true;
+	return json_str(error).n || json_int(error, 0);
 }
 
 /* The part of a body that describes the error, or NULL. */

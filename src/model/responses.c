@@ -75,8 +75,11 @@ static void read_reasoning(Draft *d, const Json *item, int64_t index)
 {
 	if (!json_text(item, "encrypted_content").n && !json_first(json_get(item, "content")))
 		return;
-	Json *block = draft_keep(d, item);
-	if (block && !json_get(block, "summary"))
+	Json *block = json_new(d->a, JSON_OBJECT, S(""));
+	JSON_EACH (field, draft_keep(d, item))
+		if (json_present(field)) /* What is sent as null is refused as input. */
+			json_append(block, field->key, json_alias(d->a, field));
+	if (!json_get(block, "summary"))
 		json_append(block, S("summary"), json_new(d->a, JSON_ARRAY, S("")));
 	draft_add(d, PART_REASONING, index)->block = block;
 }

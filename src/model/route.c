@@ -95,6 +95,8 @@ static void offer_models(Search *s)
 	offer_variables(s, &s->model,
 	                anthropic_is_usual(s) ? S("ANTHROPIC_MODEL MODEL")
 	                                      : S("OPENAI_MODEL MODEL OPENAI_MODEL_NAME"));
+	if (s->wish != &no_wish)
+		offer_variables(s, &s->model, S("MODEL_NAME"));
 }
 
 bool route_names_a_model(const RouteOptions *options)
@@ -139,7 +141,9 @@ static const Fault *find_model(Search *s)
 	offer_models(s);
 	if (s->wish->model.n || str_starts(s->model.from, "MODEL"))
 		TRY(read_prefix(s));
-	s->usual = provider_is(&s->provider, usual);
+	if (s->options->base_url.n && !s->wish->model.n && s->model.projects)
+		provider_find(str_c(usual), &s->provider); /* The flag beats a project's .env. */
+	s->usual = provider_is(&s->provider, usual) || !s->model.projects;
 	return NULL;
 }
 
@@ -214,12 +218,18 @@ static Str endpoint_url(const Search *s, const Dialect *dialect)
 		buf_add(&url, base);
 	if ((ollama || provider_is(&s->provider, "hosted_vllm")) && !str_ends(base, "/v1"))
 		buf_add_c(&url, "/v1");
-	if (provider_is(&s->provider, "azure") && !str_has(base, "/openai/")) {
+	bool azure = provider_is(&s->provider, "azure");
+	if (azure && !str_has(base, "/openai/"))
+		buf_fmt(&url, "%s/deployments/%.*s", str_ends(base, "/openai") ? "" : "/openai",
+		        FMT(s->model.value));
+	if (azure && !query.n && !str_ends(base, "/v1")) {
 		Str version = str_or(s->wish->api_version, value_of(s, S("AZURE_API_VERSION")));
-		version = str_or(version, S(AZURE_DEFAULT_VERSION));
-		buf_fmt(&url, "/openai/deployments/%.*s", FMT(s->model.value));
-		query = str_or(query, str_fmt(s->a, "api-version=%.*s", FMT(version)));
+		query = str_fmt(s->a, "api-version=%.*s",
+		                FMT(str_or(version, S(AZURE_DEFAULT_VERSION))));
 	}
+	for (Str rest = query, name, value; str_next(&rest, '&', &value);)
+		if (str_cut(value, "=", &name, &value) && route_header_is_secret(name))
+			secret_add(value);
 	buf_add_c(&url, dialect->endpoint);
 	if (query.n)
 		buf_join(&url, "?", query);
@@ -243,7 +253,7 @@ static void set_header(Route *route, const char *name, Str value)
 
 bool route_header_is_secret(Str name)
 {
-	return secret_suspected(name) || str_has_nocase(name, "token") ||
+	return secret_suspected(name) || str_is(name, "key") || str_has_nocase(name, "token") ||
 	       str_has_nocase(name, "auth") || str_has_nocase(name, "cookie");
 }
 
@@ -259,7 +269,8 @@ static void set_headers(Route *route, const HttpHeaders *more)
 
 static bool is_azure(const Search *s, Str url)
 {
-	return provider_is(&s->provider, "azure") || str_has(url, ".azure.com/") ||
+	return provider_is(&s->provider, "azure") ||
+	       (str_has(url, ".azure.com/") && !str_has(url, ".cloudapp.")) ||
 	       str_has(url, "/openai/deployments/") || str_has(url, "api-version=");
 }
 
@@ -285,14 +296,13 @@ static void set_all_headers(const Search *s, Route *route)
 	route->key_withheld = s->url.projects && s->key.value.n && !s->key.projects;
 	if (s->key.value.n && !route->key_withheld)
 		set_key(s, route);
-	set_headers(route, &s->wish->tuning.headers);
-	if (s->url.projects)
-		return;
-	if (provider_is(&s->provider, "openai")) {
+	if (provider_is(&s->provider, "openai") && !s->url.projects) {
 		set_header(route, "OpenAI-Organization", env_get("OPENAI_ORG_ID"));
 		set_header(route, "OpenAI-Project", env_get("OPENAI_PROJECT_ID"));
 	}
-	if (s->usual) /* They may hold a key, so they go where the operator's key would. */
+	set_headers(route, &s->wish->tuning.headers);
+	/* The operator's may hold a key, so they go only where the operator's key would. */
+	if (s->usual && !s->url.projects)
 		set_headers(route, &s->options->tuning.headers);
 }
 

@@ -11,7 +11,9 @@ static void take_field(Sse *sse, Str line)
 	Str field, value;
 	str_cut(line, ":", &field, &value);
 	str_eat(&value, " ");
-	if (str_is(field, "data")) {
+	if (str_is(field, "error")) /* llama.cpp's way of saying "event: error". */
+		buf_add(&sse->name, field);
+	if (str_among(field, "data error")) {
 		buf_add(&sse->data, value);
 		buf_byte(&sse->data, '\n');
 	} else if (str_is(field, "event")) {

@@ -266,6 +266,16 @@ class Routes(CrewTest):
             self.turn(env={"OPENAI_MODEL": None, name: written})
             self.assertEqual(self.requests[-1].json["model"], sent)
 
+    def test_the_flag_beats_a_providers_url(self):
+        self.serve(say("Hi."))
+        other = self.listen([say("No.")])
+        env = {"OPENAI_MODEL": None, "MODEL": "groq/x", "GROQ_BASE_URL": other.url}
+        self.assertEqual(self.turn("--base-url", self.route.url, env=env)["result"], "Hi.")
+
+    def test_a_key_in_the_url_is_not_printed(self):
+        self.serve(lambda request: refuse(404, request.path))
+        self.failed_turn("route", "?key=[key]", "--base-url", f"{self.route.url}?key=in-the-url")
+
     def test_base_urls(self):
         self.serve(say("Hi."))
         self.turn(env={"OPENAI_BASE_URL": None, "OPENAI_API_BASE": f" {self.route.url}//?a=b\r\n"})

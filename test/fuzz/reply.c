@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		refusal_rule(&refusal, NULL);
 	} else {
 		if (prose)
-			prose_read(&draft);
+			prose_read(&draft, &talk);
 		if (!draft_settle(&a, &draft, &talk, &reply))
 			send_back(&a, r.dialect, &talk, reply, prose ? TEXT_TOOLS : 0);
 	}
