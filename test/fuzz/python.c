@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		                  S("{\"s\": {\"agent\": \"a\"}, \"t\": {\"context\": [\"s\"]}}")),
 	};
 	PUSH(&a, &l.sources, source);
-	python_scan(&l, source);
+	python_scan(&l, source.text);
 	if (l.problems.n && !str_starts(l.problems.at[0], "crew.py:"))
 		abort();
 	arena_free(&a);
