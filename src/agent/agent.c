@@ -18,11 +18,11 @@ Str agent_persona(Arena *a, Str role, Str goal, Str backstory)
 
 Str agent_default_persona(Arena *a)
 {
-	Str persona = agent_persona(
-		a, S("Conversational assistant"),
-		S("Answer the user, using the prior conversation for context and tools for operational questions."),
-		S("You keep track of everything said earlier in this session."));
-	return str_fmt(a, "%.*s\nExpected output: A concise reply.", FMT(persona));
+	return agent_persona(a, S("Conversational assistant"),
+	                     S("Answer the user, using the prior conversation for context and "
+	                       "tools for operational questions."),
+	                     S("You keep track of everything said earlier in this session.\n"
+	                       "Expected output: A concise reply."));
 }
 
 static const Fault *recall(Arena *a, Agent *agent)

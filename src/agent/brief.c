@@ -2,6 +2,12 @@
 
 #include "base/zone.h"
 
+/* For the manager that a `manager_llm` stands for. */
+#define MANAGER_GOAL "Get each task done well by the right coworker."
+#define MANAGER_BACKSTORY                                                                     \
+	"You do not do the work yourself. You hand it out with all that is needed to do it, " \
+	"check what comes back, and give the finished result."
+
 Str brief_role(const AgentSpec *spec)
 {
 	return str_or(str_trim(spec->role), S("Crew Manager"));
@@ -9,16 +15,10 @@ Str brief_role(const AgentSpec *spec)
 
 static Str persona(Arena *a, const AgentSpec *spec)
 {
+	bool stock = !str_trim(spec->role).n;
 	Buf text = { .a = a };
-	if (str_trim(spec->role).n)
-		buf_add(&text, agent_persona(a, spec->role, spec->goal, spec->backstory));
-	else
-		buf_add(&text,
-		        agent_persona(
-				a, brief_role(spec),
-				S("Get each task done well by the right coworker."),
-				S("You do not do the work yourself. You hand it out with all that is needed "
-		                  "to do it, check what comes back, and give the finished result.")));
+	buf_add(&text, agent_persona(a, brief_role(spec), stock ? S(MANAGER_GOAL) : spec->goal,
+	                             stock ? S(MANAGER_BACKSTORY) : spec->backstory));
 	if (spec->date_format.n)
 		buf_join(&text, "\nToday's date: ", date_format(a, zone_now(a), spec->date_format));
 	return buf_str(&text);

@@ -97,9 +97,9 @@ static const Fault *hire(Casting *c, const AgentSpec *spec)
 static const Fault *prepare_task(Casting *c, const TaskSpec *task, Toolset *tools)
 {
 	if (task->human_input && !c->cast->outfit->review)
-		return fault(
-			c->a, FAULT_CONFIG,
-			"human_input needs `crew run` on a terminal; --yes accepts the answer unseen");
+		return fault(c->a, FAULT_CONFIG,
+		             "human_input needs `crew run` on a terminal; "
+		             "--yes accepts the answer unseen");
 	return find_tools(c, task->tools, tools);
 }
 

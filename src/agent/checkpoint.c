@@ -52,9 +52,8 @@ const Fault *checkpoint_open(Arena *a, const Kickoff *k, const Json *inputs, Che
 	if (!k->checkpoints.n)
 		return NULL;
 	Str folder = path_join(a, k->checkpoints, S(CHECKPOINT_FOLDER));
-	c->path = path_join(
-		a, folder,
-		str_fmt(a, "%016llx.run", (unsigned long long)key_of(a, k->cast->project, inputs)));
+	unsigned long long key = key_of(a, k->cast->project, inputs);
+	c->path = str_fmt(a, "%.*s/%016llx.run", FMT(folder), key);
 	TRY(fault_as(a, FAULT_STORE, file_make_folders(a, folder, 0700)));
 	if (k->resume && file_exists(a, c->path))
 		TRY(fault_as(a, FAULT_STORE, load(a, c, k->project.tasks.n)));

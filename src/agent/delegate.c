@@ -86,11 +86,11 @@ void delegate_add_tools(Arena *a, Toolset *set, Coworkers *coworkers)
 	Str list = roles(a, coworkers);
 	for (size_t i = 0; list.n && i < COUNT(tools); i++) {
 		Tool tool = tools[i];
-		tool.description = str_z(
-			a,
-			str_fmt(a,
-		                "%s They know only what you put in `context`. `coworker` is one of: %.*s.",
-		                tool.description, FMT(list)));
+		tool.description = str_fmt(a,
+		                           "%s They know only what you put in `context`. "
+		                           "`coworker` is one of: %.*s.",
+		                           tool.description, FMT(list))
+		                           .p;
 		tool.context = coworkers;
 		PUSH(a, set, tool);
 	}

@@ -30,7 +30,7 @@ static Toolset tools_for(Arena *a, Kickoff *k, size_t index, Meter *meter)
 	Toolset tools = { 0 };
 	cast_add_tools(a, &tools, task->tools.n ? k->cast->task_tools[index] : member->tools);
 	cast_add_tools(a, &tools, member->always);
-	if (k->project.manager || owner->allow_delegation)
+	if (k->project.manager || (task->agent && task->agent->allow_delegation))
 		delegate_add_tools(a, &tools, coworkers_for(a, k, task, meter));
 	return tools;
 }

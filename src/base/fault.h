@@ -63,8 +63,7 @@ typedef struct {
 } Source;
 
 size_t source_line(Source source, const char *at); /* From 1. Costs a pass over the text. */
-/* "PATH:LINE:COLUMN: what", then that line and a caret. If `at` is not in the text: "PATH: what".
- */
+/* "PATH:LINE:COLUMN: what", that line and a caret; or "PATH: what" if `at` is elsewhere. */
 MUST_CHECK NEVER_NULL PRINTF(4) const Fault *fault_at(Arena *a, Source source, const char *at,
                                                       const char *fmt, ...);
 

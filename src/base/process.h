@@ -1,5 +1,4 @@
-/* Copies of this process, for work that can block where no deadline reaches, or that is confined.
- */
+/* Copies of this process, for work that must be confined or can block past a deadline. */
 #ifndef BASE_PROCESS_H
 #define BASE_PROCESS_H
 

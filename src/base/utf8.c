@@ -11,8 +11,7 @@ bool utf8_next(Str *s, uint32_t *character)
 	uint32_t lead = p[0];
 	size_t length = lead < 0x80 ? 1 : lead < 0xC2 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
 	length = lead > 0xF4 ? 0 : length;
-	/* The second byte's range rules out overlong forms, surrogates and what is past U+10FFFF.
-	 */
+	/* The second byte's range rules out overlong forms, surrogates and U+110000 up. */
 	uint32_t low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
 	uint32_t high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
 	uint32_t value = length > 1 ? lead & (0x7Fu >> length) : lead;

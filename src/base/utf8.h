@@ -6,8 +6,7 @@
 
 #define UTF8_REPLACEMENT 0xFFFDu
 
-/* Takes one character off non-empty text. Bad bytes give false and U+FFFD, counted as Python does.
- */
+/* Takes a character off non-empty text. Bad bytes give false and U+FFFD, as in Python. */
 bool utf8_next(Str *s, uint32_t *character);
 void utf8_add(Buf *b, uint32_t character); /* A surrogate or non-character number gives U+FFFD. */
 Str utf8_clean(Arena *a, Str s);           /* Bad bytes become U+FFFD. Valid text is not copied. */

@@ -55,8 +55,7 @@ void request_message(Request *r, const char *role, Str text)
 	json_add(&r->w, "{'role':%z,'content':%s}", role, text);
 }
 
-/* Strict routes want turns that alternate and are not blank; an edited transcript may not oblige.
- */
+/* Strict routes want turns that alternate and are not blank, unlike an edited transcript's. */
 static void take_turn(Request *r, size_t *turns, Message message)
 {
 	if (*turns % 2 != message.assistant)

@@ -144,8 +144,7 @@ void prose_read(Draft *d, const Conversation *talk)
 	}
 	Str words = draft_without_thoughts(buf_str(&all)), lead = words, answer;
 	size_t place = (size_t)(draft_add(d, PART_TEXT, -1) - d->pieces.at);
-	/* Whichever comes first counts: an answer after a call is invented, a call in one quoted.
-	 */
+	/* An answer after a call is invented, and a call inside an answer is only quoted. */
 	bool answers = cut_at_marker(words, "Final Answer:", &lead, &answer);
 	if (read_action(d, talk, &lead) || read_tagged(d, &lead))
 		words = talk->calls_forbidden ? S("") : lead;

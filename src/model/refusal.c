@@ -53,9 +53,11 @@ static const Rule rules[] = {
 	{ BAD "stream&" UNSUPPORTED "|must|only|requir|cannot",
 	  BEND(STREAM, "changing whether to stream") },
 	{ BAD "tool_choice", BEND(NO_TOOL_CHOICE, "dropping tool_choice") },
-	{ "400 422 500:tool_use_failed|output_parse_failed|failed to call a function|parsing tool call",
+	{ "400 422 500:tool_use_failed|output_parse_failed|failed to call a function|"
+	  "parsing tool call",
 	  WAIT(FAULT_ROUTE, "the model wrote a call that the route could not read") },
-	{ "400 404 422 500 501:tool|function call|function_call|functions&support|unsupport|--jinja|--enable-auto",
+	{ "400 404 422 500 501:tool|function call|function_call|functions&"
+	  "support|unsupport|--jinja|--enable-auto",
 	  BEND(TEXT_TOOLS, "writing tool calls as text") },
 	{ BAD "tools|functions&" UNSUPPORTED, BEND(TEXT_TOOLS, "writing tool calls as text") },
 	{ "400 422 500:system|developer instruction&role|message|prompt|instruction&" UNSUPPORTED,

@@ -13,8 +13,7 @@ typedef struct {
 typedef enum {
 	REMEDY_FAIL,
 	REMEDY_WAIT, /* And resend. */
-	REMEDY_BEND, /* Flip a quirk and resend, once. It applies only if that changes the request.
-	              */
+	REMEDY_BEND, /* Flip a quirk and resend, once, if that changes the request. */
 	REMEDY_SHRINK,
 } Remedy;
 

@@ -15,10 +15,10 @@ static void write_item(JsonWriter *w, const Part *part, bool after_reasoning)
 	if (part->extra.n)
 		json_add(w, "'phase':%s", part->extra);
 	if (paired)
-		json_add(
-			w,
-			"'status':'completed','content':[{'type':'output_text','text':%s,'annotations':[]}]}",
-			part->text);
+		json_add(w,
+		         "'status':'completed',"
+		         "'content':[{'type':'output_text','text':%s,'annotations':[]}]}",
+		         part->text);
 	else
 		json_add(w, "'content':%s}", part->text);
 }
@@ -49,9 +49,10 @@ static void write_request(Request *r)
 		request_field(r, "include", "['reasoning.encrypted_content']");
 	request_limit(r, "max_output_tokens", 0);
 	request_effort(r, "reasoning", "{'effort':%s}");
-	request_tools(
-		r, "{'type':'function','name':%z,'description':%z,'parameters':%j,'strict':false}",
-		"'none'");
+	request_tools(r,
+	              "{'type':'function','name':%z,'description':%z,"
+	              "'parameters':%j,'strict':false}",
+	              "'none'");
 	request_text(r, "instructions", "%s", request_system(r));
 	json_add(&r->w, "'input':[");
 	request_conversation(r, write_round);

@@ -127,11 +127,10 @@ static const Fault *read_prefix(Search *s)
 	    (s->wish->base_url.n || s->options->base_url.n ||
 	     value_of(s, s->provider.url_variables).n))
 		return NULL;
-	return fault(
-		s->a, FAULT_CONFIG,
-		"the provider '%.*s' of the model %.*s is not supported: set OPENAI_BASE_URL to "
-		"an OpenAI-compatible endpoint and name the model with --model",
-		FMT(prefix), FMT(model));
+	return fault(s->a, FAULT_CONFIG,
+	             "the provider '%.*s' of the model %.*s is not supported: set "
+	             "OPENAI_BASE_URL to a compatible endpoint and name the model with --model",
+	             FMT(prefix), FMT(model));
 }
 
 static const Fault *find_model(Search *s)
@@ -184,11 +183,10 @@ static const Fault *nothing_set(const Search *s)
 	if (s->model.value.n)
 		return fault(s->a, FAULT_CONFIG, "no route for the model %.*s: set %.*s, or %.*s",
 		             FMT(s->model.value), FMT(key), FMT(url));
-	return fault(
-		s->a, FAULT_CONFIG,
-		"no route is set. Set OPENAI_API_KEY and OPENAI_MODEL, with OPENAI_BASE_URL for "
-		"any other compatible server (a local one needs no key); or set "
-		"ANTHROPIC_API_KEY and ANTHROPIC_MODEL");
+	return fault(s->a, FAULT_CONFIG,
+	             "no route is set. Set OPENAI_API_KEY and OPENAI_MODEL, with "
+	             "OPENAI_BASE_URL for any other compatible server (a local one needs no "
+	             "key); or set ANTHROPIC_API_KEY and ANTHROPIC_MODEL");
 }
 
 static const Fault *find_url_and_key(Search *s)

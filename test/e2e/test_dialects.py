@@ -75,7 +75,8 @@ class Dialects(CrewTest):
             self.assertNotIn("cache_control", sent)
 
     def test_tool_calls_as_text(self):
-        invented = 'Thought: look\n**Action:** run_shell\nAction Input: ```json\n{"command": "echo $((6*7))"}\n```\n'
+        invented = "Thought: look\n**Action:** run_shell\n"
+        invented += 'Action Input: ```json\n{"command": "echo $((6*7))"}\n```\n'
         invented += "Observation: 99\nFinal Answer: 99"
         for _ in self.each(say(invented), say("Thought: done\nFinal Answer: 42")):
             self.assertEqual(self.turn("--tool-calls", "text")["result"], "42")
@@ -277,7 +278,8 @@ class Recovery(CrewTest):
         self.assertEqual(self.requests[0].raw, self.requests[1].raw)
 
     def test_refused_tools_fall_back_to_text(self):
-        tagged = '<tool_call>{"name": "run_shell", "arguments": {"command": "echo $((6*7))"}}</tool_call>'
+        tagged = '<tool_call>{"name": "run_shell", '
+        tagged += '"arguments": {"command": "echo $((6*7))"}}</tool_call>'
         for status, words in [
             (400, "registry/gemma does not support tools"),
             (500, "tools param requires --jinja flag"),

@@ -403,7 +403,8 @@ class Alone(CrewTest):
         self.assertTrue((self.work / "s/s.json").exists())
 
     def test_as_pid_1(self):
-        look = "(true &); sleep 0.2; cat /proc/1/environ; grep -l 'Z (zombie)' /proc/[0-9]*/status; echo end"
+        look = "(true &); sleep 0.2; cat /proc/1/environ; "
+        look += "grep -l 'Z (zombie)' /proc/[0-9]*/status; echo end"
         self.serve(shell(look), say("Late.", delay_s=60))
         child = self.start("", "Go.", wrapper=self.isolated("--pid", "--fork", "--mount-proc"))
         wait_for(lambda: len(self.requests) == 2)
