@@ -53,18 +53,19 @@ TEST(each_form_of_pattern_matches_one_line_and_not_the_other)
 TEST(a_bad_pattern_is_refused_with_the_cause)
 {
 	static const char *const cases[][2] = {
-		{ "f(", "( is not closed" },       { "f)", "never opened" },
-		{ "[a", "[ is not closed" },       { "[a-", "[ is not closed" },
-		{ "*.log", "follows nothing" },    { "a\\", "ends in" },
-		{ "(a)\\1", "back-references" },   { "(?=a)", "look-around" },
-		{ "[z-a]", "backwards" },          { "a{3,2}", "backwards" },
-		{ "(a{99}){99}", "too much" },     { "a{999999999999}", "too large" },
-		{ "[[:nope:]]", "unknown [:" },    { "\\xZ", "hex digits" },
+		{ "f(", "( is not closed" },     { "f)", "never opened" },
+		{ "[a", "[ is not closed" },     { "[a-", "[ is not closed" },
+		{ "*.log", "follows nothing" },  { "a\\", "ends in" },
+		{ "(a)\\1", "back-references" }, { "(?=a)", "look-around" },
+		{ "[z-a]", "backwards" },        { "a{3,2}", "backwards" },
+		{ "(a{99}){99}", "too much" },   { "a{999999999999}", "too large" },
+		{ "[[:nope:]]", "unknown [:" },  { "\\xZ", "hex digits" },
 		{ "a\\nb", "line break" },
 	};
 	Pattern pattern;
 	for (size_t i = 0; i < COUNT(cases); i++)
-		CHECK_FAULT(pattern_parse(a, str_c(cases[i][0]), &pattern), FAULT_TOOL, cases[i][1]);
+		CHECK_FAULT(pattern_parse(a, str_c(cases[i][0]), &pattern), FAULT_TOOL,
+		            cases[i][1]);
 	Buf deep = { .a = a };
 	while (deep.n < 4096)
 		buf_byte(&deep, '(');
@@ -111,7 +112,8 @@ TEST(random_patterns_agree_with_the_c_library)
 			char line[8] = "";
 			for (unsigned n = roll(&seed, sizeof line); n--;)
 				line[n] = (char)('a' + roll(&seed, 3));
-			bool agree = matches(ours, str_c(line)) == !regexec(&theirs, line, 0, NULL, 0);
+			bool agree =
+				matches(ours, str_c(line)) == !regexec(&theirs, line, 0, NULL, 0);
 			CHECK_STR(agree ? S("") : str_fmt(a, "%.*s on %s", FMT(text), line), "");
 		}
 		regfree(&theirs);

@@ -32,7 +32,8 @@ TEST(calls_overlap_unless_one_writes)
 		Buf log = { .a = a };
 		Toolset set = nappers(a, &log);
 		ToolCall calls[] = { { .name = S("read"), S("{\"id\":\"a\",\"ms\":20}") },
-			             { .name = writes ? S("write") : S("read"), S("{\"id\":\"b\"}") } };
+			             { .name = writes ? S("write") : S("read"),
+			               S("{\"id\":\"b\"}") } };
 		jobs_limit(2);
 		const Fault *f = tools_run(a, &place, &set, calls, 2, DEADLINE_NEVER);
 		jobs_limit(1);
@@ -96,7 +97,8 @@ TEST(a_write_that_is_not_approved_does_not_run)
 static Str read_as(Arena *a, const char *parameters, unsigned may, const char *given)
 {
 	const Json *arguments;
-	const Fault *f = arguments_read(a, &(Tool){ "t", "", parameters, may }, str_c(given), &arguments);
+	const Fault *f =
+		arguments_read(a, &(Tool){ "t", "", parameters, may }, str_c(given), &arguments);
 	return f ? f->text : json_dump(a, arguments);
 }
 
@@ -112,5 +114,7 @@ TEST(plain_slips_in_arguments_are_mended_and_others_named)
 	CHECK(str_starts(read_as(a, schema, 0, "{\"s\":[\"ls\"]}"), "wrong arguments for t: $.s"));
 	CHECK(str_has(read_as(a, schema, 0, "{\"s\":\"\",\"n\":\"five\"}"), "$.n"));
 	CHECK_STR(read_as(a, schema, MAY_TAKE_ANY, "{\"n\":\"5\"}"), "{\"n\":\"5\"}");
-	CHECK_STR(read_as(a, "{\"type\":\"object\",\"additionalProperties\":false}", 0, "{\"x\":1}"), "{}");
+	CHECK_STR(
+		read_as(a, "{\"type\":\"object\",\"additionalProperties\":false}", 0, "{\"x\":1}"),
+		"{}");
 }

@@ -51,7 +51,7 @@ int files_open_at(int folder, const char *name, bool *is_folder)
 /* The folder in which the last part of the path can be looked up, and that part. */
 static int open_folder(Arena *a, Str real, bool make, const char **name)
 {
-	bool top = real.n == 1 || str_eq(real, path_absolute(a, S(".")));
+	bool top = real.n == 1 || str_eq(real, reach_here(a));
 	*name = top ? "." : path_z(a, path_name(real));
 	return reach_open(a, top ? real : path_folder(real), make);
 }
@@ -101,7 +101,7 @@ const Fault *files_write_inside(Arena *a, Str path, Str bytes, bool make_folders
 	Writing w = { { .path = path }, bytes, make_folders };
 	Str nothing;
 	TRY(reach_resolve(a, path, &w.call.real));
-	if (!reach_is_under(w.call.real, path_absolute(a, S("."))))
+	if (!reach_is_under(w.call.real, reach_here(a)))
 		return fault(a, FAULT_TOOL, "%.*s is outside the working folder", FMT(path));
 	Deadline deadline = deadline_in(SECONDS(60), DEADLINE_NEVER);
 	return fault_as(a, FAULT_TOOL, process_call(a, write_out, &w, MIB, deadline, &nothing));

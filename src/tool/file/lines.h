@@ -10,8 +10,7 @@ typedef struct {
 	int fd;
 	Deadline deadline;
 	Buf text;
-	/* What lines_next found. A very long line comes in pieces, which split no character or key.
-	 */
+	/* What lines_next found. A long line comes in pieces that split no character or key. */
 	Str piece;   /* With no line end. Not checked to be UTF-8. */
 	size_t lead; /* So many bytes of the same line still lie in memory before the piece. */
 	int64_t number;

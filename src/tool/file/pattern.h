@@ -7,8 +7,8 @@
 
 #include "base/fault.h"
 
-#define PATTERN_MAX_STEPS 2048 /* About one for each character, with counted repeats written out. \
-	                        */
+/* About one for each character, with counted repeats written out. */
+#define PATTERN_MAX_STEPS 2048
 
 typedef struct {
 	uint32_t first, last;

@@ -38,8 +38,7 @@ static void receive(int *fd, Buf *b)
 		file_close(fd);
 }
 
-/* What has gone is dropped only once it outweighs the rest, so a long message is not moved often.
- */
+/* What has gone is dropped only once it outweighs the rest, so the cost stays linear. */
 static void flush(McpStdio *s)
 {
 	Str rest = str_skip(buf_str(&s->unsent), s->sent);

@@ -36,10 +36,15 @@ const Fault *reach_prepare(Arena *a, const Workplace *place)
 	return grant_each(a, &place->allow_write, true);
 }
 
+Str reach_here(Arena *a)
+{
+	return path_absolute(a, S("."));
+}
+
 Grants reach_grants(Arena *a)
 {
 	Grants all = { 0 };
-	PUSH(a, &all, (Grant){ path_absolute(a, S(".")), !working_folder_is_read_only });
+	PUSH(a, &all, (Grant){ reach_here(a), !working_folder_is_read_only });
 	if (scratch_path().n)
 		PUSH(a, &all, (Grant){ scratch_path(), true });
 	for (size_t i = 0; i < granted.n; i++)
@@ -72,7 +77,7 @@ const Fault *reach_resolve(Arena *a, Str path, Str *real)
 {
 	if (path.n >= PATH_MAX || str_has_nul(path))
 		return fault(a, FAULT_TOOL, "a path must be under %d bytes, with no NUL", PATH_MAX);
-	Str here = path_absolute(a, S(".")), rest = path;
+	Str here = reach_here(a), rest = path;
 	*real = str_starts(path, "/") ? S("/") : here;
 	if (!str_starts(*real, "/"))
 		return fault(a, FAULT_TOOL, "the working folder no longer exists");
@@ -101,7 +106,7 @@ const Fault *reach_resolve(Arena *a, Str path, Str *real)
 
 int reach_open(Arena *a, Str real, bool make)
 {
-	Str rest = shortest(real, path_absolute(a, S(".")));
+	Str rest = shortest(real, reach_here(a));
 	int fd = open(str_eat(&rest, "/") ? "/" : ".", O_PATH | O_CLOEXEC);
 	for (Str name; fd >= 0 && str_next(&rest, '/', &name);) {
 		const char *z = path_z(a, name);

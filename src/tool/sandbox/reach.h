@@ -20,6 +20,7 @@ MUST_CHECK const Fault *reach_prepare(Arena *a, const Workplace *place);
 Grants reach_grants(Arena *a); /* Those, the working folder and the private temporary folder. */
 bool reach_allows(Arena *a, Str real, bool write);
 
+Str reach_here(Arena *a); /* The working folder. */
 /* The path need not exist. */
 MUST_CHECK const Fault *reach_resolve(Arena *a, Str path, Str *real);
 bool reach_is_under(Str real, Str folder); /* Or is that folder. */

@@ -33,9 +33,9 @@ enum {
 #define SCOPE_SOCKETS_AND_SIGNALS 3 /* From ABI 6 */
 
 /* What `workdir` may read besides its grants. resolv.conf is often a link into /run. */
-#define SYSTEM_PATHS                                                                                   \
-	"/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /snap /nix /proc /sys /etc/resolv.conf " \
-	"/dev/zero /dev/random /dev/urandom"
+static const char system_paths[] =
+	"/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /snap /nix "
+	"/proc /sys /etc/resolv.conf /dev/zero /dev/random /dev/urandom";
 
 /* Root keeps the capabilities to reach any file that Landlock allows, and to read dmesg. */
 #define CAPABILITIES_VERSION 0x20080522
@@ -114,15 +114,13 @@ static void allow_path(Arena *a, const Ruleset *rules, Str path, uint64_t rights
 	allow(rules, open(path_z(a, path), O_PATH | O_CLOEXEC), rights);
 }
 
-/* Replacing one file atomically takes a second beside it, which only our own code is trusted with.
- */
+/* Replacing one file atomically takes a second beside it, which only our own code may make. */
 static void allow_grants(Arena *a, const Ruleset *rules, bool replacing)
 {
 	Grants grants = reach_grants(a);
 	for (size_t i = 0; i < grants.n; i++) {
 		Grant grant = grants.at[i];
-		bool beside = replacing && grant.writable &&
-		              !str_eq(grant.path, path_absolute(a, S("."))) &&
+		bool beside = replacing && grant.writable && !str_eq(grant.path, reach_here(a)) &&
 		              !file_is_folder(a, grant.path);
 		allow(rules, reach_open(a, beside ? path_folder(grant.path) : grant.path, false),
 		      grant.writable ? WRITING : READING);
@@ -194,7 +192,7 @@ static void adapt_environment(Arena *a)
 const Fault *sandbox_enter(Arena *a, const Workplace *place, Str program, int handover)
 {
 	Ruleset rules = new_ruleset();
-	Str readable = place->sandbox == SANDBOX_READ_ONLY ? S("/") : S(SYSTEM_PATHS);
+	Str readable = str_c(place->sandbox == SANDBOX_READ_ONLY ? "/" : system_paths);
 	for (Str path; str_next(&readable, ' ', &path);)
 		allow_path(a, &rules, path, READING);
 	allow_path(a, &rules, S("/dev/null"), READ_FILE | WRITE_FILE | TRUNCATE);

@@ -21,15 +21,17 @@ static Str path;
 static int claim = -1;
 static pid_t janitor;
 
-static void remove_tree(int parent, const char *name, int depth)
+static void remove_tree(Arena *a, int parent, const char *name, int depth)
 {
 	if (!unlinkat(parent, name, 0) || depth > MAX_DEPTH)
 		return;
-	/* Build tools leave folders that their owner may not change. */
-	fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW);
-	Listing listing = { openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW) };
+	int folder = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW);
+	/* Build tools leave folders that their owner may not change. No link leads this astray. */
+	chmod(str_fmt(a, "/proc/self/fd/%d", folder).p, 0700);
+	Listing listing = { openat(folder, ".", O_RDONLY) };
+	close(folder);
 	for (const char *entry; (entry = listing_next(&listing));)
-		remove_tree(listing.fd, entry, depth + 1);
+		remove_tree(a, listing.fd, entry, depth + 1);
 	close(listing.fd);
 	unlinkat(parent, name, AT_REMOVEDIR);
 }
@@ -45,7 +47,7 @@ static _Noreturn void tidy_up_after(int claims, const char *folder)
 			close(fd);
 	while (read(claims, &nothing, 1) > 0)
 		;
-	remove_tree(AT_FDCWD, folder, 0);
+	remove_tree(&memory, AT_FDCWD, folder, 0);
 	_exit(0);
 }
 
