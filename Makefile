@@ -64,7 +64,7 @@ LIBC_CFLAGS = -nostdinc -isystem $(MUSL)/include -isystem $(shell $(CC) -print-f
 LIBC_FIRST  = -nostdlib -static-pie $(MUSL)/lib/rcrt1.o $(MUSL)/lib/crti.o \
 	$(foreach f,memcpy memmove memset,-Wl,--defsym=__$f_chk=$f)
 ifneq ($(findstring x86_64,$(MACHINE)),) # See src/base/start.c. Static musl ignores RELRO.
-cflags.size += -DCREW_PACKED_RELOCATIONS
+cflags.size += -DCREW_PACKED_RELOCATIONS $(if $(SMALLER),-malign-data=abi)
 PACKED      = -Wl,-z,pack-relative-relocs,--wrap=__libc_start_main,-z,noseparate-code,-z,norelro
 endif
 LIBC_LAST   = -Wl,--start-group $(MUSL)/lib/libc.a -lgcc -Wl,--end-group $(MUSL)/lib/crtn.o

@@ -165,7 +165,7 @@ static void load_entry(void *context, const Json *entry)
 	Loader *loader = context;
 	const Json *content = json_get(entry, "content");
 	Str role = json_text(entry, "role");
-	Buf parts = { .a = loader->a };
+	Buf parts = buf_new(loader->a);
 	JSON_EACH (part, content)
 		if (json_text(part, "text").n)
 			buf_join(&parts, "\n", json_text(part, "text"));

@@ -8,7 +8,7 @@
 
 Str agent_persona(Arena *a, Str role, Str goal, Str backstory)
 {
-	Buf text = { .a = a };
+	Buf text = buf_new(a);
 	buf_add_c(&text, "Your role: ");
 	buf_add(&text, str_trim(role));
 	buf_join(&text, "\nYour goal: ", str_trim(goal));

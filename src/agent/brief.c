@@ -16,7 +16,7 @@ Str brief_role(const AgentSpec *spec)
 static Str persona(Arena *a, const AgentSpec *spec)
 {
 	bool stock = !str_trim(spec->role).n;
-	Buf text = { .a = a };
+	Buf text = buf_new(a);
 	buf_add(&text, agent_persona(a, brief_role(spec), stock ? S(MANAGER_GOAL) : spec->goal,
 	                             stock ? S(MANAGER_BACKSTORY) : spec->backstory));
 	if (spec->date_format.n)
@@ -40,7 +40,7 @@ Agent brief_agent(Arena *a, const Kickoff *k, const AgentSpec *spec, Meter *mete
 
 Str brief_task(Arena *a, Agent *agent, const AgentSpec *spec, const TaskSpec *task, Str context)
 {
-	Buf text = { .a = a };
+	Buf text = buf_new(a);
 	if (spec->no_system_prompt) {
 		buf_add(&text, agent->talk.system);
 		agent->talk.system = S("");

@@ -10,7 +10,7 @@
 /* A role as it is compared: without case, double quotes or extra white space. */
 static Str plain_role(Arena *a, Str role)
 {
-	Buf plain = { .a = a };
+	Buf plain = buf_new(a);
 	bool gap = false;
 	for (size_t i = 0; i < role.n; i++) {
 		char c = char_lower(role.p[i]);
@@ -23,7 +23,7 @@ static Str plain_role(Arena *a, Str role)
 
 static Str roles(Arena *a, const Coworkers *coworkers)
 {
-	Buf list = { .a = a };
+	Buf list = buf_new(a);
 	for (size_t i = 0; i < coworkers->agents.n; i++)
 		buf_join(&list, ", ",
 		         str_fmt(a, "\"%.*s\"", FMT(brief_role(coworkers->agents.at[i]))));

@@ -43,7 +43,7 @@ static size_t shorten_round(Arena *a, Reply *reply)
 	size_t freed = 0;
 	for (size_t i = 0; i < reply->parts.n; i++) {
 		Str *result = &reply->parts.at[i].result;
-		Buf shorter = { .a = a };
+		Buf shorter = buf_new(a);
 		buf_add(&shorter, utf8_head(*result, result->n / 4));
 		buf_join(&shorter, "\n[The middle was elided to fit the context window.]\n",
 		         utf8_tail(*result, result->n / 4));

@@ -174,7 +174,7 @@ bool history_shrink(History *h, size_t other)
 
 static Str preface(Arena *a, const History *h)
 {
-	Buf text = { .a = a };
+	Buf text = buf_new(a);
 	Str summary = summary_shown(h);
 	size_t missing = h->cut - (summary.n ? h->summary.covered : 0);
 	if (summary.n) {
@@ -188,7 +188,7 @@ static Str preface(Arena *a, const History *h)
 
 static Str as_one_task(Arena *a, const Conversation *talk)
 {
-	Buf text = { .a = a };
+	Buf text = buf_new(a);
 	buf_add_c(&text, "Here is the conversation so far in this session (may be empty):");
 	if (talk->preface.n)
 		buf_join(&text, "\n", talk->preface);

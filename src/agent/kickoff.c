@@ -21,7 +21,7 @@ static Str context_for(Arena *a, const Kickoff *k, size_t index)
 {
 	const TaskSpec *task = &k->project.tasks.at[index];
 	size_t count = task->context_given ? task->context.n : task->async ? 0 : index;
-	Buf context = { .a = a };
+	Buf context = buf_new(a);
 	for (size_t i = 0; i < count; i++)
 		buf_join(&context, CONTEXT_SEPARATOR,
 		         k->results[task->context_given ? task->context.at[i] : i].output);

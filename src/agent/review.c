@@ -82,7 +82,7 @@ static const Fault *satisfy_person(Arena *a, const Outfit *outfit, const TaskSpe
 /* Asks the agent's model. The objection is empty if the answer passes. */
 static const Fault *judge(Arena *a, const Agent *agent, Str guardrail, Str *objection)
 {
-	Buf prompt = { .a = a };
+	Buf prompt = buf_new(a);
 	buf_fmt(&prompt, "The guardrail: %.*s\n\nThe answer to judge:\n", FMT(guardrail));
 	buf_add(&prompt, agent->answer.text);
 	Conversation talk = {

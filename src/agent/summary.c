@@ -35,7 +35,7 @@ static Summary add_chunk(Buf *prompt, Messages messages, Summary at)
 static const Fault *try_chunk(Arena *a, const Ration *ration, Messages messages, Summary *summary,
                               Reply *reply)
 {
-	Buf prompt = { .a = a };
+	Buf prompt = buf_new(a);
 	if (summary->text.n) {
 		buf_add_c(&prompt, "Notes so far:\n");
 		buf_add(&prompt, utf8_head(summary->text, MAX(summary->chunk, 2 * KIB)));

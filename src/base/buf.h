@@ -1,4 +1,4 @@
-/* Building text in an arena: `Buf out = { .a = a };`. Growth ends earlier views of the buffer. */
+/* Building text in an arena: `Buf out = buf_new(a);`. Growth ends earlier views of the buffer. */
 #ifndef BASE_BUF_H
 #define BASE_BUF_H
 
@@ -12,7 +12,7 @@ typedef struct {
 	size_t n, room;
 } Buf;
 
-Buf buf_new(Arena *a);                  /* The same as { .a = a }, in less code. */
+Buf buf_new(Arena *a);
 char *buf_reserve(Buf *b, size_t more); /* Room after the end; add what you fill to b->n. */
 void buf_add(Buf *b, Str s);
 void buf_add_c(Buf *b, const char *z);

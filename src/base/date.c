@@ -72,7 +72,7 @@ static bool add_field(Buf *out, const DateParts *t, char letter, bool padded)
 Str date_format(Arena *a, int64_t date, Str format)
 {
 	DateParts t;
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	date_split(date, &t);
 	for (Str rest = format; format.n; rest = format = str_skip(rest, 1)) {
 		bool padded = !str_eat(&rest, "%-");

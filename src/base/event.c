@@ -19,7 +19,7 @@ bool event_report(const Event *event)
 
 void event_say(Arena *a, EventKind kind, const char *fmt, ...)
 {
-	Buf text = { .a = a };
+	Buf text = buf_new(a);
 	va_list args;
 	va_start(args, fmt);
 	buf_vfmt(&text, fmt, args);

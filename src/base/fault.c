@@ -23,7 +23,7 @@ const Fault *fault_of(FaultKind kind, const Buf *text)
 
 const Fault *fault(Arena *a, FaultKind kind, const char *fmt, ...)
 {
-	Buf text = { .a = a };
+	Buf text = buf_new(a);
 	FORMAT_INTO(&text, fmt);
 	return fault_of(kind, &text);
 }
@@ -32,7 +32,7 @@ const Fault *fault_errno(Arena *a, FaultKind kind, const char *fmt, ...)
 {
 	int error = errno;
 	const char *words = strerror(error);
-	Buf text = { .a = a };
+	Buf text = buf_new(a);
 	FORMAT_INTO(&text, fmt);
 	buf_fmt(&text, ": %c%s", words[1] == '/' ? words[0] : char_lower(words[0]), words + 1);
 	const Fault *f = fault_of(error == ENOMEM ? FAULT_LIMIT : kind, &text);
@@ -44,7 +44,7 @@ const Fault *fault_in(Arena *a, const Fault *cause, const char *fmt, ...)
 {
 	if (!cause)
 		return NULL;
-	Buf text = { .a = a };
+	Buf text = buf_new(a);
 	FORMAT_INTO(&text, fmt);
 	buf_join(&text, ": ", cause->text);
 	return fault_of(cause->kind, &text);
@@ -61,7 +61,7 @@ const Fault *fault_as(Arena *a, FaultKind kind, const Fault *f)
 		return NULL;
 	bool stays =
 		f->kind == FAULT_TIMEOUT || f->kind == FAULT_INTERRUPTED || f->kind == FAULT_LIMIT;
-	Buf text = { .a = a };
+	Buf text = buf_new(a);
 	buf_add(&text, f->text);
 	return fault_of(stays ? f->kind : kind, &text);
 }
@@ -123,7 +123,7 @@ const Fault *fault_at(Arena *a, Source source, const char *at, const char *fmt, 
 	size_t offset = (size_t)((uintptr_t)at - (uintptr_t)source.text.p);
 	bool placed = at && offset <= source.text.n;
 	Str before = { at, 0 }, after = S(""), rest;
-	Buf text = { .a = a };
+	Buf text = buf_new(a);
 	buf_add(&text, source.path);
 	if (placed) {
 		while (before.n < offset && before.p[-1] != '\n')

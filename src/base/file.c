@@ -26,7 +26,7 @@ const Fault *file_read_fd(Arena *a, int fd, Str name, size_t limit, Deadline dea
 	bool regular = S_ISREG(info.st_mode);
 	if (regular && (uint64_t)info.st_size > limit)
 		return fault_limit(a, name, limit);
-	Buf all = { .a = a };
+	Buf all = buf_new(a);
 	buf_reserve(&all, regular ? (size_t)info.st_size + 1 : 4 * KIB);
 	for (ssize_t got = 1; got;) {
 		if (!regular)
@@ -178,7 +178,7 @@ const Fault *file_list(Arena *a, Str folder, StrList *names)
 	if (listing.fd < 0)
 		return cannot(a, "list", folder);
 	for (const char *name; (name = listing_next(&listing));)
-		PUSH(a, names, str_copy(a, str_c(name)));
+		str_push(a, names, str_copy(a, str_c(name)));
 	const Fault *f = listing.end < 0 ? cannot(a, "list", folder) : NULL;
 	close(listing.fd);
 	str_sort(names);
@@ -206,7 +206,7 @@ Str path_join(Arena *a, Str folder, Str name)
 {
 	if (str_starts(name, "/") || !folder.n || str_is(folder, "."))
 		return name;
-	Buf path = { .a = a };
+	Buf path = buf_new(a);
 	buf_add(&path, folder);
 	buf_join(&path, str_ends(folder, "/") ? "" : "/", name);
 	return buf_str(&path);

@@ -13,12 +13,12 @@ void secret_add(Str key)
 		if (str_eq(keys.at[i], key))
 			return;
 	if (key.n >= 8)
-		PUSH(&vault, &keys, str_copy(&vault, key));
+		str_push(&vault, &keys, str_copy(&vault, key));
 }
 
 static Str scrub_one(Arena *a, Str text, Str key)
 {
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	for (size_t at; (at = str_find(text, key)) < text.n; text = str_skip(text, at + key.n)) {
 		buf_add(&out, str_head(text, at));
 		buf_add(&out, S("[key]"));
@@ -88,7 +88,7 @@ Str env_value(Str name)
 	char **slot = slot_of(name);
 	if (!slot)
 		return S("");
-	PUSH(&vault, &copies, str_copy(&vault, str_c(*slot)));
+	str_push(&vault, &copies, str_copy(&vault, str_c(*slot)));
 	return env_value(name);
 }
 
@@ -100,15 +100,15 @@ Str env_get(const char *name)
 void env_offer(Str name, Str value)
 {
 	if (value.n && !env_value(name).n)
-		PUSH(&vault, &copies,
-		     str_copy(&vault, str_fmt(&vault, "%.*s=%.*s", FMT(name), FMT(value))));
+		str_push(&vault, &copies,
+		         str_copy(&vault, str_fmt(&vault, "%.*s=%.*s", FMT(name), FMT(value))));
 }
 
 /* The kernel shows /proc/PID/environ from these very bytes, and root can always read that. */
 static void wipe(char **slot)
 {
 	Str entry = str_c(*slot);
-	PUSH(&vault, &copies, str_copy(&vault, entry));
+	str_push(&vault, &copies, str_copy(&vault, entry));
 	memset(*slot, 0, entry.n);
 	for (; *slot; slot++)
 		slot[0] = slot[1];

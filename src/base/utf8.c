@@ -55,7 +55,7 @@ Str utf8_clean(Arena *a, Str s)
 	survey(s, &bad, &good);
 	if (!bad)
 		return s;
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	for (uint32_t c; s.n; utf8_add(&out, c))
 		utf8_next(&s, &c);
 	return buf_str(&out);
@@ -97,7 +97,7 @@ static uint32_t unit_at(Str s, Encoding encoding)
 Str utf8_from_wide(Arena *a, Str s, Encoding encoding)
 {
 	size_t width = encoding.width;
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	while (s.n) {
 		uint32_t c = unit_at(s, encoding);
 		s = str_skip(s, width);
@@ -164,7 +164,7 @@ Str utf8_from_editor(Arena *a, Str bytes)
 	bool legacy = utf8_is_legacy(s);
 	if (!legacy && !str_has(s, "\r"))
 		return utf8_clean(a, s);
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	for (size_t i = 0; i < s.n; i++) {
 		if (s.p[i] == '\r' && i + 1 < s.n && s.p[i + 1] == '\n')
 			continue;

@@ -6,10 +6,7 @@
 
 static int take_number(Str *s)
 {
-	int number = 0;
-	for (; s->n && char_is_digit(s->p[0]); *s = str_skip(*s, 1))
-		number = (number * 10 + s->p[0] - '0') % 1000;
-	return number;
+	return (int)(str_take_number(s, 10) % 1000);
 }
 
 /* "-3:30", in seconds. */

@@ -13,7 +13,7 @@ static void write_call(Request *r, const Part *call)
 /* A reasoning part's `item` is the field that it came in. */
 static void write_reasoning(JsonWriter *w, const Reply *reply)
 {
-	Buf details = { .a = w->out.a };
+	Buf details = buf_new(w->out.a);
 	EACH_PART (part, reply) {
 		if (str_is(part->item, "reasoning_details"))
 			buf_join(&details, ",", part->text);

@@ -64,7 +64,7 @@ static void take_turn(Request *r, size_t *turns, Message message)
 	if (!str_trim(text).n)
 		text = message.assistant ? S("(no reply)") : S("(no message)");
 	if (!*turns && r->quirks & NO_SYSTEM && r->talk->system.n) {
-		Buf both = { .a = r->w.out.a };
+		Buf both = buf_new(r->w.out.a);
 		buf_add(&both, r->talk->system);
 		buf_join(&both, "\n\n", text);
 		text = buf_str(&both);

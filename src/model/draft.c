@@ -147,7 +147,7 @@ static Str usable_id(Arena *a, Str id, const Conversation *talk, const Reply *re
 
 static Str usable_name(Arena *a, Str name)
 {
-	Buf usable = { .a = a };
+	Buf usable = buf_new(a);
 	name = str_trim(name);
 	str_eat(&name, "functions.");
 	for (size_t i = 0; i < name.n && i < 64; i++)
@@ -217,7 +217,7 @@ static void settle_piece(Arena *a, const Draft *d, const Piece *piece, const Con
 /* Commentary on the way to an answer is not the answer, unless it is all there is. */
 static Str words_of(Arena *a, const Reply *reply, bool commentary)
 {
-	Buf joined = { .a = a };
+	Buf joined = buf_new(a);
 	Str words = S("");
 	EACH_PART (part, reply) {
 		if (part->kind != PART_TEXT || str_is(part->extra, "commentary") != commentary)

@@ -3,7 +3,7 @@
 
 static Str system_with_tools(Arena *a, const Conversation *talk)
 {
-	Buf text = { .a = a };
+	Buf text = buf_new(a);
 	buf_add(&text, talk->system);
 	buf_join(&text, "\n\n",
 	         S("These tools are at hand, each with the JSON Schema of its input:"));
@@ -21,7 +21,7 @@ static Str system_with_tools(Arena *a, const Conversation *talk)
 
 static Round recast_round(Arena *a, const Round *round)
 {
-	Buf said = { .a = a }, heard = { .a = a };
+	Buf said = buf_new(a), heard = buf_new(a);
 	buf_add(&said, round->reply.text);
 	EACH_PART (call, &round->reply) {
 		if (call->kind != PART_CALL)
@@ -134,7 +134,7 @@ static bool read_tagged(Draft *d, Str *words)
 
 void prose_read(Draft *d, const Conversation *talk)
 {
-	Buf all = { .a = d->a };
+	Buf all = buf_new(d->a);
 	for (size_t i = 0; i < d->pieces.n; i++) {
 		Piece *piece = &d->pieces.at[i];
 		if (piece->part.kind == PART_TEXT) {

@@ -163,7 +163,7 @@ static void add_words(Buf *words, const Json *value)
 /* One line of bounded length, without an error page's tags. */
 static Str tidy(Arena *a, Str text)
 {
-	Buf line = { .a = a };
+	Buf line = buf_new(a);
 	text = str_trim(secret_scrub(a, text));
 	bool page = str_starts(text, "<"), in_tag = false, gap = false;
 	for (size_t i = 0; i < text.n && line.n < MAX_WORDS + 4; i++) {
@@ -200,7 +200,7 @@ static int status_meant(const Json *error, Str clues)
 Refusal refusal_read(Arena *a, int status, Str body)
 {
 	const Json *json = json_try(a, body), *error = error_of(json);
-	Buf words = { .a = a }, clues = { .a = a };
+	Buf words = buf_new(a), clues = buf_new(a);
 	error = error ? error : json;
 	add_words(&words, json_is(error, JSON_STRING) ? error : json_get(error, "message"));
 	add_words(&words, json_get(json_get(error, "metadata"), "raw"));

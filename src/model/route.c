@@ -208,7 +208,7 @@ static Str endpoint_url(const Search *s, const Dialect *dialect)
 	str_cut(str_trim(s->url.value), "?", &base, &query);
 	while (str_ends(base, "/"))
 		base.n--;
-	Buf url = { .a = s->a };
+	Buf url = buf_new(s->a);
 	bool ollama = provider_is(&s->provider, "ollama");
 	if (ollama && !str_has(base, "://")) /* OLLAMA_HOST may be a bare host. */
 		buf_fmt(&url, "http://%.*s%s", FMT(base), str_has(base, ":") ? "" : ":11434");
