@@ -105,11 +105,18 @@ $(OUT)/%.o: %.c Makefile | $(HEADERS) $(MUSL)
 build/deps/%:
 	@scripts/fetch $* $@
 
+# A part that was named must be there.
+$(filter-out build/deps/%,$(BEARSSL) $(JSMN) $(MUSL) $(ROOTS)):
+	@[ -d $@ ] || { echo "There is no folder $@; see docs/building.md." >&2; exit 1; }
+
 build/include/jsmn.h: | $(JSMN)
 	@mkdir -p $(@D) && cp $(JSMN)/jsmn.h $@
 
+# Debian keeps the headers in a subfolder, with a stub of the main one above it.
 build/include/bearssl.h: | $(BEARSSL)
-	@mkdir -p $(@D) && find $(BEARSSL)/inc*/ -name 'bearssl*.h' -exec cp {} $(@D) ';'
+	@mkdir -p $(@D) && for folder in inc include/bearssl include; do \
+		cp $(BEARSSL)/$$folder/bearssl*.h $(@D) 2>/dev/null && exit; done; \
+		echo "$(BEARSSL) holds no BearSSL headers in inc/ or include/" >&2; exit 1
 
 $(TLS): | $(BEARSSL) $(MUSL)
 	$(call say,CC,BearSSL) scripts/build-bearssl $(BEARSSL) $@ $(CC) $(SMALL) $(LIBC_CFLAGS)
