@@ -186,7 +186,7 @@ probes: $(GENERATED) | $(HEADERS) $(TLS)
 	@$(if $(PROBES),$(MAKE) -s FLAVOUR=$(CHECKED) $(PROBES:%=build/$(CHECKED)/%))
 
 test-tools:
-	@scripts/need python3 yaml openssl nginx git
+	@scripts/need python3 yaml openssl nginx git ps
 
 $(OUT)/libcrew.a: $(filter-out $(OUT)/crew.o,$(OBJECTS))
 	@mkdir -p $(@D) && rm -f $@ && $(AR) qcs $@ $^
