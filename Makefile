@@ -41,6 +41,8 @@ SMALL    = -Os -fPIE -ffunction-sections -fdata-sections -fno-asynchronous-unwin
 	-fno-unwind-tables -fno-ident -U_FORTIFY_SOURCE
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 LTO      = -flto
+# Entropy comes from net/tls.c, so BearSSL needs no sources of its own.
+LEAN_TLS = $(filter -Oz,$(SMALLER)) -DBR_USE_URANDOM=0 -DBR_RDRAND=0
 # Passes that make this program larger: 5% in all. Only gcc 12 and later know them all.
 GCC_ONLY = -Oz -flto-partition=one $(addprefix -fno-,inline-functions-called-once \
 	partial-inlining optimize-sibling-calls thread-jumps tree-dominator-opts tree-sra \
@@ -64,8 +66,10 @@ LIBC_CFLAGS = -nostdinc -isystem $(MUSL)/include -isystem $(shell $(CC) -print-f
 LIBC_FIRST  = -nostdlib -static-pie $(MUSL)/lib/rcrt1.o $(MUSL)/lib/crti.o \
 	$(foreach f,memcpy memmove memset,-Wl,--defsym=__$f_chk=$f)
 ifneq ($(findstring x86_64,$(MACHINE)),) # See src/base/start.c. Static musl ignores RELRO.
+cflags.size += -Dfork=_Fork # With one thread and no malloc, there is nothing else for fork to do.
 cflags.size += -DCREW_PACKED_RELOCATIONS $(if $(SMALLER),-malign-data=abi)
-PACKED      = -Wl,-z,pack-relative-relocs,--wrap=__libc_start_main,-z,noseparate-code,-z,norelro
+PACKED      = -Wl,-z,pack-relative-relocs,--wrap=__libc_start_main,-z,noseparate-code \
+	-Wl,-z,norelro,-z,common-page-size=16
 endif
 LIBC_LAST   = -Wl,--start-group $(MUSL)/lib/libc.a -lgcc -Wl,--end-group $(MUSL)/lib/crtn.o
 else ifneq ($(findstring linux,$(MACHINE)),)
@@ -119,7 +123,7 @@ build/include/bearssl.h: | $(BEARSSL)
 		echo "$(BEARSSL) holds no BearSSL headers in inc/ or include/" >&2; exit 1
 
 $(TLS): | $(BEARSSL) $(MUSL)
-	$(call say,CC,BearSSL) scripts/build-bearssl $(BEARSSL) $@ $(CC) $(SMALL) $(LIBC_CFLAGS)
+	$(call say,CC,BearSSL) scripts/build-bearssl $(BEARSSL) $@ $(CC) $(SMALL) $(LEAN_TLS) $(LIBC_CFLAGS)
 
 build/roots.c: scripts/roots.c | $(HEADERS) $(TLS) $(ROOTS)
 	@$(CC) $(COMMON) $(SMALL) $(LIBC_CFLAGS) -o build/roots $(LIBC_FIRST) $< $(TLS) $(LIBC_LAST)

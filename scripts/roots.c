@@ -5,6 +5,9 @@
 
 #include "net/roots.h"
 
+/* 1 December 2026 in BearSSL's days. Not the clock, so that two builds give the same bytes. */
+#define EXPIRED_BEFORE 740316
+
 static _Noreturn void give_up(const char *path, const char *why)
 {
 	(void)fprintf(stderr, "%s: %s\n", path, why);
@@ -52,6 +55,8 @@ static void put_root(const char *path)
 	const br_x509_pkey *key = br_x509_decoder_get_pkey(&decoder);
 	if (!key || (key->key_type == BR_KEYTYPE_RSA && key->key.rsa.elen > 3))
 		give_up(path, "is not a PEM certificate with a usual RSA or EC key");
+	if (decoder.notafter_days < EXPIRED_BEFORE)
+		return;
 	int rsa = key->key_type == BR_KEYTYPE_RSA;
 	const unsigned char *bytes = rsa ? key->key.rsa.n : key->key.ec.q;
 	size_t length = rsa ? key->key.rsa.nlen : key->key.ec.qlen, exponent = 0;

@@ -238,7 +238,8 @@ Str path_name(Str path)
 Str path_absolute(Arena *a, Str path)
 {
 	char here[PATH_MAX];
-	if (str_starts(path, "/") || !getcwd(here, sizeof here))
+	/* The C library's getcwd would bring malloc with it. */
+	if (str_starts(path, "/") || syscall(SYS_getcwd, here, sizeof here) < 0 || *here != '/')
 		return path;
 	while (str_eat(&path, "./"))
 		while (str_eat(&path, "/"))
