@@ -1,5 +1,4 @@
-/* crew: LLM agents and CrewAI crews in one static binary. This file picks the verb and ends the
- * run. */
+/* The entry point: picks the verb, takes the engine form's turn, and ends the run. */
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
@@ -10,7 +9,6 @@
 #include "base/secret.h"
 #include "base/wait.h"
 #include "cli/setup.h"
-
 #include "cli/term/screen.h"
 #include "cli/term/status.h"
 #include "cli/term/terminal.h"
@@ -45,20 +43,19 @@ static const Fault *check_words(Arena *a, const Options *o)
 	if (o->words.n == 1 && id.n && !o->dashes)
 		return not_a_verb(a, id, "try crew ask MESSAGE, or crew --help");
 	if (o->words.n != 2)
-		return fault(
-			a, FAULT_USAGE,
-			"usage: crew [OPTIONS] [--] SESSION MESSAGE, with the message in quotes; see crew --help");
+		return fault(a, FAULT_USAGE,
+		             "usage: crew [OPTIONS] [--] SESSION MESSAGE, "
+		             "with the message in quotes; see crew --help");
 	if (!id.n)
 		return NULL;
 	TRY(store_check_id(a, id));
 	if (o->dashes || !isatty(STDOUT_FILENO))
 		return NULL;
 	TRY(store_find(a, o->sessions, true, &store));
-	return file_exists(a, store_path(a, &store, id))
-	               ? NULL
-	               : not_a_verb(
-				 a, id,
-				 "nor is it a session: to start one of that name, put -- before it");
+	if (file_exists(a, store_path(a, &store, id)))
+		return NULL;
+	return not_a_verb(a, id,
+	                  "nor is it a session: to start one of that name, put -- before it");
 }
 
 static const Fault *turn_main(Arena *a, Options *o, Outcome *out)
