@@ -8,16 +8,20 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-from harness import call, say, shell, wait_for
+from harness import ROOT, call, say, shell, wait_for
 from tooling import ToolTest
 
 KERNEL_ABI = ctypes.CDLL(None).syscall(444, None, ctypes.c_long(0), ctypes.c_long(1))
 ABIS = sorted({min(abi, KERNEL_ABI) for abi in (1, 2, 3, 4, 5, 6, KERNEL_ABI)})
 NEEDS_LANDLOCK = unittest.skipIf(KERNEL_ABI < 1, "this kernel has no Landlock")
+# On a machine without python3 or git, `make test` unpacks them here, outside the sandbox.
+FETCHED = ("--allow-read", ROOT / "build/tools") if (ROOT / "build/tools").exists() else ()
+PYTHON = shutil.which("/usr/bin/python3") or sys.executable
 FILES = "read append linked unlink rename truncate chmod"
 READABLE_FILES = "hard trunc fchmod chattr"
 
@@ -75,8 +79,8 @@ class Promises(SandboxTest):
         victim = subprocess.Popen(["sleep", "300"], start_new_session=True, **self.identity)
         self.addCleanup(self.end, victim)
         before = snapshot(outside)
-        command = f"/usr/bin/python3 -I sandbox_attempts.py {outside} {victim.pid} {tcp} {udp}"
-        options += ("--allow-read", outside / "readable")
+        command = f"{PYTHON} -I sandbox_attempts.py {outside} {victim.pid} {tcp} {udp}"
+        options += ("--allow-read", outside / "readable", *FETCHED)
         [seen] = self.results([shell(command)], *options, env={"CREW_LANDLOCK_ABI": abi})
         self.assertRegex(seen, "^{")
         return json.loads(seen), snapshot(outside) == before
@@ -119,7 +123,7 @@ class Work(SandboxTest):
         for abi in sorted({1, min(2, KERNEL_ABI), KERNEL_ABI}):
             with self.subTest(abi=abi):
                 command = ORDINARY_WORK.replace("$1", f"abi{abi}")
-                [seen] = self.inside([command], "--sandbox", "workdir", abi=abi)
+                [seen] = self.inside([command], "--sandbox", "workdir", *FETCHED, abi=abi)
                 self.assertEqual(seen, "script\n2020-01-02\nedited\nfirst\n1\n42\n124\n")
 
     def test_the_temporary_folder_is_private_shared_by_calls_and_removed(self):
