@@ -325,12 +325,8 @@ class Llama(RouteTest):
 
     def test_history_that_overflows_is_summarised_once(self):
         self.aim(self.url, programs.MODEL, "openai")
-        entries = history(
-            14, "The weather was mild today, and I went for a long walk by the river."
-        )
-        entries[:0] = history(
-            6, "I had soup and some bread for lunch, as on most days of the week."
-        )
+        day = "The weather was mild today, so I went for a long walk along the river. "
+        entries = history(12, day + "Afterwards I had soup and bread, as on most days. " * 2)
         self.seed(entries)
         options = ["--tools=none", "--max-tokens=40", "--system", self.write("system", "Be brief.")]
         envelope, trace = self.traced_turn(*options, session="s", message="And today?")
