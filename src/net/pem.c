@@ -12,13 +12,31 @@ typedef struct {
 	bool escaped;
 } Reader;
 
+static int8_t values[256]; /* Plus one. A table, since this is most of a bundle's cost. */
+
 static int base64_value(unsigned c)
 {
-	static int8_t values[256]; /* Plus one. A table, since this is most of a bundle's cost. */
 	if (!values['A'])
 		for (int i = 0; i < 64; i++)
 			values[(uint8_t)base64_digits[i]] = (int8_t)(i + 1);
 	return values[c] - 1;
+}
+
+/* The bulk of a line, four digits at a time. It stops short of the last byte. */
+static char *decode_groups(const uint8_t **next, const uint8_t *end, char *out)
+{
+	const uint8_t *p = *next;
+	for (; end - p > 4; p += 4) {
+		int bits = (values[p[0]] - 1) * 0x40000 | (values[p[1]] - 1) * 0x1000 |
+		           (values[p[2]] - 1) * 0x40 | (values[p[3]] - 1);
+		if (bits < 0)
+			break;
+		*out++ = (char)(bits >> 16);
+		*out++ = (char)(bits >> 8);
+		*out++ = (char)bits;
+	}
+	*next = p;
+	return out;
 }
 
 /*
@@ -32,6 +50,8 @@ static bool scan(Reader *r, Str *input, Buf *der)
 	Reader at = *r;
 	bool ended = false;
 	while (p < end && !ended) {
+		if (at.matched == sizeof opening - 1 && !at.escaped && at.count % 4 == 0)
+			out = decode_groups(&p, end, out);
 		unsigned c = *p++;
 		int value = base64_value(c);
 		if (c <= ' ' || c > '~')
