@@ -43,9 +43,10 @@ static Block *obtain(Block *old, size_t size)
 			return spare;
 		}
 	}
-	void *memory =
-		old ? mremap(old, old->size, size, MREMAP_MAYMOVE)
-		    : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	/* A block of its own is about to be filled, and pages are cheaper all at once. */
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS | (size > sizeof *old + SHARED ? MAP_POPULATE : 0);
+	void *memory = old ? mremap(old, old->size, size, MREMAP_MAYMOVE)
+	                   : mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
