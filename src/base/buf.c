@@ -32,8 +32,9 @@ void buf_add_c(Buf *b, const char *z)
 
 void buf_byte(Buf *b, char c)
 {
-	*buf_reserve(b, 1) = c;
-	b->n++;
+	if (b->room - b->n < 2)
+		buf_reserve(b, 1);
+	b->p[b->n++] = c;
 }
 
 /* ---- Formats. The C library's printf would be a thirtieth of the binary. ---- */
