@@ -54,6 +54,7 @@ static int32_t unicode_escape(Str s)
 typedef struct {
 	const char *p, *end;
 	bool loose, only_ascii;
+	bool saw_escape;
 	size_t tokens;
 	const char *problem;
 } Checker;
@@ -137,6 +138,7 @@ static bool check_string(Checker *c)
 			    (rest.n < 2 || !char_in(rest.p[1], escape_letters)))
 				return refuse(c, "a bad escape");
 			rest = str_skip(rest, 2);
+			c->saw_escape = true;
 		} else if (c->only_ascii || (!utf8_next(&rest, &character) && !c->loose)) {
 			return refuse(c, "bytes that are not UTF-8");
 		}
@@ -344,7 +346,8 @@ bool json_take_ascii(Arena *a, Str *text, Str *string)
 	Checker c = { text->p, text->p + text->n, .only_ascii = true };
 	if (!take_byte(&c, '"') || !check_string(&c))
 		return false;
-	*string = unescape(a, str_between(text->p + 1, c.p - 1));
+	*string = str_between(text->p + 1, c.p - 1);
+	*string = c.saw_escape ? unescape(a, *string) : *string;
 	*text = unread(&c);
 	return true;
 }
@@ -560,6 +563,16 @@ void json_put_raw(JsonWriter *w, const char *key, Str json)
 	buf_add(&w->out, json);
 }
 
+/* Copies a pattern up to its next value. This is the inner loop of a long history. */
+static const char *add_literal(Buf *out, const char *pattern)
+{
+	char *start = buf_reserve(out, strlen(pattern)), *to = start;
+	for (char c; (c = *pattern) && c != '%'; pattern++)
+		*to++ = (char)(c == '\'' ? '"' : c);
+	out->n += (size_t)(to - start);
+	return pattern;
+}
+
 void json_add(JsonWriter *w, const char *pattern, ...)
 {
 	va_list args;
@@ -567,10 +580,8 @@ void json_add(JsonWriter *w, const char *pattern, ...)
 	if (*pattern != ']' && *pattern != '}')
 		begin_value(w, NULL);
 	const char *p = pattern;
-	for (; *p; p++) {
-		if (*p != '%')
-			buf_byte(&w->out, (char)(*p == '\'' ? '"' : *p));
-		else if (*++p == 'd')
+	for (; *(p = add_literal(&w->out, p)); p++) {
+		if (*++p == 'd')
 			buf_fmt(&w->out, "%lld", (long long)va_arg(args, int64_t));
 		else if (*p == 'j')
 			buf_add(&w->out, va_arg(args, Str));

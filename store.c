@@ -242,6 +242,23 @@ static const Fault *take_turn(Arena *a, const Store *store, Str id, bool fresh, 
 	return fresh ? lock_fresh(a, s, deadline) : lock(a, s, deadline);
 }
 
+/* The list so far, without its closing bracket. */
+static Str list_start(const Session *s)
+{
+	return s->text.n ? str_trim(str_head(s->text, s->text.n - 1)) : S("[");
+}
+
+/* The disk can work while the model does, and if it is full that is known before paying. */
+static const Fault *begin_draft(Arena *a, const Session *s)
+{
+	if (!file_write_all(s->lock_fd, list_start(s)))
+		return unwritable(a, s);
+	if (s->text.n > WRITE_SIZE) /* Whole pages only: the last is yet to be added to. */
+		sync_file_range(s->lock_fd, 0, (off_t)(s->text.n - WRITE_SIZE / 4),
+		                SYNC_FILE_RANGE_WRITE);
+	return NULL;
+}
+
 const Fault *store_open(Arena *a, const Store *store, Str id, bool fresh, Deadline deadline,
                         Session *session)
 {
@@ -250,7 +267,7 @@ const Fault *store_open(Arena *a, const Store *store, Str id, bool fresh, Deadli
 		TRY(fault_as(a, FAULT_STORE, load(a, session, deadline)));
 	if (session->memory)
 		add_remembered(a, session);
-	return NULL;
+	return session->regular && !session->read_only ? begin_draft(a, session) : NULL;
 }
 
 /* ---- Saving ---- */
@@ -268,9 +285,7 @@ static Str list_ending(Arena *a, bool follows_entries, Str message, Str reply)
 static const Fault *write_draft(Arena *a, const Session *s, Str start, Str ending)
 {
 	JsonLayout layout = { .out.a = a, .depth = s->regular };
-	size_t total = s->regular ? start.n : 0;
-	if (!file_write_all(s->lock_fd, str_head(start, total)))
-		return unwritable(a, s);
+	size_t total = s->regular ? start.n : 0; /* What begin_draft wrote. */
 	for (start = str_skip(start, total); ending.n; layout.out.n = 0) {
 		json_lay_out(&layout, &start, WRITE_SIZE);
 		json_lay_out(&layout, &ending, WRITE_SIZE);
@@ -297,7 +312,7 @@ const Fault *store_append(Arena *a, Session *s, Str message, Str reply)
 	}
 	if (s->read_only)
 		return NULL;
-	Str start = s->text.n ? str_trim(str_head(s->text, s->text.n - 1)) : S("[");
+	Str start = list_start(s);
 	TRY(write_draft(a, s, start, list_ending(a, start.n > 1, message, reply)));
 	if (renameat(s->folder_fd, s->lock_name, s->folder_fd, s->file_name))
 		return unwritable(a, s);

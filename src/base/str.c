@@ -128,10 +128,11 @@ Str str_take(Str *s, size_t n)
 
 bool str_eat(Str *s, const char *prefix)
 {
-	Str start = str_c(prefix);
-	if (!str_eq(str_head(*s, start.n), start))
-		return false;
-	*s = str_skip(*s, start.n);
+	size_t n = 0;
+	for (Str text = *s; prefix[n]; n++)
+		if (n == text.n || text.p[n] != prefix[n])
+			return false;
+	*s = str_skip(*s, n);
 	return true;
 }
 

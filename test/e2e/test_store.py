@@ -123,6 +123,12 @@ class Store(CrewTest):
         envelope = self.failed_turn("store", "too large", session="s", wrapper=wrapper)
         self.assertEqual((envelope["unsaved_reply"], os.listdir(self.sessions)), ("x" * 5000, []))
 
+    def test_no_room_for_the_transcript_costs_no_request(self):
+        self.put(json.dumps(OLD * 100, indent=2).encode())
+        wrapper = ["sh", "-c", 'ulimit -f 1; exec "$@"', "sh"]
+        self.failed_turn("store", "too large", session="s", wrapper=wrapper)
+        self.assertEqual((self.requests, os.listdir(self.sessions)), ([], ["s.json"]))
+
     def test_folders(self):
         self.turn(session="x", env={"XDG_STATE_HOME": self.home / "state"})
         self.assertTrue((self.home / "state/crew/sessions/x.json").exists())
