@@ -127,7 +127,7 @@ class Bench:
         self.targets = []
 
     def target(self, work, measured, most, show):
-        verdict = "met" if measured <= most else f"**missed** by {measured / most - 1:.0%}"
+        verdict = "met" if measured <= most else f"**missed** by {measured / most - 1:.1%}"
         self.targets.append((work, show(measured), show(most), verdict))
 
     # ---- The contenders ----
