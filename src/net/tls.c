@@ -87,7 +87,8 @@ static const char *explain_alert(int alert)
 	case BR_ALERT_HANDSHAKE_FAILURE:
 	case BR_ALERT_INSUFFICIENT_SECURITY:
 		return "the server refused the handshake: it needs a client certificate, TLS 1.3, "
-		       "X25519, RSA-PSS, extended master secret, or a cipher that is not ECDHE with AEAD";
+		       "X25519, RSA-PSS, extended master secret, or a cipher that is not ECDHE "
+		       "with AEAD";
 	case 112: /* unrecognized_name */
 		return "the server does not serve this host name";
 	default:
@@ -103,7 +104,8 @@ static const char *explain(int error)
 	case BR_ERR_UNSUPPORTED_VERSION:
 	case BR_ERR_BAD_VERSION:
 	case BR_ERR_UNKNOWN_TYPE:
-		return "the server does not speak TLS 1.2 (check the port, and https:// against http://)";
+		return "the server does not speak TLS 1.2 (check the port, and https:// against "
+		       "http://)";
 	case BR_ERR_BAD_MAC:
 		return "data was altered on the way";
 	case BR_ERR_BAD_SIGNATURE:

@@ -35,10 +35,9 @@ static const char *flaw(const Search *s, const Certificate *c)
 {
 	int64_t from, until;
 	if (certificate_dates(c, &from, &until) && (s->now < from || s->now > until)) {
-		const char *format =
-			s->now > until
-				? "has expired: it is %s"
-				: "is not valid yet: it is %s (if the clock is wrong, give --cert-time)";
+		const char *format = s->now > until ? "has expired: it is %s"
+		                                    : "is not valid yet: it is %s (if the clock is "
+		                                      "wrong, give --cert-time)";
 		return str_fmt(s->a, format, dates_text(s->a, s->v, from, until)).p;
 	}
 	if (c->curve < 0)
@@ -93,15 +92,16 @@ static const char *explain(unsigned error)
 	case BR_ERR_X509_UNSUPPORTED:
 		return "is signed with SHA-1, MD5, RSA-PSS or EdDSA, which crew does not accept";
 	case BR_ERR_X509_CRITICAL_EXTENSION:
-		return "has a critical extension that BearSSL cannot check, such as name constraints "
-		       "or extended key usage";
+		return "has a critical extension that BearSSL cannot check, such as name "
+		       "constraints or extended key usage";
 	case BR_ERR_X509_NOT_CA:
 	case BR_ERR_X509_FORBIDDEN_KEY_USAGE:
 		return "was issued by a certificate that may not issue others";
 	case BR_ERR_X509_NOT_TRUSTED:
 	case BR_ERR_X509_BAD_SIGNATURE:
 	case BR_ERR_X509_WRONG_KEY_TYPE:
-		return "has a false signature: its issuer has the name of a trusted one, but not its key";
+		return "has a false signature: its issuer has the name of a trusted one, but not "
+		       "its key";
 	case BR_ERR_X509_LIMIT_EXCEEDED:
 		return "has an RSA key of over 4096 bits, which BearSSL cannot use";
 	default:

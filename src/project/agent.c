@@ -90,12 +90,11 @@ void spec_read_tools(Loader *l, const Json *object, ToolSpecs *tools)
 		if (str_eat(&name, "custom:"))
 			tool.file = command_file(l, entry, name);
 		else if (!(tool.builtin = builtin_for(l, name)).n)
-			report_problem(
-				l, entry->at,
-				"unknown tool '%.*s': use FileReadTool, FileWriterTool, "
-				"DirectoryReadTool, ScrapeWebsiteTool, SerperDevTool, or custom:NAME "
-				"for the command in tools/NAME.json",
-				FMT(name));
+			report_problem(l, entry->at,
+			               "unknown tool '%.*s': use FileReadTool, FileWriterTool, "
+			               "DirectoryReadTool, ScrapeWebsiteTool, SerperDevTool, or "
+			               "custom:NAME for the command in tools/NAME.json",
+			               FMT(name));
 		if (index_add(l->a, &seen, str_or(tool.builtin, tool.file)))
 			PUSH(l->a, tools, tool);
 	}

@@ -199,11 +199,11 @@ const Fault *project_fill(Arena *a, const Project *project, const Json *inputs, 
 	for (size_t i = 0; i < filled->tasks.n; i++) {
 		const TaskSpec *task = &filled->tasks.at[i];
 		if (templates[i].output_file.n && !fill_stays_inside(task->output_file))
-			return fault(
-				a, FAULT_CONFIG,
-				"task %.*s: output_file '%.*s' is not a file below the working folder",
-				FMT(task->name), (int)utf8_head(task->output_file, 200).n,
-				task->output_file.p);
+			return fault(a, FAULT_CONFIG,
+			             "task %.*s: output_file '%.*s' is not a file below the "
+			             "working folder",
+			             FMT(task->name), (int)utf8_head(task->output_file, 200).n,
+			             task->output_file.p);
 	}
 	return NULL;
 }

@@ -99,9 +99,9 @@ static Str find_config(Loader *l)
 		found = config;
 	}
 	if (!found.n)
-		report_problem(
-			l, NULL,
-			"no crew here: expected crew.jsonc, or agents.yaml and tasks.yaml (also in config or src/*/config)");
+		report_problem(l, NULL,
+		               "no crew here: expected crew.jsonc, or agents.yaml and tasks.yaml "
+		               "(also in config or src/*/config)");
 	return found;
 }
 

@@ -6,8 +6,9 @@
 #include "base/file.h"
 #include "project/loader.h"
 
-#define PLAIN_SETTINGS \
-	"output_file create_directory markdown max_iter max_rpm max_execution_time inject_date date_format use_system_prompt"
+#define PLAIN_SETTINGS                                                                           \
+	"output_file create_directory markdown max_iter max_rpm max_execution_time inject_date " \
+	"date_format use_system_prompt"
 
 /* An agent or task of the YAML, and the method that builds it. */
 typedef struct {

@@ -30,10 +30,10 @@ static void read_context(Loader *l, const Json *object, TaskSpec *task, const Ta
 			report_problem(l, entry->at, "no task '%.*s' comes before this one",
 			               FMT(name));
 		else if (task->async && earlier >= group)
-			report_problem(
-				l, entry->at,
-				"this async task runs at the same time as '%.*s', so it cannot have its output",
-				FMT(name));
+			report_problem(l, entry->at,
+			               "this async task runs at the same time as '%.*s', so it "
+			               "cannot have its output",
+			               FMT(name));
 		else
 			PUSH(l->a, &task->context, (size_t)(earlier - l->project->tasks.at));
 	}

@@ -85,9 +85,9 @@ const Fault *engine_main(Arena *a, Options *o, Outcome *outcome)
 	TRY(setup_count_words(a, o, 0, "options only"));
 	TRY(setup_settings(a, o)); /* The host would meet its faults on every turn. */
 	if (would_hold_a_key(&o->outfit.route))
-		return fault(
-			a, FAULT_USAGE,
-			"the definition would hold a key: give the host CREW_HEADER or CREW_BASE_URL instead");
+		return fault(a, FAULT_USAGE,
+		             "the definition would hold a key: give the host CREW_HEADER or "
+		             "CREW_BASE_URL instead");
 	TRY(store_find(a, o->sessions, false, &store));
 	json_add(&w, "{'type':'process','file':%s,'nativeSession':true,'argsNew':[", own_path(a));
 	put_arguments(&w, o, &store, "");

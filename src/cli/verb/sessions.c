@@ -182,14 +182,14 @@ static const Fault *prune(Arena *a, Request *r)
 	int64_t age;
 
 	if (!read_age(r->o->older_than, &age))
-		return fault(
-			a, FAULT_USAGE,
-			"prune needs --older-than with a whole number of s, m, h, d or w, as in 30d");
+		return fault(a, FAULT_USAGE,
+		             "prune needs --older-than with a whole number of s, m, h, d or w, as "
+		             "in 30d");
 	TRY(folder_prune(a, r->store.folder, date_now() - age, r->deadline, &gone));
 	buf_fmt(&r->page.out,
-	        r->o->json
-	                ? "{\"sessions\":%zu,\"checkpoints\":%zu,\"side_files\":%zu,\"unreadable\":%zu}"
-	                : "Removed sessions: %zu, checkpoints: %zu, side files: %zu.",
+	        r->o->json ? "{\"sessions\":%zu,\"checkpoints\":%zu,\"side_files\":%zu,"
+	                     "\"unreadable\":%zu}"
+	                   : "Removed sessions: %zu, checkpoints: %zu, side files: %zu.",
 	        gone.sessions, gone.checkpoints, gone.leftovers, gone.unreadable);
 	if (gone.unreadable && !r->o->json)
 		buf_fmt(&r->page.out, " Kept, as no messages could be read in them: %zu.",

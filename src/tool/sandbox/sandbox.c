@@ -65,7 +65,8 @@ const Fault *sandbox_check(Arena *a)
 	else if (landlock_abi() < 1)
 		why = errno == EOPNOTSUPP
 		              ? "Landlock is switched off; add it to the kernel's lsm= boot option"
-		              : "Landlock is missing; it needs Linux 5.13, and a container must let its "
+		              : "Landlock is missing; it needs Linux 5.13, and a container must "
+		                "let its "
 		                "system calls through";
 	else if (prctl(PR_SET_SECCOMP, 2, NULL) && errno != EFAULT) /* Installs nothing. */
 		why = "the kernel has no seccomp filters";
