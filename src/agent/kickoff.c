@@ -73,13 +73,12 @@ static bool run_task(void *context, size_t offset)
 	result->fault = fault_in(stage->a, do_task(&scratch, stage, index, &meter), "task %.*s",
 	                         FMT(result->name));
 	arena_free(&scratch);
-	result->done = !result->fault;
 	event.kind = EVENT_TASK_DONE;
 	event.ms = clock_now() - start;
 	event.usage = result->usage = meter.usage;
-	event.failed = !result->done;
+	event.failed = result->fault != NULL;
 	event_report(&event);
-	return result->done;
+	return !result->fault;
 }
 
 static const Fault *run_stages(Arena *a, Kickoff *k, Checkpoints *checkpoints)

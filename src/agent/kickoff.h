@@ -7,7 +7,7 @@
 typedef struct {
 	Str name, agent, output;
 	Usage usage;
-	bool done, resumed, truncated;
+	bool resumed, truncated;
 	const Fault *fault;
 } TaskResult;
 
