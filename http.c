@@ -9,7 +9,7 @@
 #define IDLE_LIMIT SECONDS(120) /* After this, something on the way may have forgotten us. */
 
 typedef struct HttpConnection {
-	Connection way;
+	Connection connection;
 	Body body; /* Of the latest response. */
 	Deadline stale;
 } HttpConnection;
@@ -18,7 +18,7 @@ typedef struct HttpConnection {
 typedef struct {
 	const HttpRequest *request;
 	Url url;
-	bool abroad; /* It has left the origin that its headers were meant for. */
+	bool cross_origin; /* It has left the origin that its headers were meant for. */
 } Hop;
 
 /* --- The request */
@@ -55,15 +55,15 @@ static void add_header(Buf *head, Str name, Str value)
 
 static void add_unless_given(Buf *head, const Hop *hop, const char *name, Str value)
 {
-	if (hop->abroad || !message_find(&hop->request->headers, name))
+	if (hop->cross_origin || !message_find(&hop->request->headers, name))
 		add_header(head, str_c(name), value);
 }
 
-static Str write_head(Arena *a, const Connection *way, const Hop *hop)
+static Str write_head(Arena *a, const Connection *connection, const Hop *hop)
 {
 	const HttpRequest *request = hop->request;
 	const Url *url = &hop->url;
-	Str origin = way->relayed ? url_origin(a, url) : S("");
+	Str origin = connection->relayed ? url_origin(a, url) : S("");
 	Buf head = { .a = a };
 	buf_reserve(&head, 400);
 	buf_fmt(&head, "%s %.*s%.*s%.*s HTTP/1.1\r\n", request->method, FMT(origin), FMT(url->path),
@@ -72,11 +72,11 @@ static Str write_head(Arena *a, const Connection *way, const Hop *hop)
 	add_unless_given(&head, hop, "User-Agent", S("crew/" CREW_VERSION));
 	if (url->login.n)
 		add_unless_given(&head, hop, "Authorization", message_basic(a, url->login));
-	if (way->relayed)
-		proxy_add_credentials(&head, &way->proxy);
+	if (connection->relayed)
+		proxy_add_credentials(&head, &connection->proxy);
 	for (size_t i = 0; i < request->headers.n; i++) {
 		HttpHeader header = request->headers.at[i];
-		if (!hop->abroad || str_is_nocase(header.name, "Accept") ||
+		if (!hop->cross_origin || str_is_nocase(header.name, "Accept") ||
 		    str_is_nocase(header.name, "Content-Type"))
 			add_header(&head, header.name, header.value);
 	}
@@ -90,13 +90,14 @@ static Str write_head(Arena *a, const Connection *way, const Hop *hop)
 
 static bool is_reusable(Arena *a, HttpConnection *c, const Url *url)
 {
-	if (!c || !url_same_origin(&c->way.origin, url) || clock_now() > c->stale)
+	if (!c || !url_same_origin(&c->connection.origin, url) || clock_now() > c->stale)
 		return false;
-	c->way.socket.deadline = deadline_in(DRAIN_LIMIT, DEADLINE_NEVER);
+	c->connection.socket.deadline = deadline_in(DRAIN_LIMIT, DEADLINE_NEVER);
 	for (Str piece; c->body.keeps_alive && !c->body.ended;)
 		if (stream_take(a, &c->body.out, SIZE_MAX, &piece))
 			return false;
-	return c->body.keeps_alive && !c->way.link->in.unread.n && socket_is_quiet(&c->way.socket);
+	return c->body.keeps_alive && !c->connection.link->in.unread.n &&
+	       socket_is_quiet(&c->connection.socket);
 }
 
 static const Fault *reconnect(Arena *a, HttpClient *client, const Hop *hop)
@@ -104,14 +105,15 @@ static const Fault *reconnect(Arena *a, HttpClient *client, const Hop *hop)
 	http_close(client);
 	Arena home = { 0 };
 	HttpConnection *c = client->connection = NEW(&home, HttpConnection, 1);
-	c->way.home = home;
-	return connection_open(a, &c->way, &hop->url, &client->settings, hop->request->deadline);
+	c->connection.home = home;
+	return connection_open(a, &c->connection, &hop->url, &client->settings,
+	                       hop->request->deadline);
 }
 
 void http_close(HttpClient *client)
 {
 	if (client->connection)
-		connection_close(&client->connection->way);
+		connection_close(&client->connection->connection);
 	client->connection = NULL;
 }
 
@@ -120,10 +122,10 @@ void http_close(HttpClient *client)
 /* A server may refuse a request before it has all of it; then the rest is not sent. */
 static const Fault *exchange(Arena *a, HttpConnection *c, const Hop *hop, Head *head)
 {
-	Link *link = c->way.link;
-	Str parts[] = { write_head(a, &c->way, hop), hop->request->body };
+	Link *link = c->connection.link;
+	Str parts[] = { write_head(a, &c->connection, hop), hop->request->body };
 	bool sent = false;
-	c->way.socket.deadline = hop->request->deadline;
+	c->connection.socket.deadline = hop->request->deadline;
 	for (*head = (Head){ 0 }; head->status < 200;) {
 		if (!sent)
 			TRY(link->write(a, link, parts, true, &sent));
@@ -131,9 +133,9 @@ static const Fault *exchange(Arena *a, HttpConnection *c, const Hop *hop, Head *
 	}
 	if (!sent && head->status < 300)
 		TRY(link->write(a, link, parts, false, &sent));
-	if (c->way.relayed && head->status == 407)
-		return fault_in(a, proxy_refusal(a, &c->way.proxy, 407), "the proxy in %s",
-		                c->way.proxy.variable);
+	if (c->connection.relayed && head->status == 407)
+		return fault_in(a, proxy_refusal(a, &c->connection.proxy, 407), "the proxy in %s",
+		                c->connection.proxy.variable);
 	TRY(message_open_body(a, &link->in, head, is_method(hop->request, "HEAD"), &c->body));
 	c->body.keeps_alive &= sent;
 	c->stale = deadline_in(IDLE_LIMIT, DEADLINE_NEVER);
@@ -146,7 +148,7 @@ static const Fault *send_hop(Arena *a, HttpClient *client, const Hop *hop, Head 
 	if (is_reusable(a, kept, &hop->url)) {
 		const Fault *f = exchange(a, kept, hop, head);
 		bool crossed_its_close = fault_is(f, FAULT_NETWORK) && !head->size &&
-		                         socket_left_undelivered(&kept->way.socket);
+		                         socket_left_undelivered(&kept->connection.socket);
 		if (!crossed_its_close)
 			return f;
 	}
@@ -172,7 +174,7 @@ static const Fault *redirect(Arena *a, Hop *hop, Str location)
 	if (url_same_origin(&hop->url, &next))
 		next.login = str_or(next.login, hop->url.login);
 	else
-		hop->abroad = true;
+		hop->cross_origin = true;
 	hop->url = next;
 	return NULL;
 }
@@ -181,7 +183,7 @@ static const Fault *follow(Arena *a, HttpClient *client, Hop *hop, Head *head)
 {
 	for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
 		const Fault *f = send_hop(a, client, hop, head);
-		if (f && hop->abroad)
+		if (f && hop->cross_origin)
 			return fault_in(a, f, "redirected to %s",
 			                str_z(a, url_origin(a, &hop->url)));
 		if (f || !is_followed(hop->request, head))

@@ -249,7 +249,7 @@ static Str list_start(const Session *s)
 }
 
 /* The disk can work while the model does, and if it is full that is known before paying. */
-static const Fault *begin_draft(Arena *a, const Session *s)
+static const Fault *begin_next_transcript(Arena *a, const Session *s)
 {
 	if (!file_write_all(s->lock_fd, list_start(s)))
 		return unwritable(a, s);
@@ -267,7 +267,7 @@ const Fault *store_open(Arena *a, const Store *store, Str id, bool fresh, Deadli
 		TRY(fault_as(a, FAULT_STORE, load(a, session, deadline)));
 	if (session->memory)
 		add_remembered(a, session);
-	return session->regular && !session->read_only ? begin_draft(a, session) : NULL;
+	return session->regular && !session->read_only ? begin_next_transcript(a, session) : NULL;
 }
 
 /* ---- Saving ---- */
@@ -282,10 +282,10 @@ static Str list_ending(Arena *a, bool follows_entries, Str message, Str reply)
 }
 
 /* A piece at a time, so that memory does not hold the transcript twice. */
-static const Fault *write_draft(Arena *a, const Session *s, Str start, Str ending)
+static const Fault *write_next_transcript(Arena *a, const Session *s, Str start, Str ending)
 {
 	JsonLayout layout = { .out.a = a, .depth = s->regular };
-	size_t total = s->regular ? start.n : 0; /* What begin_draft wrote. */
+	size_t total = s->regular ? start.n : 0; /* What begin_next_transcript wrote. */
 	for (start = str_skip(start, total); ending.n; layout.out.n = 0) {
 		json_lay_out(&layout, &start, WRITE_SIZE);
 		json_lay_out(&layout, &ending, WRITE_SIZE);
@@ -313,7 +313,7 @@ const Fault *store_append(Arena *a, Session *s, Str message, Str reply)
 	if (s->read_only)
 		return NULL;
 	Str start = list_start(s);
-	TRY(write_draft(a, s, start, list_ending(a, start.n > 1, message, reply)));
+	TRY(write_next_transcript(a, s, start, list_ending(a, start.n > 1, message, reply)));
 	if (renameat(s->folder_fd, s->lock_name, s->folder_fd, s->file_name))
 		return unwritable(a, s);
 	close(s->lock_fd);

@@ -6,12 +6,12 @@
 #include "base/jobs.h"
 #include "base/wait.h"
 #include "tool/arguments.h"
-#include "tool/clip.h"
+#include "tool/excerpt.h"
 #include "tool/file/files.h"
 #include "tool/program/program.h"
-#include "tool/sandbox/reach.h"
+#include "tool/sandbox/allowed_paths.h"
 #include "tool/sandbox/sandbox.h"
-#include "tool/sandbox/scratch.h"
+#include "tool/sandbox/tmpdir.h"
 #include "tool/web/web.h"
 
 #define FILE_TOOL(tool) files_run, (void *)&(tool)
@@ -19,7 +19,7 @@
 static const Fault *working_folder(Arena *a, const ToolUse *use, Str *result)
 {
 	(void)use;
-	return reach_resolve(a, S("."), result);
+	return path_resolve(a, S("."), result);
 }
 
 /* Here, parameters are only names: after "?" if optional, and after "#" if a whole number. */
@@ -50,7 +50,7 @@ static const Tool builtins[] = {
 
 typedef struct {
 	Arena *a;
-	const Workplace *place;
+	const ToolPolicy *policy;
 	const Toolset *set;
 	ToolCall *calls;
 	Deadline deadline;
@@ -59,16 +59,16 @@ typedef struct {
 
 static size_t calls_started;
 
-const Fault *tools_prepare(Arena *a, const Workplace *place)
+const Fault *tools_prepare(Arena *a, const ToolPolicy *policy)
 {
-	TRY(reach_prepare(a, place));
-	return place->sandbox == SANDBOX_OFF ? NULL : sandbox_check(a);
+	TRY(allowed_paths_prepare(a, policy));
+	return policy->sandbox == SANDBOX_OFF ? NULL : sandbox_check(a);
 }
 
 void tools_clean_up(void)
 {
 	child_kill_released();
-	scratch_remove();
+	tmpdir_remove();
 }
 
 size_t tools_calls_started(void)
@@ -117,7 +117,7 @@ static const char *schema_for(Arena *a, Str names)
 	        .p;
 }
 
-const Fault *tools_add_builtin(Arena *a, const Workplace *place, Toolset *set, Str name)
+const Fault *tools_add_builtin(Arena *a, const ToolPolicy *policy, Toolset *set, Str name)
 {
 	const Tool *tool = find(builtins, COUNT(builtins), name);
 	if (!tool)
@@ -126,7 +126,7 @@ const Fault *tools_add_builtin(Arena *a, const Workplace *place, Toolset *set, S
 		return NULL;
 	if (tool->run == web_search)
 		TRY(web_search_ready(a));
-	if (tool->may & MAY_NET && place->sandbox != SANDBOX_OFF && !place->allow_net)
+	if (tool->may & MAY_NET && policy->sandbox != SANDBOX_OFF && !policy->allow_net)
 		event_say(a, EVENT_WARNING, "%s will be refused: the sandbox needs --allow-net",
 		          tool->name);
 	PUSH(a, set, *tool);
@@ -145,11 +145,11 @@ static const Fault *seek_approval(Arena *a, Batch *batch, const Tool *tool, cons
 {
 	static bool asking;
 	bool approved = false;
-	if (!batch->place->approve || !(tool->may & (MAY_WRITE | MAY_EXEC)))
+	if (!batch->policy->approve || !(tool->may & (MAY_WRITE | MAY_EXEC)))
 		return NULL;
 	TRY(wait_while(a, &asking, batch->deadline));
 	asking = true;
-	stop(batch, batch->place->approve(a, str_c(tool->name), arguments, &approved));
+	stop(batch, batch->policy->approve(a, str_c(tool->name), arguments, &approved));
 	asking = false;
 	return approved ? NULL : fault(a, FAULT_TOOL, "the user did not allow this call");
 }
@@ -161,14 +161,14 @@ static const Fault *attempt(Arena *a, Batch *batch, const ToolCall *call, int64_
 	const Tool *tool = tools_find(batch->set, call->name);
 	if (!tool)
 		return unknown(a, batch->set->at, batch->set->n, call->name);
-	ToolUse use = { tool->context, .place = batch->place, .deadline = batch->deadline };
+	ToolUse use = { tool->context, .policy = batch->policy, .deadline = batch->deadline };
 	TRY(arguments_read(a, tool, call->arguments, &use.arguments));
 	const Fault *refusal = seek_approval(a, batch, tool, use.arguments);
 	*start = clock_now();
 	TRY(refusal);
 	TRY(batch->stop);
-	int64_t ms = batch->place->timeout_ms;
-	if (!(tool->may & MAY_LINGER) && ms > 0)
+	int64_t ms = batch->policy->timeout_ms;
+	if (!(tool->may & NO_TOOL_TIMEOUT) && ms > 0)
 		use.deadline = deadline_in(ms, batch->deadline);
 	calls_started++;
 	const Fault *f = tool->run(a, &use, result);
@@ -181,11 +181,12 @@ static const Fault *attempt(Arena *a, Batch *batch, const ToolCall *call, int64_
 
 static Str word_result(Arena *a, const Fault *f, Str output)
 {
-	Clip *clip = clip_new(a);
+	Excerpt *excerpt = excerpt_new(a);
 	if (f)
-		clip_add(clip, str_fmt(a, "Error: %.*s%s", FMT(f->text), output.n ? "\n" : ""));
-	clip_add(clip, output);
-	Str text = clip_finish(clip, TOOL_MAX_RESULT);
+		excerpt_add(excerpt,
+		            str_fmt(a, "Error: %.*s%s", FMT(f->text), output.n ? "\n" : ""));
+	excerpt_add(excerpt, output);
+	Str text = excerpt_finish(excerpt, TOOL_MAX_RESULT);
 	return str_trim(text).n ? text : S("(no output)");
 }
 
@@ -219,10 +220,10 @@ static bool run_call(void *context, size_t index)
 	return !batch->stop;
 }
 
-const Fault *tools_run(Arena *a, const Workplace *place, const Toolset *set, ToolCall *calls,
+const Fault *tools_run(Arena *a, const ToolPolicy *policy, const Toolset *set, ToolCall *calls,
                        size_t count, Deadline deadline)
 {
-	Batch batch = { a, place, set, calls, deadline };
+	Batch batch = { a, policy, set, calls, deadline };
 	bool in_order = false;
 	for (size_t i = 0; i < count; i++) {
 		const Tool *tool = tools_find(set, calls[i].name);

@@ -1,5 +1,5 @@
 """layers.py FILE...: checks that includes point only down the layers, and that each bundled
-library is seen by one layer alone."""
+library is seen by its wrapper alone."""
 
 import re
 import sys
@@ -7,7 +7,9 @@ from pathlib import Path
 
 # From the top. A name stands for its folder in src/, or for a top-level file and its header.
 LAYERS = [
-    ("crew", "cli"),
+    ("cli", "features"),
+    ("engine",),
+    ("crew",),
     ("agent",),
     ("project",),
     ("tools", "tool"),
@@ -19,18 +21,20 @@ LAYERS = [
     ("base",),
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
-KEEPER = {"bearssl": "net", "jsmn": "json"}
+WRAPPERS = {"bearssl": "src/net/tls/", "jsmn": "json.c"}
 
 
 def part(path: str) -> str:
+    if Path(path).with_suffix("") == Path("crew"):  # The entry point, not src/crew/.
+        return "cli"
     return Path(Path(path.removeprefix("src/")).parts[0]).stem
 
 
 def objection(source: str, quote: str, header: str) -> str | None:
     own = part(source)
     if quote == "<" or not Path("src", header).exists():
-        keeper = KEEPER.get(re.split("[_./]", header)[0], own)
-        return None if keeper == own else f"only {keeper} may include {header}"
+        wrapper = WRAPPERS.get(re.split("[_./]", header)[0], source)
+        return None if source.startswith(wrapper) else f"only {wrapper} may include {header}"
     if DEPTH.get(part(header), -1) < DEPTH[own]:
         return f"{own} includes {header}, which is above it"
     return None

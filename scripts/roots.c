@@ -1,9 +1,9 @@
-/* roots CERT.crt... > roots.c: writes the table that src/net/roots.h describes. */
+/* roots CERT.crt... > roots.c: writes the table that src/net/tls/roots.h describes. */
 #include <bearssl.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "net/roots.h"
+#include "net/tls/roots.h"
 
 /* 1 December 2026 in BearSSL's days. Not the clock, so that two builds give the same bytes. */
 #define EXPIRED_BEFORE 740316
@@ -73,7 +73,7 @@ static void put_root(const char *path)
 
 int main(int argc, char **argv)
 {
-	puts("#include \"net/roots.h\"\nconst unsigned char roots_table[] = {");
+	puts("#include \"net/tls/roots.h\"\nconst unsigned char roots_table[] = {");
 	for (int i = 1; i < argc; i++)
 		put_root(argv[i]);
 	puts("};\nconst size_t roots_size = sizeof roots_table;");

@@ -21,21 +21,22 @@ typedef struct {
 	HttpSettings http;
 	/* If set, asked before each call that may write or run something. It may wait. */
 	const Fault *(*approve)(Arena *a, Str tool, const Json *arguments, bool *approved);
-} Workplace;
+} ToolPolicy;
 
 enum {
 	MAY_READ = 1 << 0,
 	MAY_WRITE = 1 << 1, /* A batch that holds such a call runs in order. */
 	MAY_EXEC = 1 << 2,
 	MAY_NET = 1 << 3,
-	MAY_LINGER = 1 << 4,   /* Bound by the run's deadline alone: a coworker, not a command. */
-	MAY_TAKE_ANY = 1 << 5, /* Any object will do: the tool checks its own arguments. */
+	NO_TOOL_TIMEOUT =
+		1 << 4, /* Bound by the run's deadline alone: a coworker, not a command. */
+	CHECKS_OWN_ARGUMENTS = 1 << 5, /* Any object will do: the tool checks its own arguments. */
 };
 
 typedef struct {
 	void *context;         /* The tool's own. */
 	const Json *arguments; /* An object, checked against the tool's parameters. */
-	const Workplace *place;
+	const ToolPolicy *policy;
 	Deadline deadline;
 } ToolUse;
 
@@ -58,12 +59,13 @@ typedef struct {
 } ToolCall;
 
 /* Checks that the sandbox can be enforced. Costs nothing when it is off. Call it first. */
-MUST_CHECK const Fault *tools_prepare(Arena *a, const Workplace *place);
+MUST_CHECK const Fault *tools_prepare(Arena *a, const ToolPolicy *policy);
 /* Ends what tools left running and removes the private temporary folder. They can be used again. */
 void tools_clean_up(void);
 
 /* FAULT_CONFIG for an unknown name (listing the known), or a tool that could not work here. */
-MUST_CHECK const Fault *tools_add_builtin(Arena *a, const Workplace *place, Toolset *set, Str name);
+MUST_CHECK const Fault *tools_add_builtin(Arena *a, const ToolPolicy *policy, Toolset *set,
+                                          Str name);
 MUST_CHECK const Fault *tools_add_command(Arena *a, Toolset *set, Str file);
 const Tool *tools_find(const Toolset *set, Str name);
 
@@ -72,7 +74,7 @@ const Tool *tools_find(const Toolset *set, Str name);
  * free of keys, and cut to TOOL_MAX_RESULT. What goes wrong with a call is its result. Only the
  * deadline, a signal or a trace that cannot be written is a fault.
  */
-MUST_CHECK const Fault *tools_run(Arena *a, const Workplace *place, const Toolset *set,
+MUST_CHECK const Fault *tools_run(Arena *a, const ToolPolicy *policy, const Toolset *set,
                                   ToolCall *calls, size_t count, Deadline deadline);
 size_t tools_calls_started(void); /* By this process, so far. */
 

@@ -27,10 +27,10 @@ Str agent_default_persona(Arena *a)
 
 static const Fault *recall(Arena *a, Agent *agent)
 {
-	agent->talk.prompt = agent->prompt;
+	agent->conversation.prompt = agent->prompt;
 	if (!agent->history)
 		return NULL;
-	TRY(history_apply(a, agent->history, &agent->ration, agent->prompt, &agent->talk));
+	TRY(history_apply(a, agent->history, &agent->budget, agent->prompt, &agent->conversation));
 	agent->shrinks_seen = agent->history->shrinks;
 	return NULL;
 }
@@ -39,19 +39,19 @@ static const Fault *recall(Arena *a, Agent *agent)
 static bool make_room(Arena *a, Agent *agent)
 {
 	History *history = agent->history;
-	size_t results = elide_size(&agent->talk);
+	size_t results = elide_size(&agent->conversation);
 	if (history && history->shrinks != agent->shrinks_seen) /* Another task has seen to it. */
 		return true;
-	if ((!history || results >= history_size(history)) && elide_half(a, &agent->talk))
+	if ((!history || results >= history_size(history)) && elide_half(a, &agent->conversation))
 		return true;
 	return (history && history_shrink(history, agent->prompt.n + results)) ||
-	       elide_half(a, &agent->talk);
+	       elide_half(a, &agent->conversation);
 }
 
 static const Fault *ask(Arena *a, Agent *agent, Reply *reply)
 {
 	const Fault *f;
-	while ((f = ration_complete(a, &agent->ration, &agent->talk, reply))) {
+	while ((f = budget_complete(a, &agent->budget, &agent->conversation, reply))) {
 		if (!reply->overflow)
 			return f;
 		if (!make_room(a, agent))
@@ -59,7 +59,7 @@ static const Fault *ask(Arena *a, Agent *agent, Reply *reply)
 		TRY(recall(a, agent));
 	}
 	if (agent->history)
-		history_fitted(agent->history, &agent->ration);
+		history_fitted(agent->history, &agent->budget);
 	return NULL;
 }
 
@@ -70,7 +70,8 @@ static const Fault *run_calls(Arena *a, Agent *agent, Reply *reply)
 		if (part->kind == PART_CALL)
 			*call++ = (ToolCall){ part->id, part->name, part->text, part->result,
 				              part->failed };
-	TRY(tools_run(a, agent->place, &agent->tools, calls, reply->calls, agent->ration.deadline));
+	TRY(tools_run(a, agent->policy, &agent->tools, calls, reply->calls,
+	              agent->budget.deadline));
 	for (size_t i = 0; i < reply->parts.n; i++) {
 		Part *part = &reply->parts.at[i];
 		if (part->kind == PART_CALL) {
@@ -82,9 +83,10 @@ static const Fault *run_calls(Arena *a, Agent *agent, Reply *reply)
 }
 
 /* Models at times fall silent after a tool's result. One reminder is worth a request. */
-static bool nudge(Conversation *talk)
+static bool nudge(Conversation *conversation)
 {
-	Round *last = talk->rounds.n ? &talk->rounds.at[talk->rounds.n - 1] : NULL;
+	Round *last = conversation->rounds.n ? &conversation->rounds.at[conversation->rounds.n - 1]
+	                                     : NULL;
 	if (!last || !last->reply.calls || last->follow_up.n)
 		return false;
 	last->follow_up = S(NUDGE);
@@ -93,15 +95,15 @@ static bool nudge(Conversation *talk)
 
 static const Fault *work(Arena *a, Agent *agent)
 {
-	Conversation *talk = &agent->talk;
+	Conversation *conversation = &agent->conversation;
 	Reply *reply = &agent->answer;
 	for (int64_t rounds = 0;;) {
-		talk->calls_forbidden = rounds >= agent->max_iter;
+		conversation->calls_forbidden = rounds >= agent->max_iter;
 		TRY(ask(a, agent, reply));
 		bool goes_on = reply->calls || (reply->paused && reply->parts.n);
-		if (goes_on && !talk->calls_forbidden) {
+		if (goes_on && !conversation->calls_forbidden) {
 			TRY(run_calls(a, agent, reply));
-			PUSH(a, &talk->rounds,
+			PUSH(a, &conversation->rounds,
 			     (Round){ *reply, ++rounds < agent->max_iter ? S("") : S(LAST_CALL) });
 		} else if (reply->text.n) {
 			reply->text = secret_scrub(a, reply->text);
@@ -110,7 +112,7 @@ static const Fault *work(Arena *a, Agent *agent)
 			return fault(a, FAULT_LIMIT,
 			             "no answer came within %lld tool rounds (--max-iter)",
 			             (long long)rounds);
-		} else if (!nudge(talk)) {
+		} else if (!nudge(conversation)) {
 			return fault(a, FAULT_ROUTE, "the model's reply was empty");
 		}
 	}
@@ -120,8 +122,8 @@ const Fault *agent_answer(Arena *a, Agent *agent, Str prompt)
 {
 	for (size_t i = 0; i < agent->tools.n; i++) {
 		const Tool *tool = &agent->tools.at[i];
-		PUSH(a, &agent->talk.tools,
-		     (Offer){ tool->name, tool->description, tool->parameters });
+		PUSH(a, &agent->conversation.tools,
+		     (ToolSchema){ tool->name, tool->description, tool->parameters });
 	}
 	agent->prompt = prompt;
 	TRY(recall(a, agent));
@@ -132,6 +134,6 @@ const Fault *agent_revise(Arena *a, Agent *agent, Str feedback)
 {
 	Round round = { .reply.text = agent->answer.text, .follow_up = feedback };
 	PUSH(a, &round.reply.parts, (Part){ PART_TEXT, agent->answer.text });
-	PUSH(a, &agent->talk.rounds, round);
+	PUSH(a, &agent->conversation.rounds, round);
 	return work(a, agent);
 }

@@ -7,14 +7,14 @@
 
 /* One agent at one piece of work. */
 typedef struct {
-	Ration ration;
-	const Workplace *place;
+	Budget budget;
+	const ToolPolicy *policy;
 	Toolset tools;
 	int64_t max_iter;
-	History *history;  /* Or NULL. */
-	Conversation talk; /* Set its `system` and `live`; the rest is the loop's. */
+	History *history;          /* Or NULL. */
+	Conversation conversation; /* Set its `system` and `live`; the rest is the loop's. */
 	Str prompt;
-	unsigned shrinks_seen; /* Of the history, when it went into `talk`. */
+	unsigned shrinks_seen; /* Of the history, when it went into `conversation`. */
 	Reply answer;          /* Its text is never empty, and holds no key. */
 } Agent;
 

@@ -4,11 +4,11 @@
 
 #define SHORT 256 /* Not worth eliding. */
 
-size_t elide_size(const Conversation *talk)
+size_t elide_size(const Conversation *conversation)
 {
 	size_t bytes = 0;
-	for (size_t i = 0; i < talk->rounds.n; i++)
-		EACH_PART (part, &talk->rounds.at[i].reply)
+	for (size_t i = 0; i < conversation->rounds.n; i++)
+		EACH_PART (part, &conversation->rounds.at[i].reply)
 			bytes += part->kind == PART_CALL ? part->text.n + part->result.n : 0;
 	return bytes;
 }
@@ -52,13 +52,13 @@ static size_t shorten_round(Arena *a, Reply *reply)
 	return freed;
 }
 
-bool elide_half(Arena *a, Conversation *talk)
+bool elide_half(Arena *a, Conversation *conversation)
 {
-	size_t wanted = elide_size(talk) / 2, freed = 0;
-	if (!talk->rounds.n)
+	size_t wanted = elide_size(conversation) / 2, freed = 0;
+	if (!conversation->rounds.n)
 		return false;
-	for (size_t i = 0; i + 1 < talk->rounds.n && freed < wanted; i++)
-		freed += elide_round(&talk->rounds.at[i].reply);
-	Reply *latest = &talk->rounds.at[talk->rounds.n - 1].reply;
+	for (size_t i = 0; i + 1 < conversation->rounds.n && freed < wanted; i++)
+		freed += elide_round(&conversation->rounds.at[i].reply);
+	Reply *latest = &conversation->rounds.at[conversation->rounds.n - 1].reply;
 	return freed || shorten_round(a, latest) || elide_round(latest);
 }

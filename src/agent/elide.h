@@ -4,7 +4,8 @@
 
 #include "model/conversation.h"
 
-size_t elide_size(const Conversation *talk);   /* The bytes of its calls and results. */
-bool elide_half(Arena *a, Conversation *talk); /* False if there was nothing left to give up. */
+size_t elide_size(const Conversation *conversation); /* The bytes of its calls and results. */
+bool elide_half(Arena *a,
+                Conversation *conversation); /* False if there was nothing left to give up. */
 
 #endif

@@ -101,17 +101,17 @@ static void place_cut(History *h, Str model)
 }
 
 /* It may use half of the time that is left. What it could not do is left for the next turn. */
-static const Fault *summarise(Arena *a, History *h, const Ration *ration)
+static const Fault *summarise(Arena *a, History *h, const Budget *budget)
 {
-	Ration share = *ration;
+	Budget share = *budget;
 	Messages older = { h->session->messages.at, h->cut };
-	share.deadline -= (ration->deadline - clock_now()) / 2;
+	share.deadline -= (budget->deadline - clock_now()) / 2;
 	event_say(a, EVENT_NOTE, "summarising %zu older messages", h->cut - h->summary.covered);
 	while (h->summary.covered < h->cut) {
 		const Fault *f = summary_advance(h->a, &share, older, &h->summary);
 		if (f) {
 			h->gave_up = true;
-			TRY(wait_check(a, ration->deadline));
+			TRY(wait_check(a, budget->deadline));
 			event_say(a, EVENT_WARNING,
 			          "older messages are left out, for want of a summary: %.*s",
 			          FMT(f->text));
@@ -122,22 +122,22 @@ static const Fault *summarise(Arena *a, History *h, const Ration *ration)
 	return NULL;
 }
 
-static const Fault *bring_up_to_date(Arena *a, History *h, const Ration *ration)
+static const Fault *bring_up_to_date(Arena *a, History *h, const Budget *budget)
 {
 	if (!h->ready)
-		place_cut(h, ration->route->model);
+		place_cut(h, budget->route->model);
 	bool due = !h->trim && !h->gave_up && h->summary.covered < h->cut;
-	const Fault *f = due ? summarise(a, h, ration) : NULL;
+	const Fault *f = due ? summarise(a, h, budget) : NULL;
 	/* After an overflow the fault may lie with the message, so wait to see that it fits. */
 	if (!h->unproven)
-		history_fitted(h, ration);
+		history_fitted(h, budget);
 	return f;
 }
 
-void history_fitted(History *h, const Ration *ration)
+void history_fitted(History *h, const Budget *budget)
 {
 	if (h->changed)
-		remember(h, ration->route->model);
+		remember(h, budget->route->model);
 	h->changed = h->unproven = false;
 }
 
@@ -186,36 +186,37 @@ static Str preface(Arena *a, const History *h)
 	return buf_str(&text);
 }
 
-static Str as_one_task(Arena *a, const Conversation *talk)
+static Str as_one_task(Arena *a, const Conversation *conversation)
 {
 	Buf text = buf_new(a);
 	buf_add_c(&text, "Here is the conversation so far in this session (may be empty):");
-	if (talk->preface.n)
-		buf_join(&text, "\n", talk->preface);
-	else if (!talk->history.n)
+	if (conversation->preface.n)
+		buf_join(&text, "\n", conversation->preface);
+	else if (!conversation->history.n)
 		buf_add_c(&text, "\n(no prior messages)");
-	for (size_t i = 0; i < talk->history.n; i++)
-		buf_join(&text, talk->history.at[i].assistant ? "\nassistant: " : "\nuser: ",
-		         talk->history.at[i].text);
-	buf_join(&text, "\n\nNew user message: ", talk->prompt);
+	for (size_t i = 0; i < conversation->history.n; i++)
+		buf_join(&text,
+		         conversation->history.at[i].assistant ? "\nassistant: " : "\nuser: ",
+		         conversation->history.at[i].text);
+	buf_join(&text, "\n\nNew user message: ", conversation->prompt);
 	buf_add_c(&text, "\n\nReply concisely to the new user message.");
 	return buf_str(&text);
 }
 
-const Fault *history_apply(Arena *a, History *h, const Ration *ration, Str prompt,
-                           Conversation *talk)
+const Fault *history_apply(Arena *a, History *h, const Budget *budget, Str prompt,
+                           Conversation *conversation)
 {
-	TRY(wait_while(a, &h->busy, ration->deadline));
+	TRY(wait_while(a, &h->busy, budget->deadline));
 	h->busy = true;
-	const Fault *f = bring_up_to_date(a, h, ration);
+	const Fault *f = bring_up_to_date(a, h, budget);
 	h->busy = false;
 	Messages all = h->session->messages;
-	talk->preface = preface(a, h);
-	talk->history = h->cut ? (Messages){ all.at + h->cut, all.n - h->cut } : all;
-	talk->prompt = prompt;
+	conversation->preface = preface(a, h);
+	conversation->history = h->cut ? (Messages){ all.at + h->cut, all.n - h->cut } : all;
+	conversation->prompt = prompt;
 	if (h->as_text) {
-		talk->prompt = as_one_task(a, talk);
-		talk->preface.n = talk->history.n = 0;
+		conversation->prompt = as_one_task(a, conversation);
+		conversation->preface.n = conversation->history.n = 0;
 	}
 	return f;
 }

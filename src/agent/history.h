@@ -25,11 +25,11 @@ typedef struct {
 } History;
 
 /* Puts the history and the prompt into a conversation, summarising first if that is due. */
-MUST_CHECK const Fault *history_apply(Arena *a, History *h, const Ration *ration, Str prompt,
-                                      Conversation *talk);
+MUST_CHECK const Fault *history_apply(Arena *a, History *h, const Budget *budget, Str prompt,
+                                      Conversation *conversation);
 size_t history_size(const History *h); /* The bytes that it adds to a request. */
 /* After `other` bytes and the history did not fit. False if nothing is left to give up. */
 bool history_shrink(History *h, size_t other);
-void history_fitted(History *h, const Ration *ration); /* A request went through: remember how. */
+void history_fitted(History *h, const Budget *budget); /* A request went through: remember how. */
 
 #endif

@@ -32,7 +32,7 @@ static Summary add_chunk(Buf *prompt, Messages messages, Summary at)
 	return at;
 }
 
-static const Fault *try_chunk(Arena *a, const Ration *ration, Messages messages, Summary *summary,
+static const Fault *try_chunk(Arena *a, const Budget *budget, Messages messages, Summary *summary,
                               Reply *reply)
 {
 	Buf prompt = buf_new(a);
@@ -42,8 +42,9 @@ static const Fault *try_chunk(Arena *a, const Ration *ration, Messages messages,
 	}
 	buf_join(&prompt, "\n\n", S("The part of the conversation to summarise:"));
 	Summary next = add_chunk(&prompt, messages, *summary);
-	Conversation talk = { str_c(instructions), .prompt = buf_str(&prompt), .one_off = true };
-	const Fault *f = ration_complete(a, ration, &talk, reply);
+	Conversation conversation = { str_c(instructions), .prompt = buf_str(&prompt),
+		                      .one_off = true };
+	const Fault *f = budget_complete(a, budget, &conversation, reply);
 	if (reply->overflow)
 		summary->chunk = MIN(summary->chunk, prompt.n) / 2;
 	TRY(f);
@@ -53,13 +54,13 @@ static const Fault *try_chunk(Arena *a, const Ration *ration, Messages messages,
 	return NULL;
 }
 
-const Fault *summary_advance(Arena *a, const Ration *ration, Messages messages, Summary *summary)
+const Fault *summary_advance(Arena *a, const Budget *budget, Messages messages, Summary *summary)
 {
 	for (;;) {
 		Arena scratch = { 0 };
 		Reply reply;
 		const Fault *f =
-			fault_keep(a, try_chunk(&scratch, ration, messages, summary, &reply));
+			fault_keep(a, try_chunk(&scratch, budget, messages, summary, &reply));
 		Str text = utf8_head(secret_scrub(&scratch, reply.text), MAX_SUMMARY);
 		summary->text = f ? summary->text : str_copy(a, text);
 		arena_free(&scratch);

@@ -2,7 +2,7 @@
 #ifndef AGENT_SUMMARY_H
 #define AGENT_SUMMARY_H
 
-#include "agent/ration.h"
+#include "agent/budget.h"
 
 typedef struct {
 	Str text;
@@ -12,7 +12,7 @@ typedef struct {
 } Summary;
 
 /* Takes in one more chunk of `messages`, of which summary->covered are done. */
-MUST_CHECK const Fault *summary_advance(Arena *a, const Ration *ration, Messages messages,
+MUST_CHECK const Fault *summary_advance(Arena *a, const Budget *budget, Messages messages,
                                         Summary *summary);
 
 #endif

@@ -93,7 +93,7 @@ static bool claim(int fd, const char *path)
 }
 
 /* Drafts take numbered names, so that the next writer finds the one that a kill left behind. */
-static int open_draft(Arena *a, Str folder, mode_t mode, const char **path)
+static int open_temporary(Arena *a, Str folder, mode_t mode, const char **path)
 {
 	for (unsigned slot = 0;; slot++) {
 		*path = path_z(a, str_fmt(a, "%.*s/.crew-draft-%u", FMT(folder), slot));
@@ -115,14 +115,14 @@ static int open_draft(Arena *a, Str folder, mode_t mode, const char **path)
 const Fault *file_replace(Arena *a, Str path, Str bytes, mode_t mode)
 {
 	Str folder = path_folder(path);
-	const char *draft, *target = path_z(a, path);
-	int fd = open_draft(a, folder, mode, &draft);
+	const char *temporary, *target = path_z(a, path);
+	int fd = open_temporary(a, folder, mode, &temporary);
 	if (fd < 0)
 		return cannot(a, "write", path);
-	bool placed = file_write_all(fd, bytes) && !fsync(fd) && !rename(draft, target);
+	bool placed = file_write_all(fd, bytes) && !fsync(fd) && !rename(temporary, target);
 	int error = errno;
 	if (!placed)
-		unlink(draft);
+		unlink(temporary);
 	close(fd);
 	errno = error;
 	return placed ? file_sync_folder(a, folder) : cannot(a, "write", path);

@@ -86,7 +86,7 @@ void jobs_run(size_t count, Job *job, void *context)
 		return;
 	/* Each job has its own deadline and hears signals, so this wait needs neither. */
 	Waiter all = { fiber_current(), .busy = &batch.busy, .deadline = DEADLINE_NEVER,
-		       .deaf = true };
+		       .ignores_signals = true };
 	wait_enqueue(&all);
 	wait_yield();
 }

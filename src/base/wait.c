@@ -53,7 +53,8 @@ void wait_after_fork(void)
 
 static bool is_due(const Waiter *w, int64_t now)
 {
-	return w->ready || (w->busy && !*w->busy) || now >= w->deadline || (caught && !w->deaf);
+	return w->ready || (w->busy && !*w->busy) || now >= w->deadline ||
+	       (caught && !w->ignores_signals);
 }
 
 /* Signals are blocked from the last look at `caught` until ppoll sleeps, so none is missed. */

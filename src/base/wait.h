@@ -36,7 +36,7 @@ typedef struct Waiter {
 	size_t count;
 	const bool *busy;
 	Deadline deadline;
-	bool deaf, ready; /* A deaf waiter ignores signals. */
+	bool ignores_signals, ready; /* A ignores_signals waiter ignores signals. */
 	struct Waiter *next;
 } Waiter;
 

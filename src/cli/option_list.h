@@ -4,38 +4,38 @@
  */
 /* clang-format off */
 OPTION("api", "openai|anthropic|responses", "", "The route's dialect",
-       outfit.route.api, CHOICE, WORK)
+       agents.route.api, CHOICE, WORK)
 OPTION("base-url", "URL", "", "The route's address",
-       outfit.route.base_url, TEXT, WORK)
+       agents.route.base_url, TEXT, WORK)
 OPTION("model", "NAME", "", "The model, sent as it is written",
-       outfit.route.model, TEXT, WORK | FOR_CHECK, 'm')
+       agents.route.model, TEXT, WORK | FOR_CHECK, 'm')
 OPTION("key-file", "FILE", "", "Read the route's key from a file",
-       outfit.route.key_file, PATH, WORK)
+       agents.route.key_file, PATH, WORK)
 OPTION("header", "'NAME: VALUE'", "", "Add a header to each request",
        headers, TEXTS, WORK)
 OPTION("temperature", "X", "", "Sampling temperature",
-       outfit.route.tuning.temperature, TEXT, WORK)
+       agents.route.tuning.temperature, TEXT, WORK)
 OPTION("max-tokens", "N", "", "Most tokens in one reply",
-       outfit.route.tuning.max_tokens, COUNT, WORK)
+       agents.route.tuning.max_tokens, COUNT, WORK)
 OPTION("reasoning-effort", "LEVEL", "", "How hard to think, such as low or high",
-       outfit.route.tuning.effort, TEXT, WORK)
+       agents.route.tuning.effort, TEXT, WORK)
 OPTION("extra-body", "JSON", "", "More fields for each request's body",
        extra_body, TEXT, WORK)
 OPTION("stream", "", "", "Ask the route to stream; on when printing to a terminal",
-       outfit.route.stream, SWITCH, WORK)
+       agents.route.stream, SWITCH, WORK)
 OPTION("tool-calls", "native|text", "native", "How the model calls tools",
        tool_calls, CHOICE, WORK)
 OPTION("retries", "N", "2", "Resends of one request",
-       outfit.route.retries, COUNT, WORK)
+       agents.route.retries, COUNT, WORK)
 OPTION("ca-file", "FILE", "", "Trust only these certificates",
-       outfit.route.http.ca_file, PATH, WORK)
+       agents.route.http.ca_file, PATH, WORK)
 OPTION("cert-time", "DATE", "", "Check certificates as of this date",
        cert_time, TEXT, WORK)
 
 OPTION("timeout", "S", "", "Deadline for everything: 600 for a turn, none for run",
        timeout_ms, SECONDS, WORK | FOR_SESSIONS)
 OPTION("max-iter", "N", "25", "Tool rounds before the answer is demanded",
-       outfit.max_iter, COUNT, WORK)
+       agents.max_iter, COUNT, WORK)
 OPTION("max-total-tokens", "N", "", "Start no request once this many tokens are spent",
        max_total_tokens, COUNT, WORK)
 OPTION("jobs", "N", "8", "Tool calls, async tasks or rows at once",
@@ -61,17 +61,17 @@ OPTION("tool", "FILE", "", "Add a command tool",
 OPTION("mcp-config", "FILE", "", "Add the tools of these MCP servers",
        mcp_files, PATHS, WORK)
 OPTION("tool-timeout", "S", "60", "Deadline for one tool call",
-       outfit.place.timeout_ms, SECONDS, WORK)
+       agents.policy.timeout_ms, SECONDS, WORK)
 OPTION("sandbox", "off|read-only|workdir", "off", "Have the kernel confine the tools",
        sandbox, CHOICE, WORK)
 OPTION("allow-read", "PATH", "", "Let tools read this too",
-       outfit.place.allow_read, PATHS, WORK)
+       agents.policy.allow_read, PATHS, WORK)
 OPTION("allow-write", "PATH", "", "Let tools write this too",
-       outfit.place.allow_write, PATHS, WORK)
+       agents.policy.allow_write, PATHS, WORK)
 OPTION("allow-net", "", "", "Let sandboxed tools use the network",
-       outfit.place.allow_net, SWITCH, WORK)
+       agents.policy.allow_net, SWITCH, WORK)
 OPTION("allow-private", "", "", "Let fetch_url reach loopback and private addresses",
-       outfit.place.allow_private, SWITCH, WORK)
+       agents.policy.allow_private, SWITCH, WORK)
 OPTION("yes", "", "", "Never ask for approval or review",
        yes, SWITCH, WORK, 'y')
 

@@ -3,7 +3,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "agent/cast.h"
+#include "crew/crew.h"
 
 /* Which forms of the command take an option. */
 enum {
@@ -51,7 +51,7 @@ typedef struct {
 	int64_t timeout_ms, history_bytes, jobs, max_total_tokens;
 
 	/* Most of it is set by options directly. setup.h makes the rest, from what follows. */
-	Outfit outfit;
+	AgentConfig agents;
 	Str extra_body, tool_calls, cert_time, tools, sandbox;
 	StrList headers, tool_files, mcp_files;
 } Options;

@@ -2,7 +2,7 @@
 #ifndef CLI_OUTCOME_H
 #define CLI_OUTCOME_H
 
-#include "agent/kickoff.h"
+#include "crew/kickoff.h"
 
 typedef struct {
 	bool as_envelope, exit_zero, truncated;

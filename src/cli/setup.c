@@ -77,8 +77,8 @@ static const Fault *complete_tuning(Arena *a, const Options *o, Tuning *tuning)
 
 const Fault *setup_settings(Arena *a, Options *o)
 {
-	RouteOptions *route = &o->outfit.route;
-	Workplace *place = &o->outfit.place;
+	RouteOptions *route = &o->agents.route;
+	ToolPolicy *policy = &o->agents.policy;
 	/* The envelope is printed whole, so only plain output gains from a stream. */
 	if (options_origin(&route->stream) == FROM_PRESET)
 		route->stream =
@@ -90,25 +90,25 @@ const Fault *setup_settings(Arena *a, Options *o)
 	if (o->jobs < 1 || o->jobs > JOBS_MAX)
 		return fault(a, FAULT_USAGE, "--jobs takes a number from 1 to %d", JOBS_MAX);
 	if (!str_is(o->sandbox, "off"))
-		place->sandbox =
+		policy->sandbox =
 			str_is(o->sandbox, "workdir") ? SANDBOX_WORKDIR : SANDBOX_READ_ONLY;
-	place->http = route->http;
+	policy->http = route->http;
 	return complete_tuning(a, o, &route->tuning);
 }
 
 static const Fault *gather_tools(Arena *a, Options *o, Str names, Deadline deadline)
 {
-	const Workplace *place = &o->outfit.place;
-	Toolset *set = &o->outfit.tools;
+	const ToolPolicy *policy = &o->agents.policy;
+	Toolset *set = &o->agents.tools;
 	for (Str field; str_next(&names, ',', &field);) {
 		Str name = str_trim(field);
 		if (name.n && !str_is(name, "none") && !tools_find(set, name))
-			TRY(tools_add_builtin(a, place, set, name));
+			TRY(tools_add_builtin(a, policy, set, name));
 	}
 	for (size_t i = 0; i < o->tool_files.n; i++)
 		TRY(tools_add_command(a, set, o->tool_files.at[i]));
 	for (size_t i = 0; i < o->mcp_files.n; i++)
-		TRY(mcp_add_file(a, place, set, o->mcp_files.at[i], deadline));
+		TRY(mcp_add_file(a, policy, set, o->mcp_files.at[i], deadline));
 	return NULL;
 }
 
@@ -120,14 +120,14 @@ static const Fault *accept_unseen(Arena *a, Str task, Str answer, Str *feedback)
 	return NULL;
 }
 
-const Fault *setup_outfit(Arena *a, Options *o, const char *tools, Deadline deadline)
+const Fault *setup_agents(Arena *a, Options *o, const char *tools, Deadline deadline)
 {
 	if (o->yes)
-		o->outfit.review = accept_unseen;
+		o->agents.review = accept_unseen;
 	jobs_limit((size_t)o->jobs);
 	TRY(trace_start(a, o));
 	terminal_attend(o);
-	TRY(tools_prepare(a, &o->outfit.place));
+	TRY(tools_prepare(a, &o->agents.policy));
 	return gather_tools(a, o, o->tools.n ? o->tools : str_c(tools), deadline);
 }
 

@@ -2,8 +2,8 @@
 #ifndef CLI_SETUP_H
 #define CLI_SETUP_H
 
-#include "agent/cast.h"
 #include "cli/options.h"
+#include "crew/crew.h"
 
 /* Refuses more words than the verb takes, saying what it does take. */
 MUST_CHECK const Fault *setup_count_words(Arena *a, const Options *o, size_t most,
@@ -18,7 +18,7 @@ MUST_CHECK const Fault *setup_store(Arena *a, const Options *o, Store *store);
 MUST_CHECK const Fault *setup_settings(Arena *a, Options *o);
 
 /* After that: the tools, the trace and the terminal's display. `tools` is --tools' default. */
-MUST_CHECK const Fault *setup_outfit(Arena *a, Options *o, const char *tools, Deadline deadline);
+MUST_CHECK const Fault *setup_agents(Arena *a, Options *o, const char *tools, Deadline deadline);
 /* The project in --crew, the first word or the working folder; and -i with --inputs, as one. */
 MUST_CHECK const Fault *setup_project(Arena *a, const Options *o, Project *project, Json **inputs);
 

@@ -13,11 +13,11 @@ static const Fault *prepare_agent(Arena *a, Options *o, Deadline deadline, Engin
 		return fault(a, FAULT_USAGE, "inputs need --crew");
 	/* The route comes first, so that no server starts in vain. */
 
-	TRY(route_find(a, &o->outfit.route, NULL, &e->route));
+	TRY(route_find(a, &o->agents.route, NULL, &e->route));
 	if (o->system.n)
 		TRY(file_read_text(a, o->system, PROJECT_MAX_FILE, &instructions));
 	e->system = str_trim(instructions.text);
-	return setup_outfit(a, o, DEFAULT_TOOLS, deadline);
+	return setup_agents(a, o, DEFAULT_TOOLS, deadline);
 }
 
 static const Fault *find_message_input(Arena *a, const Options *o, Engine *e)
@@ -47,11 +47,11 @@ static const Fault *prepare_crew(Arena *a, Options *o, Deadline deadline, Engine
 		return fault(a, FAULT_USAGE, "--system does not go with --crew");
 	TRY(setup_project(a, o, &e->project, &e->inputs));
 	TRY(find_message_input(a, o, e));
-	TRY(setup_outfit(a, o, "", deadline));
-	bool routes_model_wins = route_names_a_model(&o->outfit.route);
-	if (routes_model_wins)
+	TRY(setup_agents(a, o, "", deadline));
+	bool operator_named_model = route_names_a_model(&o->agents.route);
+	if (operator_named_model)
 		e->project.env = NULL;
-	return cast_make(a, &o->outfit, &e->project, routes_model_wins, deadline, &e->cast);
+	return crew_make(a, &o->agents, &e->project, operator_named_model, deadline, &e->crew);
 }
 
 const Fault *turn_prepare(Arena *a, Options *o, Deadline deadline, Engine *engine)
@@ -68,12 +68,12 @@ static const Fault *ask_agent(Arena *a, Engine *e, History *history, Str message
 {
 	Meter meter = { .max_tokens = e->options->max_total_tokens };
 	Agent agent = {
-		.ration = { &e->route, &meter, .deadline = deadline },
-		.place = &e->options->outfit.place,
-		.tools = e->options->outfit.tools,
-		.max_iter = e->options->outfit.max_iter,
+		.budget = { &e->route, &meter, .deadline = deadline },
+		.policy = &e->options->agents.policy,
+		.tools = e->options->agents.tools,
+		.max_iter = e->options->agents.max_iter,
 		.history = history,
-		.talk = { e->system, .live = e->live },
+		.conversation = { e->system, .live = e->live },
 	};
 	const Fault *f = agent_answer(a, &agent, message);
 	outcome->usage = meter.usage;
@@ -87,7 +87,7 @@ static const Fault *ask_crew(Arena *a, Engine *e, History *history, Str message,
 {
 	Json *own = json_object(a);
 	json_append(own, e->message_input, json_new(a, JSON_STRING, message));
-	Kickoff k = { &e->cast, { .max_tokens = e->options->max_total_tokens }, deadline, history };
+	Kickoff k = { &e->crew, { .max_tokens = e->options->max_total_tokens }, deadline, history };
 	const Fault *f = kickoff_run(a, &k, setup_merge_inputs(a, e->inputs, own));
 	outcome_of_kickoff(outcome, &k);
 	return f;

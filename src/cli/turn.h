@@ -14,7 +14,7 @@ typedef struct {
 	Json *inputs;
 	Str message_input;
 	Project project;
-	Cast cast;
+	Crew crew;
 
 	Route route; /* The default agent's. */
 } Engine;

@@ -41,7 +41,7 @@ static void write_request(Request *r)
 {
 	request_limit(r, "max_tokens", DEFAULT_MAX_TOKENS);
 	/* Writing to the cache costs extra, so not for a request that no other will extend. */
-	if (!(r->quirks & NO_CACHE) && !r->talk->one_off)
+	if (!(r->quirks & NO_CACHE) && !r->conversation->one_off)
 		request_field(r, "cache_control", "{'type':'ephemeral'}");
 	request_effort(r, "output_config", "{'effort':%s}");
 	request_tools(r, "{'name':%z,'description':%z,'input_schema':%j}", "{'type':'none'}");
@@ -53,29 +53,30 @@ static void write_request(Request *r)
 /* ---- Reading ---- */
 
 /* Blocks that are neither text nor a call are kept as they came, to be sent back. */
-static void read_block(Draft *d, const Json *block, int64_t index)
+static void read_block(PartialReply *d, const Json *block, int64_t index)
 {
 	Str type = json_text(block, "type");
 	if (str_is(type, "text")) {
-		draft_say(d, index, json_text(block, "text"));
+		partial_add_text(d, index, json_text(block, "text"));
 	} else if (str_is(type, "tool_use")) {
-		Piece *call = draft_add(d, PART_CALL, index);
+		PartialPart *call = partial_add(d, PART_CALL, index);
 		Str id = json_text(block, "id");
-		draft_name(d, call, str_made_of(id, "_-") ? id : S(""), json_text(block, "name"));
-		draft_arguments(d, call, json_get(block, "input"));
+		partial_name_call(d, call, str_made_of(id, "_-") ? id : S(""),
+		                  json_text(block, "name"));
+		partial_add_arguments(d, call, json_get(block, "input"));
 	} else if (type.n) {
-		Piece *piece = draft_add(d, PART_REASONING, index);
-		piece->block = draft_keep(d, block);
-		piece->words_field = str_is(type, "thinking") ? "thinking" : "input";
-		buf_add(&piece->text, json_text(block, "thinking"));
-		buf_add(&piece->signature, json_text(block, "signature"));
+		PartialPart *partial_part = partial_add(d, PART_REASONING, index);
+		partial_part->block = partial_copy_json(d, block);
+		partial_part->words_field = str_is(type, "thinking") ? "thinking" : "input";
+		buf_add(&partial_part->text, json_text(block, "thinking"));
+		buf_add(&partial_part->signature, json_text(block, "signature"));
 	}
 }
 
-static void read_delta(Draft *d, const Json *delta, int64_t index)
+static void read_delta(PartialReply *d, const Json *delta, int64_t index)
 {
-	Piece *call = draft_find(d, PART_CALL, index),
-	      *other = draft_find(d, PART_REASONING, index);
+	PartialPart *call = partial_find(d, PART_CALL, index),
+		    *other = partial_find(d, PART_REASONING, index);
 	if (call)
 		buf_add(&call->text, json_text(delta, "partial_json"));
 	if (other) {
@@ -83,21 +84,21 @@ static void read_delta(Draft *d, const Json *delta, int64_t index)
 		        str_or(json_text(delta, "thinking"), json_text(delta, "partial_json")));
 		buf_add(&other->signature, json_text(delta, "signature"));
 	}
-	draft_say(d, index, json_text(delta, "text"));
+	partial_add_text(d, index, json_text(delta, "text"));
 }
 
 /* A stream gives running totals, and not every total each time. */
-static void read_usage(Draft *d, const Json *usage)
+static void read_usage(PartialReply *d, const Json *usage)
 {
-	int64_t cached = draft_tokens(usage, "cache_read_input_tokens");
-	int64_t prompt = draft_tokens(usage, "input_tokens") + cached +
-	                 draft_tokens(usage, "cache_creation_input_tokens");
+	int64_t cached = usage_tokens(usage, "cache_read_input_tokens");
+	int64_t prompt = usage_tokens(usage, "input_tokens") + cached +
+	                 usage_tokens(usage, "cache_creation_input_tokens");
 	d->usage.prompt = MAX(d->usage.prompt, prompt);
 	d->usage.cached = MAX(d->usage.cached, cached);
-	d->usage.completion = MAX(d->usage.completion, draft_tokens(usage, "output_tokens"));
+	d->usage.completion = MAX(d->usage.completion, usage_tokens(usage, "output_tokens"));
 }
 
-static void read_ending(Draft *d, const Json *message)
+static void read_ending(PartialReply *d, const Json *message)
 {
 	Str reason = json_text(message, "stop_reason");
 	if (!reason.n)
@@ -109,23 +110,23 @@ static void read_ending(Draft *d, const Json *message)
 	                                                              : END_NORMAL;
 	buf_add(&d->refusal, json_text(json_get(message, "stop_details"), "explanation"));
 	/* The route closes the input of a call that it cut off, so that it looks whole. */
-	if (d->pieces.n && (d->ending == END_TOKENS || d->ending == END_WINDOW))
-		d->pieces.at[d->pieces.n - 1].cut = true;
+	if (d->parts.n && (d->ending == END_TOKENS || d->ending == END_WINDOW))
+		d->parts.at[d->parts.n - 1].cut = true;
 }
 
-static void read_whole(Draft *d, const Json *message)
+static void read_whole(PartialReply *d, const Json *message)
 {
 	const Json *content = json_get(message, "content");
 	int64_t index = 0;
 	d->understood |= content || json_get(message, "stop_reason");
-	draft_say(d, index, json_str(content));
+	partial_add_text(d, index, json_str(content));
 	JSON_EACH (block, content)
 		read_block(d, block, index++);
 	read_usage(d, json_get(message, "usage"));
 	read_ending(d, message);
 }
 
-static void read_event(Draft *d, const Json *event)
+static void read_event(PartialReply *d, const Json *event)
 {
 	Str type = json_text(event, "type");
 	int64_t index = json_int(json_get(event, "index"), -1);

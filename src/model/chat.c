@@ -61,14 +61,14 @@ static void write_request(Request *r)
 enum { REASONING_CONTENT, MESSAGE_EXTRA, FIRST_DETAIL }; /* Indexes of reasoning pieces. */
 
 /* Routes number calls, or name them, or neither; some give every call the number 0. */
-static Piece *call_continued(Draft *d, const Json *delta, const Json *function)
+static PartialPart *call_continued(PartialReply *d, const Json *delta, const Json *function)
 {
 	Str id = json_text(delta, "id"), name = json_text(function, "name");
 	int64_t index = json_int(json_get(delta, "index"), -1);
-	for (size_t i = d->pieces.n; index < 0 && id.n && !name.n && i--;)
-		if (str_eq(d->pieces.at[i].part.id, id))
-			return &d->pieces.at[i];
-	Piece *call = draft_find(d, PART_CALL, index);
+	for (size_t i = d->parts.n; index < 0 && id.n && !name.n && i--;)
+		if (str_eq(d->parts.at[i].part.id, id))
+			return &d->parts.at[i];
+	PartialPart *call = partial_find(d, PART_CALL, index);
 	if (!call || !name.n || !call->part.name.n)
 		return call;
 	if (id.n && call->part.id.n && !str_eq(id, call->part.id))
@@ -81,59 +81,60 @@ static Piece *call_continued(Draft *d, const Json *delta, const Json *function)
 	return other || (whole && !id.n) ? NULL : call;
 }
 
-static void read_call(Draft *d, const Json *delta, const Json *function, bool streamed)
+static void read_call(PartialReply *d, const Json *delta, const Json *function, bool streamed)
 {
 	if (!json_is(function, JSON_OBJECT) && !streamed)
 		return;
-	Piece *call = streamed ? call_continued(d, delta, function) : NULL;
+	PartialPart *call = streamed ? call_continued(d, delta, function) : NULL;
 	if (!call)
-		call = draft_add(d, PART_CALL, json_int(json_get(delta, "index"), -1));
-	draft_name(d, call, json_text(delta, "id"), json_text(function, "name"));
-	draft_arguments(d, call, json_get(function, "arguments"));
+		call = partial_add(d, PART_CALL, json_int(json_get(delta, "index"), -1));
+	partial_name_call(d, call, json_text(delta, "id"), json_text(function, "name"));
+	partial_add_arguments(d, call, json_get(function, "arguments"));
 	if (json_present(json_get(delta, "extra_content")))
 		call->part.extra = json_dump(d->a, json_get(delta, "extra_content"));
 }
 
-static Piece *reasoning(Draft *d, int64_t index, Str field)
+static PartialPart *reasoning(PartialReply *d, int64_t index, Str field)
 {
-	Piece *piece = draft_find(d, PART_REASONING, index);
-	piece = piece ? piece : draft_add(d, PART_REASONING, index);
-	piece->part.item = field;
-	return piece;
+	PartialPart *partial_part = partial_find(d, PART_REASONING, index);
+	partial_part = partial_part ? partial_part : partial_add(d, PART_REASONING, index);
+	partial_part->part.item = field;
+	return partial_part;
 }
 
 /* A streamed detail comes as fragments of its `text` or `summary`, and then its signature. */
-static void read_detail(Draft *d, const Json *detail, bool streamed)
+static void read_detail(PartialReply *d, const Json *detail, bool streamed)
 {
-	Piece *piece = draft_find(d, PART_REASONING, FIRST_DETAIL);
+	PartialPart *partial_part = partial_find(d, PART_REASONING, FIRST_DETAIL);
 	const char *field = json_present(json_get(detail, "summary")) ? "summary" : "text";
-	bool continues = streamed && piece && !json_text(detail, "data").n &&
-	                 str_eq(json_text(piece->block, "type"), json_text(detail, "type")) &&
-	                 json_int(json_get(piece->block, "index"), 0) ==
-	                         json_int(json_get(detail, "index"), 0);
+	bool continues =
+		streamed && partial_part && !json_text(detail, "data").n &&
+		str_eq(json_text(partial_part->block, "type"), json_text(detail, "type")) &&
+		json_int(json_get(partial_part->block, "index"), 0) ==
+			json_int(json_get(detail, "index"), 0);
 	if (!continues) {
-		piece = draft_add(d, PART_REASONING, FIRST_DETAIL);
-		piece->part.item = S("reasoning_details");
-		piece->block = draft_keep(d, detail);
+		partial_part = partial_add(d, PART_REASONING, FIRST_DETAIL);
+		partial_part->part.item = S("reasoning_details");
+		partial_part->block = partial_copy_json(d, detail);
 	}
-	piece->words_field = piece->words_field ? piece->words_field : field;
-	buf_add(&piece->text, json_text(detail, field));
-	buf_add(&piece->signature, json_text(detail, "signature"));
+	partial_part->words_field = partial_part->words_field ? partial_part->words_field : field;
+	buf_add(&partial_part->text, json_text(detail, field));
+	buf_add(&partial_part->signature, json_text(detail, "signature"));
 }
 
-static void read_content(Draft *d, const Json *content)
+static void read_content(PartialReply *d, const Json *content)
 {
-	draft_say(d, -1, json_str(content));
+	partial_add_text(d, -1, json_str(content));
 	JSON_EACH (part, json_is(content, JSON_ARRAY) ? content : NULL) {
 		Str type = json_text(part, "type");
-		draft_say(d, -1, json_str(part));
+		partial_add_text(d, -1, json_str(part));
 		if (!type.n || str_among(type, "text output_text"))
-			draft_say(d, -1, json_text(part, "text"));
+			partial_add_text(d, -1, json_text(part, "text"));
 		buf_add(&d->refusal, json_text(part, "refusal"));
 	}
 }
 
-static void read_message(Draft *d, const Json *message, bool streamed)
+static void read_message(PartialReply *d, const Json *message, bool streamed)
 {
 	const Json *thoughts = json_get(message, "reasoning_content");
 	const Json *extra = json_get(message, "extra_content");
@@ -141,10 +142,11 @@ static void read_message(Draft *d, const Json *message, bool streamed)
 		buf_add(&reasoning(d, REASONING_CONTENT, S("reasoning_content"))->text,
 		        thoughts->text);
 	if (json_present(extra))
-		reasoning(d, MESSAGE_EXTRA, S("extra_content"))->block = draft_keep(d, extra);
+		reasoning(d, MESSAGE_EXTRA, S("extra_content"))->block =
+			partial_copy_json(d, extra);
 	JSON_EACH (detail, json_get(message, "reasoning_details"))
 		read_detail(d, detail, streamed);
-	if (streamed || !draft_find(d, PART_TEXT, -1)) /* A second choice is another try at it. */
+	if (streamed || !partial_find(d, PART_TEXT, -1)) /* A second choice is another try at it. */
 		read_content(d, json_get(message, "content"));
 	buf_add(&d->refusal, json_text(message, "refusal"));
 	const Json *calls = json_get(message, "tool_calls"),
@@ -156,7 +158,7 @@ static void read_message(Draft *d, const Json *message, bool streamed)
 		read_call(d, NULL, old_style, streamed);
 }
 
-static void read_ending(Draft *d, Str reason)
+static void read_ending(PartialReply *d, Str reason)
 {
 	if (str_among(reason, "length max_tokens model_length MAX_TOKENS"))
 		d->ending = END_TOKENS;
@@ -171,15 +173,15 @@ static void read_ending(Draft *d, Str reason)
 		d->ending = END_NORMAL;
 }
 
-static void read_choices(Draft *d, const Json *body, bool streamed)
+static void read_choices(PartialReply *d, const Json *body, bool streamed)
 {
 	const Json *usage = json_get(body, "usage");
 	if (json_first(usage)) {
-		d->usage.prompt = draft_tokens(usage, "prompt_tokens");
-		d->usage.completion = draft_tokens(usage, "completion_tokens");
+		d->usage.prompt = usage_tokens(usage, "prompt_tokens");
+		d->usage.completion = usage_tokens(usage, "completion_tokens");
 		d->usage.cached =
-			MAX(draft_tokens(json_get(usage, "prompt_tokens_details"), "cached_tokens"),
-		            draft_tokens(usage, "prompt_cache_hit_tokens"));
+			MAX(usage_tokens(json_get(usage, "prompt_tokens_details"), "cached_tokens"),
+		            usage_tokens(usage, "prompt_cache_hit_tokens"));
 	}
 	JSON_EACH (choice, json_get(body, "choices")) {
 		const Json *delta = json_get(choice, "delta");
@@ -192,12 +194,12 @@ static void read_choices(Draft *d, const Json *body, bool streamed)
 	}
 }
 
-static void read_whole(Draft *d, const Json *body)
+static void read_whole(PartialReply *d, const Json *body)
 {
 	read_choices(d, body, false);
 }
 
-static void read_event(Draft *d, const Json *event)
+static void read_event(PartialReply *d, const Json *event)
 {
 	read_choices(d, event, true);
 }

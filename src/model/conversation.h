@@ -35,7 +35,7 @@ typedef struct {
 
 typedef struct {
 	const char *name, *description, *parameters;
-} Offer;
+} ToolSchema;
 
 typedef struct {
 	Str system;
@@ -43,7 +43,7 @@ typedef struct {
 	Messages history;
 	Str prompt;
 	LIST(Round) rounds;
-	LIST(Offer) tools;
+	LIST(ToolSchema) tools;
 	bool calls_forbidden;
 	bool one_off; /* No later request will extend this one. */
 	bool live;    /* Report streamed words as EVENT_TEXT. */

@@ -1,6 +1,6 @@
 #include "model/dialect.h"
 
-#include "model/prose.h"
+#include "model/text_calls.h"
 
 void request_text(Request *r, const char *field, const char *pattern, Str text)
 {
@@ -32,22 +32,23 @@ void request_effort(Request *r, const char *field, const char *pattern)
 
 void request_tools(Request *r, const char *each, const char *none)
 {
-	const Conversation *talk = r->talk;
-	if (!talk->tools.n || (talk->calls_forbidden && r->quirks & NO_TOOL_CHOICE))
+	const Conversation *conversation = r->conversation;
+	if (!conversation->tools.n || (conversation->calls_forbidden && r->quirks & NO_TOOL_CHOICE))
 		return;
 	json_add(&r->w, "'tools':[");
-	for (const Offer *tool = talk->tools.at; tool < talk->tools.at + talk->tools.n; tool++)
+	for (const ToolSchema *tool = conversation->tools.at;
+	     tool < conversation->tools.at + conversation->tools.n; tool++)
 		json_add(&r->w, each, tool->name,
 		         *tool->description ? tool->description : tool->name,
 		         str_c(tool->parameters));
 	json_add(&r->w, "]");
-	if (talk->calls_forbidden)
+	if (conversation->calls_forbidden)
 		request_field(r, "tool_choice", none);
 }
 
 Str request_system(const Request *r)
 {
-	return r->quirks & NO_SYSTEM ? S("") : r->talk->system;
+	return r->quirks & NO_SYSTEM ? S("") : r->conversation->system;
 }
 
 void request_message(Request *r, const char *role, Str text)
@@ -63,9 +64,9 @@ static void take_turn(Request *r, size_t *turns, Message message)
 	Str text = message.text;
 	if (!str_trim(text).n)
 		text = message.assistant ? S("(no reply)") : S("(no message)");
-	if (!*turns && r->quirks & NO_SYSTEM && r->talk->system.n) {
+	if (!*turns && r->quirks & NO_SYSTEM && r->conversation->system.n) {
 		Buf both = buf_new(r->w.out.a);
-		buf_add(&both, r->talk->system);
+		buf_add(&both, r->conversation->system);
 		buf_join(&both, "\n\n", text);
 		text = buf_str(&both);
 	}
@@ -76,15 +77,15 @@ static void take_turn(Request *r, size_t *turns, Message message)
 void request_conversation(Request *r, void (*write_round)(Request *r, const Round *round))
 {
 	size_t turns = 0;
-	if (r->talk->preface.n) {
-		take_turn(r, &turns, (Message){ r->talk->preface });
+	if (r->conversation->preface.n) {
+		take_turn(r, &turns, (Message){ r->conversation->preface });
 		take_turn(r, &turns, (Message){ S("Understood."), .assistant = true });
 	}
-	for (size_t i = 0; i < r->talk->history.n; i++)
-		take_turn(r, &turns, r->talk->history.at[i]);
-	take_turn(r, &turns, (Message){ r->talk->prompt });
-	for (size_t i = 0; i < r->talk->rounds.n; i++)
-		write_round(r, &r->talk->rounds.at[i]);
+	for (size_t i = 0; i < r->conversation->history.n; i++)
+		take_turn(r, &turns, r->conversation->history.at[i]);
+	take_turn(r, &turns, (Message){ r->conversation->prompt });
+	for (size_t i = 0; i < r->conversation->rounds.n; i++)
+		write_round(r, &r->conversation->rounds.at[i]);
 	json_add(&r->w, "]");
 }
 
@@ -98,11 +99,11 @@ void request_results(Request *r, const Round *round, const char *each)
 }
 
 /* Growing a large buffer step by step costs more than all the rest of the writing. */
-static size_t likely_size(const Conversation *talk)
+static size_t likely_size(const Conversation *conversation)
 {
-	size_t size = 2 * KIB + talk->system.n + talk->prompt.n;
-	for (size_t i = 0; i < talk->history.n; i++)
-		size += talk->history.at[i].text.n + 40;
+	size_t size = 2 * KIB + conversation->system.n + conversation->prompt.n;
+	for (size_t i = 0; i < conversation->history.n; i++)
+		size += conversation->history.at[i].text.n + 40;
 	return size;
 }
 
@@ -119,12 +120,13 @@ static void write_extra(Request *r)
 	}
 }
 
-Str request_body(Arena *a, const Route *route, const Conversation *talk, unsigned quirks)
+Str request_body(Arena *a, const Route *route, const Conversation *conversation, unsigned quirks)
 {
-	Request r = {
-		{ .out.a = a }, route, quirks & TEXT_TOOLS ? prose_recast(a, talk) : talk, quirks
-	};
-	buf_reserve(&r.w.out, likely_size(talk));
+	Request r = { { .out.a = a },
+		      route,
+		      quirks & TEXT_TOOLS ? text_calls_rewrite(a, conversation) : conversation,
+		      quirks };
+	buf_reserve(&r.w.out, likely_size(conversation));
 	json_add(&r.w, "{'model':%s", route->model);
 	json_put_bool(&r.w, "stream", quirks & STREAM);
 	if (!(quirks & NO_SAMPLING))

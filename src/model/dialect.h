@@ -2,10 +2,10 @@
 #ifndef MODEL_DIALECT_H
 #define MODEL_DIALECT_H
 
-#include "model/draft.h"
+#include "model/partial_reply.h"
 #include "model/route.h"
 
-/* Ways to bend a request. refusal.c says which refusal calls for which. */
+/* Ways to bend a request. route_error.c says which refusal calls for which. */
 enum {
 	STREAM = 1 << 0,
 	TEXT_TOOLS = 1 << 1,
@@ -26,20 +26,20 @@ enum {
 typedef struct {
 	JsonWriter w;
 	const Route *route;
-	const Conversation *talk;
+	const Conversation *conversation;
 	unsigned quirks;
 } Request;
 
 typedef struct Dialect {
 	const char *name, *endpoint;
 	void (*write)(Request *r); /* The fields that are its own. */
-	void (*read)(Draft *draft, const Json *body);
-	void (*read_event)(Draft *draft, const Json *event);
+	void (*read)(PartialReply *partial, const Json *body);
+	void (*read_event)(PartialReply *partial, const Json *event);
 } Dialect;
 
 extern const Dialect chat_dialect, anthropic_dialect, responses_dialect;
 
-Str request_body(Arena *a, const Route *route, const Conversation *talk, unsigned quirks);
+Str request_body(Arena *a, const Route *route, const Conversation *conversation, unsigned quirks);
 
 /*
  * For dialects. Patterns are json_add's. A field is left out if it has no value, and if

@@ -3,26 +3,26 @@
 #include "base/date.h"
 #include "base/random.h"
 #include "base/wait.h"
-#include "model/prose.h"
 #include "model/receive.h"
-#include "model/refusal.h"
+#include "model/route_error.h"
+#include "model/text_calls.h"
 
 #define LONGEST_WAIT SECONDS(120)
 #define PATIENCE SECONDS(1800) /* For one request, in a run that has no deadline. */
 
 /* A kept-alive connection. A route has as many as it has ever had requests at once. */
-typedef struct Line {
+typedef struct PooledClient {
 	HttpClient client;
 	bool busy;
-	struct Line *next;
-} Line;
+	struct PooledClient *next;
+} PooledClient;
 
 /* One request, through all its attempts. */
 typedef struct {
 	Route *route;
-	const Conversation *talk;
+	const Conversation *conversation;
 	Deadline deadline;
-	unsigned quirks, bent;
+	unsigned quirks, adapted;
 	int64_t resends;
 	/* What the last attempt's failure calls for, and how long the route asked us to wait. */
 	Remedy remedy;
@@ -30,18 +30,18 @@ typedef struct {
 	size_t bytes_sent;
 } Exchange;
 
-static Line *take_line(Route *route)
+static PooledClient *take_client(Route *route)
 {
-	Line *line = route->lines;
-	while (line && line->busy)
-		line = line->next;
-	if (!line) {
-		line = NEW(route->arena, Line, 1);
-		*line = (Line){ .client.settings = route->http, .next = route->lines };
-		route->lines = line;
+	PooledClient *pooled = route->pool;
+	while (pooled && pooled->busy)
+		pooled = pooled->next;
+	if (!pooled) {
+		pooled = NEW(route->arena, PooledClient, 1);
+		*pooled = (PooledClient){ .client.settings = route->http, .next = route->pool };
+		route->pool = pooled;
 	}
-	line->busy = true;
-	return line;
+	pooled->busy = true;
+	return pooled;
 }
 
 /* In milliseconds, or -1 if the response names none. */
@@ -63,10 +63,10 @@ static int64_t back_off(int64_t resends)
 	return (500 << MIN(resends, 4)) * (768 + chance) / 1024;
 }
 
-static bool bending_helps(Arena *a, const Exchange *x, unsigned quirk, Str sent)
+static bool adapting_helps(Arena *a, const Exchange *x, unsigned quirk, Str sent)
 {
-	return !(x->bent & quirk) &&
-	       !str_eq(sent, request_body(a, x->route, x->talk, x->quirks ^ quirk));
+	return !(x->adapted & quirk) &&
+	       !str_eq(sent, request_body(a, x->route, x->conversation, x->quirks ^ quirk));
 }
 
 static const char *why_no_key(const Route *route)
@@ -79,14 +79,14 @@ static const char *why_no_key(const Route *route)
 /* Decides what a refusal calls for, and words the fault for when nothing helps. */
 static const Fault *refused(Arena *a, Exchange *x, const HttpResponse *response, Str body, Str sent)
 {
-	Refusal refusal = refusal_read(a, response->status, body);
-	const Rule *rule = refusal_rule(&refusal, NULL);
-	while (rule->remedy == REMEDY_BEND && !bending_helps(a, x, rule->quirk, sent))
-		rule = refusal_rule(&refusal, rule);
+	RouteError refusal = route_error_read(a, response->status, body);
+	const RouteErrorRule *rule = route_error_rule(&refusal, NULL);
+	while (rule->remedy == REMEDY_ADAPT && !adapting_helps(a, x, rule->quirk, sent))
+		rule = route_error_rule(&refusal, rule);
 	x->remedy = rule->remedy;
-	x->bent |= rule->quirk;
+	x->adapted |= rule->quirk;
 	x->quirks ^= rule->quirk;
-	if (rule->remedy == REMEDY_BEND)
+	if (rule->remedy == REMEDY_ADAPT)
 		event_say(a, EVENT_NOTE, "%s, since the route said: %.*s", rule->meaning,
 		          FMT(refusal.words));
 
@@ -98,7 +98,7 @@ static const Fault *refused(Arena *a, Exchange *x, const HttpResponse *response,
 		x->remedy = REMEDY_WAIT;
 	const char *hint = rule->kind == FAULT_AUTH ? why_no_key(x->route) : "";
 	return fault(a, rule->kind, "%s (%d from %.*s%s)%s%.*s",
-	             rule->remedy == REMEDY_BEND ? "the route refused the request" : rule->meaning,
+	             rule->remedy == REMEDY_ADAPT ? "the route refused the request" : rule->meaning,
 	             refusal.status, FMT(response->url), hint, refusal.words.n ? ": " : "",
 	             FMT(refusal.words));
 }
@@ -108,15 +108,16 @@ static const Fault *read_body(Arena *a, HttpResponse *response, Receiver *r)
 	for (Str piece = S("more"); piece.n && !receive_is_over(r); receive_feed(r, piece)) {
 		const Fault *f = http_read(a, response, &piece);
 		if (f) /* A reply that has ended needs no tidy goodbye. */
-			return fault_is(f, FAULT_NETWORK) && r->draft->ending ? NULL : f;
+			return fault_is(f, FAULT_NETWORK) && r->partial->ending ? NULL : f;
 	}
 	return NULL;
 }
 
-static const Fault *fetch_draft(Arena *a, Exchange *x, HttpClient *client, Draft *draft)
+static const Fault *fetch_reply(Arena *a, Exchange *x, HttpClient *client, PartialReply *partial)
 {
 	HttpRequest request = { "POST", x->route->url, x->route->tuning.headers,
-		                request_body(a, x->route, x->talk, x->quirks), x->deadline };
+		                request_body(a, x->route, x->conversation, x->quirks),
+		                x->deadline };
 	HttpResponse response;
 	x->bytes_sent = request.body.n;
 	TRY(http_send(a, client, &request, &response));
@@ -129,7 +130,7 @@ static const Fault *fetch_draft(Arena *a, Exchange *x, HttpClient *client, Draft
 		}
 		return refused(a, x, &response, body, request.body);
 	}
-	Receiver r = receive_start(x->route->dialect, draft);
+	Receiver r = receive_start(x->route->dialect, partial);
 	TRY(read_body(a, &response, &r));
 	const char *problem = receive_finish(&r);
 	if (r.error.n)
@@ -137,7 +138,7 @@ static const Fault *fetch_draft(Arena *a, Exchange *x, HttpClient *client, Draft
 	if (!problem)
 		return NULL;
 	x->remedy = REMEDY_WAIT;
-	Str words = r.streaming ? S("") : refusal_read(a, 200, buf_str(&r.body)).words;
+	Str words = r.streaming ? S("") : route_error_read(a, 200, buf_str(&r.body)).words;
 	return fault(a, FAULT_ROUTE, "%s (%d from %.*s)%s%.*s", problem, response.status,
 	             FMT(response.url), words.n ? ": " : "", FMT(words));
 }
@@ -145,20 +146,21 @@ static const Fault *fetch_draft(Arena *a, Exchange *x, HttpClient *client, Draft
 static const Fault *attempt(Arena *a, Exchange *x, Reply *reply)
 {
 	Arena scratch = { 0 };
-	bool prose = x->quirks & TEXT_TOOLS && x->talk->tools.n;
-	Draft draft = { &scratch, .live = x->talk->live && x->quirks & STREAM && !prose };
-	Line *line = take_line(x->route);
+	bool text_calls = x->quirks & TEXT_TOOLS && x->conversation->tools.n;
+	PartialReply partial = { &scratch, .live = x->conversation->live && x->quirks & STREAM &&
+		                                   !text_calls };
+	PooledClient *pooled = take_client(x->route);
 	x->remedy = REMEDY_FAIL;
 	x->wait_ms = -1;
-	const Fault *f = fault_keep(a, fetch_draft(&scratch, x, &line->client, &draft));
-	line->busy = false;
+	const Fault *f = fault_keep(a, fetch_reply(&scratch, x, &pooled->client, &partial));
+	pooled->busy = false;
 	if (fault_is(f, FAULT_NETWORK))
 		x->remedy = REMEDY_WAIT;
 	if (!f) {
-		if (prose)
-			prose_read(&draft, x->talk);
-		draft.usage.requests = 1;
-		f = draft_settle(a, &draft, x->talk, reply);
+		if (text_calls)
+			text_calls_read(&partial, x->conversation);
+		partial.usage.requests = 1;
+		f = reply_finish(a, &partial, x->conversation, reply);
 		int64_t told = reply->usage.prompt + reply->usage.completion;
 		reply->tokens = told ? told : (int64_t)(x->bytes_sent + reply->text.n) / 4;
 	}
@@ -191,23 +193,23 @@ static const Fault *wait_to_resend(Arena *a, Exchange *x, const Fault *f)
 	return wait_sleep(a, ms, x->deadline);
 }
 
-const Fault *model_complete(Arena *a, Route *route, const Conversation *talk, Deadline deadline,
-                            Reply *reply)
+const Fault *model_complete(Arena *a, Route *route, const Conversation *conversation,
+                            Deadline deadline, Reply *reply)
 {
-	Exchange x = { route, talk, deadline, route->quirks };
+	Exchange x = { route, conversation, deadline, route->quirks };
 	if (deadline == DEADLINE_NEVER)
 		x.deadline = deadline_in(PATIENCE, deadline);
 	for (;;) {
 		*reply = (Reply){ 0 };
 		const Fault *f = reported_attempt(a, &x, reply);
 		if (!f) {
-			route->quirks = (route->quirks & ~x.bent) | (x.quirks & x.bent);
+			route->quirks = (route->quirks & ~x.adapted) | (x.quirks & x.adapted);
 			return NULL;
 		}
 		reply->overflow |= x.remedy == REMEDY_SHRINK;
 		if (x.remedy == REMEDY_WAIT)
 			TRY(wait_to_resend(a, &x, f));
-		else if (x.remedy != REMEDY_BEND)
+		else if (x.remedy != REMEDY_ADAPT)
 			return f;
 	}
 }

@@ -1,27 +1,27 @@
 #include "model/receive.h"
 
-#include "model/refusal.h"
+#include "model/route_error.h"
 
-Receiver receive_start(const Dialect *dialect, Draft *draft)
+Receiver receive_start(const Dialect *dialect, PartialReply *partial)
 {
-	draft->refusal.a = draft->spoken.a = draft->a;
-	return (Receiver){ dialect, draft, .body.a = draft->a, .sse.a = draft->a };
+	partial->refusal.a = partial->spoken.a = partial->a;
+	return (Receiver){ dialect, partial, .body.a = partial->a, .sse.a = partial->a };
 }
 
 bool receive_is_over(const Receiver *r)
 {
-	return r->error.n || r->draft->closed || r->draft->overfull;
+	return r->error.n || r->partial->closed || r->partial->overfull;
 }
 
 static void take_event(Receiver *r, Arena *scratch, const SseEvent *event)
 {
 	const Json *json = json_try(scratch, event->data);
 	if (str_starts(event->data, "[DONE]"))
-		r->draft->closed = true;
-	else if (refusal_in(json) || str_is(event->name, "error"))
-		r->error = str_copy(r->draft->a, event->data);
+		r->partial->closed = true;
+	else if (route_error_in(json) || str_is(event->name, "error"))
+		r->error = str_copy(r->partial->a, event->data);
 	else if (json)
-		r->dialect->read_event(r->draft, json);
+		r->dialect->read_event(r->partial, json);
 	else if (str_starts(event->data, "{")) /* Words may be lost, so the reply cannot stand. */
 		r->error = S("the stream holds an event that is not JSON");
 	else
@@ -63,7 +63,7 @@ void receive_feed(Receiver *r, Str bytes)
 
 static const char *finish_stream(Receiver *r)
 {
-	Draft *d = r->draft;
+	PartialReply *d = r->partial;
 	SseEvent event;
 	if (!receive_is_over(r) && sse_finish(&r->sse, &event))
 		take_event(r, d->a, &event);
@@ -79,26 +79,26 @@ static const char *finish_whole(Receiver *r)
 {
 	Str body = str_trim(without_mark(buf_str(&r->body)));
 	Json *json;
-	const Fault *f = json_parse_loose(r->draft->a, (Source){ .text = body }, &json);
+	const Fault *f = json_parse_loose(r->partial->a, (Source){ .text = body }, &json);
 	if (!body.n)
 		return "the body is empty";
 	if (f)
 		return f->kind == FAULT_LIMIT ? "the body's nesting is over the limit of 128 levels"
 		                              : "the body is not JSON";
-	if (refusal_in(json))
+	if (route_error_in(json))
 		r->error = body;
 	else
-		r->dialect->read(r->draft, json);
-	if (!r->draft->understood && json_text(json, "message").n) /* Bedrock's envelope. */
+		r->dialect->read(r->partial, json);
+	if (!r->partial->understood && json_text(json, "message").n) /* Bedrock's envelope. */
 		r->error = body;
-	return r->error.n || r->draft->understood ? NULL
-	                                          : "the body holds no reply in this dialect";
+	return r->error.n || r->partial->understood ? NULL
+	                                            : "the body holds no reply in this dialect";
 }
 
 const char *receive_finish(Receiver *r)
 {
 	const char *problem = r->streaming ? finish_stream(r) : finish_whole(r);
-	if (!problem && !r->error.n && r->draft->ending == END_BROKEN)
+	if (!problem && !r->error.n && r->partial->ending == END_BROKEN)
 		return "the reply was broken off";
 	return problem;
 }

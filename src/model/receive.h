@@ -8,7 +8,7 @@
 /* Routes stream unasked and mislabel bodies, so a stream is told by its first bytes. */
 typedef struct {
 	const Dialect *dialect;
-	Draft *draft;
+	PartialReply *partial;
 	Buf body; /* Unless it is a stream. */
 	bool streaming, whole;
 	bool noisy; /* An event was plain words. */
@@ -16,7 +16,7 @@ typedef struct {
 	Str error; /* The body or event that reported one. */
 } Receiver;
 
-Receiver receive_start(const Dialect *dialect, Draft *draft);
+Receiver receive_start(const Dialect *dialect, PartialReply *partial);
 void receive_feed(Receiver *r, Str bytes);
 bool receive_is_over(const Receiver *r); /* Nothing more is wanted. */
 /* NULL if the draft is complete or r->error is set; else what is wrong with the body. */

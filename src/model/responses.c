@@ -60,32 +60,32 @@ static void write_request(Request *r)
 
 /* ---- Reading ---- */
 
-static void read_message(Draft *d, Piece *piece, const Json *item)
+static void read_message(PartialReply *d, PartialPart *partial_part, const Json *item)
 {
-	piece->part.extra = str_copy(d->a, json_text(item, "phase"));
-	buf_add(&piece->text, json_text(item, "content"));
+	partial_part->part.extra = str_copy(d->a, json_text(item, "phase"));
+	buf_add(&partial_part->text, json_text(item, "content"));
 	JSON_EACH (part, json_get(item, "content")) {
 		if (str_among(json_text(part, "type"), "output_text text"))
-			buf_add(&piece->text, json_text(part, "text"));
+			buf_add(&partial_part->text, json_text(part, "text"));
 		buf_add(&d->refusal, json_text(part, "refusal"));
 	}
 }
 
 /* With only an id it would refer to what the route never stored. */
-static void read_reasoning(Draft *d, const Json *item, int64_t index)
+static void read_reasoning(PartialReply *d, const Json *item, int64_t index)
 {
 	if (!json_text(item, "encrypted_content").n && !json_first(json_get(item, "content")))
 		return;
 	Json *block = json_new(d->a, JSON_OBJECT, S(""));
-	JSON_EACH (field, draft_keep(d, item))
+	JSON_EACH (field, partial_copy_json(d, item))
 		if (json_present(field)) /* What is sent as null is refused as input. */
 			json_append(block, field->key, json_alias(d->a, field));
 	if (!json_get(block, "summary"))
 		json_append(block, S("summary"), json_new(d->a, JSON_ARRAY, S("")));
-	draft_add(d, PART_REASONING, index)->block = block;
+	partial_add(d, PART_REASONING, index)->block = block;
 }
 
-static void read_item(Draft *d, const Json *item, int64_t index)
+static void read_item(PartialReply *d, const Json *item, int64_t index)
 {
 	Str type = json_text(item, "type");
 	bool call = str_is(type, "function_call");
@@ -93,31 +93,32 @@ static void read_item(Draft *d, const Json *item, int64_t index)
 		read_reasoning(d, item, index);
 	if (!call && !str_is(type, "message"))
 		return;
-	Piece *piece = draft_add(d, call ? PART_CALL : PART_TEXT, index);
-	piece->part.item = str_copy(d->a, json_text(item, "id"));
+	PartialPart *partial_part = partial_add(d, call ? PART_CALL : PART_TEXT, index);
+	partial_part->part.item = str_copy(d->a, json_text(item, "id"));
 	if (call) {
-		draft_name(d, piece, json_text(item, "call_id"), json_text(item, "name"));
-		draft_arguments(d, piece, json_get(item, "arguments"));
-		piece->cut = str_is(json_text(item, "status"), "incomplete");
+		partial_name_call(d, partial_part, json_text(item, "call_id"),
+		                  json_text(item, "name"));
+		partial_add_arguments(d, partial_part, json_get(item, "arguments"));
+		partial_part->cut = str_is(json_text(item, "status"), "incomplete");
 	} else {
-		read_message(d, piece, item);
+		read_message(d, partial_part, item);
 	}
 }
 
 /* Deltas are for showing. The finished items count, from the stream or from its last event. */
-static void read_whole(Draft *d, const Json *response)
+static void read_whole(PartialReply *d, const Json *response)
 {
 	const Json *output = json_get(response, "output"), *usage = json_get(response, "usage");
 	if (d->items && (!output || d->items->count >= output->count))
 		output = d->items;
 	if (json_first(output))
-		d->pieces.n = d->refusal.n = 0;
+		d->parts.n = d->refusal.n = 0;
 	JSON_EACH (item, output)
 		read_item(d, item, -1);
 	d->understood |= output != NULL;
-	d->usage.prompt = draft_tokens(usage, "input_tokens");
-	d->usage.completion = draft_tokens(usage, "output_tokens");
-	d->usage.cached = draft_tokens(json_get(usage, "input_tokens_details"), "cached_tokens");
+	d->usage.prompt = usage_tokens(usage, "input_tokens");
+	d->usage.completion = usage_tokens(usage, "output_tokens");
+	d->usage.cached = usage_tokens(json_get(usage, "input_tokens_details"), "cached_tokens");
 	Str status = json_text(response, "status");
 	Str reason = json_text(json_get(response, "incomplete_details"), "reason");
 	d->ending = str_is(reason, "content_filter")                           ? END_FILTER
@@ -126,7 +127,7 @@ static void read_whole(Draft *d, const Json *response)
 	                                                                       : END_NORMAL;
 }
 
-static void read_event(Draft *d, const Json *event)
+static void read_event(PartialReply *d, const Json *event)
 {
 	Str type = json_text(event, "type"), delta = json_text(event, "delta");
 	int64_t index = json_int(json_get(event, "output_index"), -1);
@@ -135,18 +136,18 @@ static void read_event(Draft *d, const Json *event)
 		return;
 	d->understood = true;
 	if (str_is(type, "output_text.delta")) {
-		draft_say(d, index, delta);
+		partial_add_text(d, index, delta);
 	} else if (str_is(type, "refusal.delta")) {
 		buf_add(&d->refusal, delta);
 	} else if (str_is(type, "function_call_arguments.delta")) {
-		Piece *call = draft_find(d, PART_CALL, index);
+		PartialPart *call = partial_find(d, PART_CALL, index);
 		if (call)
 			buf_add(&call->text, delta);
 	} else if (str_is(type, "output_item.added")) {
 		read_item(d, item, index);
 	} else if (str_is(type, "output_item.done") && json_is(item, JSON_OBJECT)) {
 		d->items = d->items ? d->items : json_new(d->a, JSON_ARRAY, S(""));
-		json_append(d->items, S(""), draft_keep(d, item));
+		json_append(d->items, S(""), partial_copy_json(d, item));
 	} else if (str_among(type, "completed incomplete failed done")) {
 		read_whole(d, json_get(event, "response"));
 		d->closed = true;

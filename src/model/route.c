@@ -9,7 +9,7 @@
 #define AZURE_DEFAULT_VERSION "2024-10-21"
 #define FROM_LLM "the project's llm"
 
-static const RouteWish no_wish;
+static const ProjectLlm no_project;
 
 typedef struct {
 	Str value, from;
@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
 	Arena *a;
 	const RouteOptions *options;
-	const RouteWish *wish;
+	const ProjectLlm *llm;
 	Provider provider;
 	bool usual; /* It is the provider that --base-url and --key-file speak of. */
 	Setting model, url, key;
@@ -40,8 +40,8 @@ static void offer_environment(Setting *setting, Str names)
 
 static void offer_project(const Search *s, Setting *setting, Str names)
 {
-	for (Str name; s->wish->env && str_next(&names, ' ', &name);)
-		offer(setting, str_trim(json_str(json_member(s->wish->env, name))),
+	for (Str name; s->llm->env && str_next(&names, ' ', &name);)
+		offer(setting, str_trim(json_str(json_member(s->llm->env, name))),
 		      str_fmt(s->a, "%.*s in .env", FMT(name)), true);
 }
 
@@ -90,18 +90,18 @@ static bool anthropic_is_usual(const Search *s)
 
 static void offer_models(Search *s)
 {
-	offer(&s->model, s->wish->model, S(FROM_LLM), true);
+	offer(&s->model, s->llm->model, S(FROM_LLM), true);
 	offer(&s->model, s->options->model, S("--model"), false);
 	offer_variables(s, &s->model,
 	                anthropic_is_usual(s) ? S("ANTHROPIC_MODEL MODEL")
 	                                      : S("OPENAI_MODEL MODEL OPENAI_MODEL_NAME"));
-	if (s->wish != &no_wish)
+	if (s->llm != &no_project)
 		offer_variables(s, &s->model, S("MODEL_NAME"));
 }
 
 bool route_names_a_model(const RouteOptions *options)
 {
-	Search s = { .options = options, .wish = &no_wish };
+	Search s = { .options = options, .llm = &no_project };
 	offer_models(&s);
 	return s.model.value.n;
 }
@@ -124,7 +124,7 @@ static const Fault *read_prefix(Search *s)
 	}
 	/* On a server of one's own, "meta-llama/Llama-3" is simply a model's name. */
 	if (!str_among(prefix, "bedrock aws snowflake vertex_ai") &&
-	    (s->wish->base_url.n || s->options->base_url.n ||
+	    (s->llm->base_url.n || s->options->base_url.n ||
 	     value_of(s, s->provider.url_variables).n))
 		return NULL;
 	return fault(s->a, FAULT_CONFIG,
@@ -138,9 +138,9 @@ static const Fault *find_model(Search *s)
 	const char *usual = anthropic_is_usual(s) ? "anthropic" : "openai";
 	provider_find(str_c(usual), &s->provider);
 	offer_models(s);
-	if (s->wish->model.n || str_starts(s->model.from, "MODEL"))
+	if (s->llm->model.n || str_starts(s->model.from, "MODEL"))
 		TRY(read_prefix(s));
-	if (s->options->base_url.n && !s->wish->model.n && s->model.projects)
+	if (s->options->base_url.n && !s->llm->model.n && s->model.projects)
 		provider_find(str_c(usual), &s->provider); /* The flag beats a project's .env. */
 	s->usual = provider_is(&s->provider, usual) || !s->model.projects;
 	return NULL;
@@ -151,7 +151,7 @@ static const Fault *find_model(Search *s)
 static const Fault *find_key(Search *s)
 {
 	Str names = s->provider.key_variables;
-	offer(&s->key, s->wish->key, S(FROM_LLM), true);
+	offer(&s->key, s->llm->key, S(FROM_LLM), true);
 	if (s->url.projects)
 		offer_project(s, &s->key, names);
 	if (s->usual && s->options->key_file.n) {
@@ -191,7 +191,7 @@ static const Fault *nothing_set(const Search *s)
 
 static const Fault *find_url_and_key(Search *s)
 {
-	offer(&s->url, s->wish->base_url, S(FROM_LLM), true);
+	offer(&s->url, s->llm->base_url, S(FROM_LLM), true);
 	if (s->usual)
 		offer(&s->url, s->options->base_url, S("--base-url"), false);
 	offer_variables(s, &s->url, s->provider.url_variables);
@@ -221,7 +221,7 @@ static Str endpoint_url(const Search *s, const Dialect *dialect)
 		buf_fmt(&url, "%s/deployments/%.*s", str_ends(base, "/openai") ? "" : "/openai",
 		        FMT(s->model.value));
 	if (azure && !query.n && !str_ends(base, "/v1")) {
-		Str version = str_or(s->wish->api_version, value_of(s, S("AZURE_API_VERSION")));
+		Str version = str_or(s->llm->api_version, value_of(s, S("AZURE_API_VERSION")));
 		query = str_fmt(s->a, "api-version=%.*s",
 		                FMT(str_or(version, S(AZURE_DEFAULT_VERSION))));
 	}
@@ -298,34 +298,34 @@ static void set_all_headers(const Search *s, Route *route)
 		set_header(route, "OpenAI-Organization", env_get("OPENAI_ORG_ID"));
 		set_header(route, "OpenAI-Project", env_get("OPENAI_PROJECT_ID"));
 	}
-	set_headers(route, &s->wish->tuning.headers);
+	set_headers(route, &s->llm->tuning.headers);
 	/* The operator's may hold a key, so they go only where the operator's key would. */
 	if (s->usual && !s->url.projects)
 		set_headers(route, &s->options->tuning.headers);
 }
 
-static void set_tuning(Tuning *tuning, const Tuning *given, const Tuning *wished)
+static void set_tuning(Tuning *tuning, const Tuning *given, const Tuning *projects)
 {
-	tuning->temperature = str_or(given->temperature, wished->temperature);
-	tuning->effort = str_or(given->effort, wished->effort);
-	tuning->max_tokens = given->max_tokens ? given->max_tokens : wished->max_tokens;
-	tuning->extra = given->extra ? given->extra : wished->extra;
+	tuning->temperature = str_or(given->temperature, projects->temperature);
+	tuning->effort = str_or(given->effort, projects->effort);
+	tuning->max_tokens = given->max_tokens ? given->max_tokens : projects->max_tokens;
+	tuning->extra = given->extra ? given->extra : projects->extra;
 }
 
 static const Dialect *dialect_for(const Search *s)
 {
 	if (provider_is(&s->provider, "anthropic"))
 		return &anthropic_dialect;
-	bool responses = s->wish->responses || (s->usual && str_is(s->options->api, "responses"));
+	bool responses = s->llm->responses || (s->usual && str_is(s->options->api, "responses"));
 	return responses ? &responses_dialect : &chat_dialect;
 }
 
-const Fault *route_find(Arena *a, const RouteOptions *options, const RouteWish *wish, Route *route)
+const Fault *route_find(Arena *a, const RouteOptions *options, const ProjectLlm *llm, Route *route)
 {
-	Search s = { a, options, wish ? wish : &no_wish };
+	Search s = { a, options, llm ? llm : &no_project };
 	TRY(find_model(&s));
 	TRY(find_url_and_key(&s));
-	if (wish && provider_is(&s.provider, "openai"))
+	if (llm && provider_is(&s.provider, "openai"))
 		offer(&s.model, S(CREWAI_DEFAULT_MODEL), S("CrewAI's default"), false);
 	if (!s.model.value.n)
 		return fault(a, FAULT_CONFIG, "no model is named: set %s_MODEL or give --model",
@@ -342,7 +342,7 @@ const Fault *route_find(Arena *a, const RouteOptions *options, const RouteWish *
 	};
 	route->url = endpoint_url(&s, route->dialect);
 	set_all_headers(&s, route);
-	set_tuning(&route->tuning, &options->tuning, &s.wish->tuning);
+	set_tuning(&route->tuning, &options->tuning, &s.llm->tuning);
 	/* Other servers ignore the newer name in silence; OpenAI's refuse the older one aloud. */
 	if (str_starts(route->url, "https://api.openai.com/"))
 		route->quirks |= COMPLETION_TOKENS;

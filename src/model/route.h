@@ -31,7 +31,7 @@ typedef struct {
 	Str model, base_url, key, api_version; /* The model may have a CrewAI provider prefix. */
 	bool responses;
 	Tuning tuning;
-} RouteWish;
+} ProjectLlm;
 
 typedef struct {
 	const struct Dialect *dialect;
@@ -42,8 +42,8 @@ typedef struct {
 	Tuning tuning;     /* Its headers are all that a request needs. */
 	int64_t retries;
 	HttpSettings http;
-	unsigned quirks;    /* See dialect.h. Learned from refusals, and kept for the run. */
-	struct Line *lines; /* Kept-alive connections; see model.c. */
+	unsigned quirks;           /* See dialect.h. Learned from refusals, and kept for the run. */
+	struct PooledClient *pool; /* Kept-alive connections; see model.c. */
 	Arena *arena;
 } Route;
 
@@ -51,8 +51,8 @@ typedef struct {
 void route_hide_keys(void);
 bool route_header_is_secret(Str name);
 bool route_names_a_model(const RouteOptions *options); /* Without any project's help. */
-/* `wish` is NULL without a project. It makes no connection. `a` must outlive the route. */
-MUST_CHECK const Fault *route_find(Arena *a, const RouteOptions *options, const RouteWish *wish,
+/* `llm` is NULL without a project. It makes no connection. `a` must outlive the route. */
+MUST_CHECK const Fault *route_find(Arena *a, const RouteOptions *options, const ProjectLlm *llm,
                                    Route *route);
 
 #endif

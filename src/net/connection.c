@@ -1,7 +1,7 @@
 #include "net/connection.h"
 
 #include "net/dns.h"
-#include "net/tls.h"
+#include "net/tls/tls.h"
 
 typedef struct {
 	Arena *a;
@@ -48,7 +48,7 @@ static const Fault *start_tls(const Opening *o, Str host)
 	return NULL;
 }
 
-static const Fault *reach(const Opening *o, const Url *peer, bool public_only)
+static const Fault *connect_to(const Opening *o, const Url *peer, bool public_only)
 {
 	Connection *c = o->c;
 	Addresses found;
@@ -84,7 +84,7 @@ static const Fault *name_far_end(const Opening *o, const Url *url, Str *authorit
 static const Fault *pass_proxy(const Opening *o, Str far_end)
 {
 	Connection *c = o->c;
-	TRY(reach(o, &c->proxy.url, false));
+	TRY(connect_to(o, &c->proxy.url, false));
 	if (c->relayed)
 		return NULL;
 	c->step = STEP_TUNNEL;
@@ -101,7 +101,7 @@ const Fault *connection_open(Arena *a, Connection *c, const Url *url, const Http
 	c->origin = (Url){ url->secure, .host = str_copy(&c->home, url->host), .port = url->port };
 	TRY(fault_keep(a, proxy_choose(&c->home, url, &c->proxy)));
 	if (!c->proxy.variable)
-		return reach(&o, url, settings->public_only);
+		return connect_to(&o, url, settings->public_only);
 
 	Str far_end, proxy = url_authority(a, &c->proxy.url, true);
 	if (settings->on_step)

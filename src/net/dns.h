@@ -1,6 +1,6 @@
 /*
- * Names to addresses, by /etc/hosts and the servers of /etc/resolv.conf. getaddrinfo would heed
- * neither deadlines nor signals, and is six times this size.
+ * Names to addresses, by /etc/hosts and the servers of /etc/resolv.conf. getaddrinfo would
+ * stop_if_answered neither deadlines nor signals, and is six times this size.
  */
 #ifndef NET_DNS_H
 #define NET_DNS_H

@@ -32,7 +32,7 @@ static const Fault *receive(Arena *a, Stream *self)
 	}
 }
 
-static const Fault *transmit(Arena *a, Link *self, Str parts[2], bool heed, bool *done)
+static const Fault *transmit(Arena *a, Link *self, Str parts[2], bool stop_if_answered, bool *done)
 {
 	Socket *s = (Socket *)self;
 	for (;;) {
@@ -49,7 +49,7 @@ static const Fault *transmit(Arena *a, Link *self, Str parts[2], bool heed, bool
 			return NULL;
 		if (result < 0 && errno != EAGAIN && errno != EINTR)
 			return fault_errno(a, FAULT_NETWORK, "cannot send");
-		struct pollfd ready = { s->fd, heed ? POLLOUT | POLLIN : POLLOUT, 0 };
+		struct pollfd ready = { s->fd, stop_if_answered ? POLLOUT | POLLIN : POLLOUT, 0 };
 		TRY(wait_poll(a, &ready, 1, s->deadline));
 		if (ready.revents & POLLIN)
 			return NULL;

@@ -23,9 +23,11 @@ typedef struct Link {
 	Stream in;
 	/*
 	 * Sends both parts, taking off them what has gone. It stops short, with *done false, if the
-	 * peer hangs up or, given `heed`, starts to speak. Reading then tells what happened.
+	 * peer hangs up or, given `stop_if_answered`, starts to speak. Reading then tells what
+	 * happened.
 	 */
-	const Fault *(*write)(Arena *a, struct Link *self, Str parts[2], bool heed, bool *done);
+	const Fault *(*write)(Arena *a, struct Link *self, Str parts[2], bool stop_if_answered,
+	                      bool *done);
 } Link;
 
 #endif

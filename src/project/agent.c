@@ -7,7 +7,7 @@ static void read_llm_object(Loader *l, const Json *object, LlmSpec *llm)
 {
 	llm->api_key = keys_text(l, object, "api_key");
 	secret_add(llm->api_key);
-	keys_read(l, PART_LLM, object, llm);
+	keys_read(l, ENTITY_LLM, object, llm);
 	if (!llm->model.n)
 		report_lack(l, object, "model");
 	Str provider = keys_text(l, object, "provider");
@@ -105,7 +105,7 @@ void spec_read_agent(Loader *l, Json *object, AgentSpec *agent)
 	/* Put last, `settings` wins. */
 	if (!l->classic)
 		json_append_all(l->a, object, keys_value(l, object, "settings", JSON_OBJECT));
-	keys_read(l, PART_AGENT, object, agent);
+	keys_read(l, ENTITY_AGENT, object, agent);
 	keys_text(l, object, "type"); /* Refuses a Python class. */
 	agent->name = object->key;
 

@@ -12,12 +12,12 @@ typedef enum {
 
 typedef struct {
 	char key[22];
-	uint8_t part : 4, type : 4, offset;
+	uint8_t entity : 4, type : 4, offset;
 } Field;
 
-#define AGENT(type, member) PART_AGENT, FIELD_##type, offsetof(AgentSpec, member)
-#define TASK(type, member) PART_TASK, FIELD_##type, offsetof(TaskSpec, member)
-#define LLM(type, member) PART_LLM, FIELD_##type, offsetof(LlmSpec, member)
+#define AGENT(type, member) ENTITY_AGENT, FIELD_##type, offsetof(AgentSpec, member)
+#define TASK(type, member) ENTITY_TASK, FIELD_##type, offsetof(TaskSpec, member)
+#define LLM(type, member) ENTITY_LLM, FIELD_##type, offsetof(LlmSpec, member)
 
 /* The keys that go straight into a spec. Of two with one member, the later wins. */
 static const Field fields[] = {
@@ -51,7 +51,7 @@ static const Field fields[] = {
 
 /* All the other keys. */
 static const char *const vocabulary[][KEY_UNKNOWN] = {
-	[PART_AGENT] = {
+	[ENTITY_AGENT] = {
 		[KEY_USED] = "llm tools mcps max_execution_time use_system_prompt inject_date date_format settings type",
 		[KEY_IDLE] = "max_tokens max_retry_limit respect_context_window guardrail_max_retries "
 		             "allow_code_execution code_execution_mode max_reasoning_attempts "
@@ -60,21 +60,21 @@ static const char *const vocabulary[][KEY_UNKNOWN] = {
 		                "prompt_template response_template i18n",
 		[KEY_FATAL] = "apps a2a from_repository",
 	},
-	[PART_TASK] = {
+	[ENTITY_TASK] = {
 		[KEY_USED] = "name agent context tools output_file output_json output_pydantic response_model "
 		             "guardrail guardrails type",
 		[KEY_IDLE] = "prompt_context allow_crewai_trigger_context",
 		[KEY_LACKING] = "callback converter_cls",
 		[KEY_FATAL] = "condition input_files",
 	},
-	[PART_CREW] = {
+	[ENTITY_CREW] = {
 		[KEY_USED] = "name agents tasks inputs process manager_llm manager_agent max_rpm",
 		[KEY_IDLE] = "$schema chat_llm planning_llm share_crew stream tracing",
 		[KEY_LACKING] = "task_callback before_kickoff_callbacks after_kickoff_callbacks "
 		                "output_log_file prompt_file trained_agents_file",
 		[KEY_FATAL] = "",
 	},
-	[PART_LLM] = {
+	[ENTITY_LLM] = {
 		[KEY_USED] = "provider api_key api default_headers temperature " LLM_BODY_FIELDS,
 		[KEY_IDLE] = "llm_type stream timeout max_retries",
 		[KEY_LACKING] = "",
@@ -92,22 +92,22 @@ static const char *const common[KEY_UNKNOWN] = {
 	[KEY_FATAL] = "config",
 };
 
-KeyKind keys_kind(Part part, Str key)
+KeyKind keys_kind(Entity entity, Str key)
 {
 	for (const Field *field = fields; field < fields + COUNT(fields); field++)
-		if (field->part == part && str_is(key, field->key))
+		if (field->entity == entity && str_is(key, field->key))
 			return KEY_USED;
 	KeyKind kind = KEY_USED;
-	while (kind < KEY_UNKNOWN && !str_among(key, vocabulary[part][kind]) &&
+	while (kind < KEY_UNKNOWN && !str_among(key, vocabulary[entity][kind]) &&
 	       !str_among(key, common[kind]))
 		kind++;
 	return kind;
 }
 
-bool keys_has_required(Part part, const Json *object)
+bool keys_has_required(Entity entity, const Json *object)
 {
 	for (const Field *field = fields; field < fields + COUNT(fields); field++)
-		if (field->part == part && field->type == FIELD_PROSE &&
+		if (field->entity == entity && field->type == FIELD_PROSE &&
 		    !json_get(object, field->key))
 			return false;
 	return true;
@@ -130,12 +130,12 @@ void keys_warn_lacking(Loader *l, const char *at, Str key)
 	report_warning(l, at, "%.*s is not supported: the crew runs without it", FMT(key));
 }
 
-void keys_check(Loader *l, Part part, const Json *object)
+void keys_check(Loader *l, Entity entity, const Json *object)
 {
 	JSON_EACH (member, object) {
-		KeyKind kind = keys_kind(part, member->key);
+		KeyKind kind = keys_kind(entity, member->key);
 		const char *at = keys_place(member);
-		bool unknown = kind == KEY_UNKNOWN && part != PART_LLM;
+		bool unknown = kind == KEY_UNKNOWN && entity != ENTITY_LLM;
 		if (unknown && l->classic)
 			report_warning(l, at, "unknown key '%.*s' is ignored, as in CrewAI",
 			               FMT(member->key));
@@ -230,11 +230,11 @@ static void read_field(Loader *l, const Json *object, const Field *field, void *
 		                                *(int64_t *)member);
 }
 
-void keys_read(Loader *l, Part part, const Json *object, void *spec)
+void keys_read(Loader *l, Entity entity, const Json *object, void *spec)
 {
-	keys_check(l, part, object);
+	keys_check(l, entity, object);
 	for (const Field *field = fields; field < fields + COUNT(fields); field++)
-		if (field->part == part)
+		if (field->entity == entity)
 			read_field(l, object, field, (char *)spec + field->offset);
 }
 

@@ -106,18 +106,18 @@ static Str find_config(Loader *l)
 }
 
 /* "common: &common ..." is there to be referred to, unless it is a whole agent or task itself. */
-static bool is_template(const Json *entry, Part part)
+static bool is_template(const Json *entry, Entity entity)
 {
-	if (keys_has_required(part, entry) || keys_place(entry) != entry->key.p)
+	if (keys_has_required(entity, entry) || keys_place(entry) != entry->key.p)
 		return false;
 	Str gap = str_between(entry->key.p, entry->at);
 	return str_starts(str_trim(str_skip(gap, entry->key.n + 1)), "&");
 }
 
 /* Each entry gets members of its own: an alias shares them, and crew.py may add to one. */
-static Json *read_yaml(Loader *l, Str config, Part part)
+static Json *read_yaml(Loader *l, Str config, Entity entity)
 {
-	const char *stem = part == PART_AGENT ? "agents" : "tasks";
+	const char *stem = entity == ENTITY_AGENT ? "agents" : "tasks";
 	Str path = find_yaml(l, config, stem);
 	const Json *file = report_read_object(
 		l, path.n ? path : str_fmt(l->a, "%.*s/%s.yaml", FMT(config), stem));
@@ -126,10 +126,11 @@ static Json *read_yaml(Loader *l, Str config, Part part)
 		Json *own = json_new(l->a, entry->kind, entry->text);
 		own->at = entry->at;
 		json_append_all(l->a, own, entry);
-		if (!is_template(entry, part))
+		if (!is_template(entry, entity))
 			json_append(entries, entry->key, own);
 		else if (entry->kind == JSON_OBJECT)
-			keys_check(l, part, entry); /* It may be incomplete by a slip of the pen. */
+			keys_check(l, entity,
+			           entry); /* It may be incomplete by a slip of the pen. */
 	}
 	if (file && !entries->count)
 		report_problem(l, file->at, "a crew needs lists of agents and tasks");
@@ -170,8 +171,8 @@ static bool gather_yaml(Loader *l)
 	l->classic = true;
 	l->package = package_of(l, config);
 	l->crew = json_object(l->a);
-	l->agents = read_yaml(l, config, PART_AGENT);
-	l->tasks = read_yaml(l, config, PART_TASK);
+	l->agents = read_yaml(l, config, ENTITY_AGENT);
+	l->tasks = read_yaml(l, config, ENTITY_TASK);
 	return !l->problems.n;
 }
 
@@ -219,7 +220,7 @@ static void read_manager(Loader *l, const Json *process)
 static void read_crew(Loader *l)
 {
 	Project *project = l->project;
-	keys_check(l, PART_CREW, l->crew);
+	keys_check(l, ENTITY_CREW, l->crew);
 	project->name = str_or(keys_text(l, l->crew, "name"), S("crew"));
 	project->max_rpm = keys_count(l, l->crew, "max_rpm");
 	const Json *inputs = json_get(l->crew, "inputs"); /* One of them may be named "python". */

@@ -10,7 +10,7 @@
 #define LLM_BODY_FIELDS \
 	"top_p seed stop frequency_penalty presence_penalty logit_bias response_format"
 
-typedef enum { PART_AGENT, PART_TASK, PART_CREW, PART_LLM } Part;
+typedef enum { ENTITY_AGENT, ENTITY_TASK, ENTITY_CREW, ENTITY_LLM } Entity;
 
 typedef struct {
 	Arena *a;
@@ -52,12 +52,12 @@ typedef enum {
 	KEY_UNKNOWN,
 } KeyKind;
 
-KeyKind keys_kind(Part part, Str key);
-bool keys_has_required(Part part, const Json *object);
+KeyKind keys_kind(Entity entity, Str key);
+bool keys_has_required(Entity entity, const Json *object);
 bool keys_is_set(const Json *value); /* As Python's truth. */
 /* keys_check; then the plain keys go into an AgentSpec, TaskSpec or LlmSpec, over its defaults. */
-void keys_read(Loader *l, Part part, const Json *object, void *spec);
-void keys_check(Loader *l, Part part, const Json *object);
+void keys_read(Loader *l, Entity entity, const Json *object, void *spec);
+void keys_check(Loader *l, Entity entity, const Json *object);
 void keys_warn_lacking(Loader *l, const char *at, Str key);
 const char *keys_place(const Json *member); /* Of its key, if that is known; else of its value. */
 

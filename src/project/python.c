@@ -20,9 +20,9 @@ typedef struct {
 	Loader *l;
 	Str rest;
 	Str decorator, method; /* Of the method that we are in. */
-	Index *entries[PART_CREW];
-	StrList built[PART_CREW];      /* Methods, as they stand in the file. */
-	const Json *listed[PART_CREW]; /* Methods, if Crew() lists them itself. */
+	Index *entries[ENTITY_CREW];
+	StrList built[ENTITY_CREW];      /* Methods, as they stand in the file. */
+	const Json *listed[ENTITY_CREW]; /* Methods, if Crew() lists them itself. */
 	const char *first_call;
 	size_t crews;
 } Scan;
@@ -137,8 +137,8 @@ static Json *value_of(Arena *a, Str key, Str text)
 	if (!unwrap(&text, "[", "]"))
 		return constant(a, text, methods);
 	Json *list = json_new(a, JSON_ARRAY, S(""));
-	for (Str part; str_next(&text, ',', &part);) {
-		Json *item = constant(a, part, methods);
+	for (Str entity; str_next(&text, ',', &entity);) {
+		Json *item = constant(a, entity, methods);
 		if (!item)
 			return NULL;
 		json_append(list, S(""), item);
@@ -165,10 +165,10 @@ static bool repeats_yaml(Scan *s, const Json *object, Str key, const Json *value
 	return str_eq(json_dump(s->l->a, yaml), json_dump(s->l->a, value));
 }
 
-static void judge(Scan *s, Part part, Json *object, const Argument *argument)
+static void judge(Scan *s, Entity entity, Json *object, const Argument *argument)
 {
 	Str key = argument->key;
-	KeyKind kind = keys_kind(part, key);
+	KeyKind kind = keys_kind(entity, key);
 	Json *value = value_of(s->l->a, key, argument->text);
 	if (value)
 		value->at = key.p;
@@ -179,9 +179,9 @@ static void judge(Scan *s, Part part, Json *object, const Argument *argument)
 	} else if (kind == KEY_LACKING) {
 		if (!value || keys_is_set(value))
 			keys_warn_lacking(s->l, key.p, key);
-	} else if (part == PART_CREW && str_among(key, "agents tasks")) {
+	} else if (entity == ENTITY_CREW && str_among(key, "agents tasks")) {
 		Str text = argument->text;
-		s->listed[key.p[0] == 't' ? PART_TASK : PART_AGENT] = value;
+		s->listed[key.p[0] == 't' ? ENTITY_TASK : ENTITY_AGENT] = value;
 		if (!json_is(value, JSON_ARRAY) && !(str_eat(&text, "self.") && str_eq(text, key)))
 			refuse(s, key, "chooses the ");
 	} else if (json_present(value) && str_among(key, PLAIN_SETTINGS)) {
@@ -194,24 +194,24 @@ static void judge(Scan *s, Part part, Json *object, const Argument *argument)
 }
 
 /* The object that config=self.agents_config["NAME"] names, if a decorated method builds it. */
-static Json *claim(Scan *s, Part part, Str config)
+static Json *claim(Scan *s, Entity entity, Str config)
 {
-	bool agent = part == PART_AGENT;
+	bool agent = entity == ENTITY_AGENT;
 	if (!str_eat(&config, agent ? "self.agents_config" : "self.tasks_config") ||
 	    !(unwrap(&config, "[", "]") || unwrap(&config, ".get(", ")")) || !unquote(&config))
 		return NULL;
-	Entry *entry = index_get(s->entries[part], config);
+	Entry *entry = index_get(s->entries[entity], config);
 	if (!entry || entry->method.n || !str_is(s->decorator, agent ? "agent" : "task"))
 		return NULL;
 	entry->method = s->method;
-	str_push(s->l->a, &s->built[part], s->method);
+	str_push(s->l->a, &s->built[entity], s->method);
 	return entry->object;
 }
 
-static void read_call(Scan *s, Part part, Str callee)
+static void read_call(Scan *s, Entity entity, Str callee)
 {
 	LIST(Argument) arguments = { 0 };
-	Json *object = part == PART_CREW ? s->l->crew : NULL;
+	Json *object = entity == ENTITY_CREW ? s->l->crew : NULL;
 	for (bool last = false; !last;) {
 		Str before = s->rest, key = take_token(&s->rest);
 		if (!take_sign(&s->rest, "=")) {
@@ -219,17 +219,17 @@ static void read_call(Scan *s, Part part, Str callee)
 			key.n = 0;
 		}
 		Str text = take_expression(s, &last);
-		if (part != PART_CREW && str_is(key, "config"))
-			object = claim(s, part, text);
+		if (entity != ENTITY_CREW && str_is(key, "config"))
+			object = claim(s, entity, text);
 		else if (text.n)
 			PUSH(s->l->a, &arguments, (Argument){ key, text });
 	}
 	s->decorator = S(""); /* A method builds one thing. */
 	s->first_call = s->first_call ? s->first_call : callee.p;
-	if (!object || (part == PART_CREW && s->crews++))
+	if (!object || (entity == ENTITY_CREW && s->crews++))
 		refuse(s, callee, "makes its own ");
 	for (size_t i = 0; object && i < arguments.n; i++)
-		judge(s, part, object, &arguments.at[i]);
+		judge(s, entity, object, &arguments.at[i]);
 }
 
 /* ---- The rest of the file ---- */
@@ -263,8 +263,9 @@ static void read_attribute(Scan *s, Str owner, Str name)
 {
 	Str rest = s->rest;
 	bool setting = str_among(name, "agents tasks");
-	for (Part part = PART_AGENT; part <= PART_CREW && !str_is(owner, "self"); part++)
-		setting |= keys_kind(part, name) == KEY_USED;
+	for (Entity entity = ENTITY_AGENT; entity <= ENTITY_CREW && !str_is(owner, "self");
+	     entity++)
+		setting |= keys_kind(entity, name) == KEY_USED;
 	take_sign(&rest, "+");
 	if (setting && (take_sign(&rest, "=") ||
 	                (take_sign(&rest, ".") &&
@@ -285,9 +286,9 @@ static void read_file(Scan *s)
 {
 	Str decorator = { 0 }, previous = { 0 }, owner = { 0 };
 	for (Str token; (token = take_token(&s->rest)).n; owner = previous, previous = token) {
-		Part part = token.p[0] == 'A'   ? PART_AGENT
-		            : token.p[0] == 'T' ? PART_TASK
-		                                : PART_CREW;
+		Entity entity = token.p[0] == 'A'   ? ENTITY_AGENT
+		                : token.p[0] == 'T' ? ENTITY_TASK
+		                                    : ENTITY_CREW;
 		if (str_is(previous, "@")) {
 			decorator = str_among(token, "agent task crew") ? token : decorator;
 			read_decorator(s, token);
@@ -295,7 +296,7 @@ static void read_file(Scan *s)
 			start_method(s, token, decorator);
 			decorator = S("");
 		} else if (str_among(token, "Agent Task Crew") && take_sign(&s->rest, "(")) {
-			read_call(s, part, token);
+			read_call(s, entity, token);
 		} else if (str_among(token, "agents_config tasks_config")) {
 			read_config_use(s, token);
 		} else if (str_is(previous, ".")) {
@@ -305,28 +306,28 @@ static void read_file(Scan *s)
 	start_method(s, S(""), S(""));
 }
 
-static void index_entries(Scan *s, Part part, Json *objects)
+static void index_entries(Scan *s, Entity entity, Json *objects)
 {
 	for (Json *object = objects->first; object; object = object->next) {
 		Entry *entry = NEW(s->l->a, Entry, 1);
 		entry->object = object;
-		*index_slot(s->l->a, &s->entries[part], object->key) = entry;
+		*index_slot(s->l->a, &s->entries[entity], object->key) = entry;
 	}
 }
 
 /* CrewAI knows agents and tasks by their methods' names, and so does the YAML. */
-static void rename_entries(Scan *s, Part part, Json *objects)
+static void rename_entries(Scan *s, Entity entity, Json *objects)
 {
 	for (Json *object = objects->first; object; object = object->next) {
-		const Entry *entry = index_get(s->entries[part], object->key);
+		const Entry *entry = index_get(s->entries[entity], object->key);
 		object->key = str_or(entry->method, object->key);
 	}
 }
 
 static void compare_tasks(Scan *s)
 {
-	const Json *listed = json_first(s->listed[PART_TASK]), *task = s->l->tasks->first;
-	StrList order = s->listed[PART_TASK] ? (StrList){ 0 } : s->built[PART_TASK];
+	const Json *listed = json_first(s->listed[ENTITY_TASK]), *task = s->l->tasks->first;
+	StrList order = s->listed[ENTITY_TASK] ? (StrList){ 0 } : s->built[ENTITY_TASK];
 	for (; listed; listed = listed->next)
 		str_push(s->l->a, &order, listed->text);
 	size_t i = 0;
@@ -334,9 +335,9 @@ static void compare_tasks(Scan *s)
 		task = task->next;
 		i++;
 	}
-	const char *at = s->listed[PART_TASK] ? s->listed[PART_TASK]->at
-	                 : i < order.n        ? order.at[i].p
-	                                      : s->first_call;
+	const char *at = s->listed[ENTITY_TASK] ? s->listed[ENTITY_TASK]->at
+	                 : i < order.n          ? order.at[i].p
+	                                        : s->first_call;
 	if (i < order.n)
 		refuse_at(s, at, "orders the tasks otherwise than the YAML, from ", order.at[i]);
 	else if (task)
@@ -346,11 +347,12 @@ static void compare_tasks(Scan *s)
 /* Which agents are in the crew matters only to one that delegates. */
 static void compare_agents(Scan *s)
 {
-	const Json *listed = s->listed[PART_AGENT];
+	const Json *listed = s->listed[ENTITY_AGENT];
 	bool delegation = false;
 	JSON_EACH (agent, s->l->agents)
 		delegation |= keys_is_set(json_get(agent, "allow_delegation"));
-	if (delegation && (listed ? listed->count : s->built[PART_AGENT].n) != s->l->agents->count)
+	if (delegation &&
+	    (listed ? listed->count : s->built[ENTITY_AGENT].n) != s->l->agents->count)
 		refuse_at(s, listed ? listed->at : s->first_call, "chooses the ", S("agents"));
 }
 
@@ -358,11 +360,11 @@ void python_scan(Loader *l, Str text)
 {
 	Scan s = { l, text };
 	size_t before = l->problems.n;
-	index_entries(&s, PART_AGENT, l->agents);
-	index_entries(&s, PART_TASK, l->tasks);
+	index_entries(&s, ENTITY_AGENT, l->agents);
+	index_entries(&s, ENTITY_TASK, l->tasks);
 	read_file(&s);
-	rename_entries(&s, PART_AGENT, l->agents);
-	rename_entries(&s, PART_TASK, l->tasks);
+	rename_entries(&s, ENTITY_AGENT, l->agents);
+	rename_entries(&s, ENTITY_TASK, l->tasks);
 	if (s.first_call && l->problems.n == before) {
 		compare_tasks(&s);
 		compare_agents(&s);

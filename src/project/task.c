@@ -86,7 +86,7 @@ static void read_task(Loader *l, const Json *object, TaskSpec *task, const TaskS
 {
 	task->create_directory = true;
 	task->guardrail_retries = 3;
-	keys_read(l, PART_TASK, object, task);
+	keys_read(l, ENTITY_TASK, object, task);
 	if (str_has_nocase(keys_text(l, object, "type"), "conditional"))
 		report_problem(l, json_get(object, "type")->at, "a conditional task needs Python");
 	task->name = object->key;

@@ -49,7 +49,7 @@ const Fault *arguments_read(Arena *a, const Tool *tool, Str text, const Json **a
 	if (!json_is(given, JSON_OBJECT))
 		return fault(a, FAULT_TOOL, "the arguments must be one JSON object");
 	*arguments = given;
-	if (tool->may & MAY_TAKE_ANY || !schema_check(a, schema, given))
+	if (tool->may & CHECKS_OWN_ARGUMENTS || !schema_check(a, schema, given))
 		return NULL;
 	*arguments = mended(a, schema, given);
 	return fault_in(a, schema_check(a, schema, *arguments), "wrong arguments for %s",

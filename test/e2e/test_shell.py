@@ -120,7 +120,7 @@ class Leftovers(ToolTest):
             ["Error: timed out after 1500 ms, and was stopped\nso far\n", "checked\n"],
         )
 
-    def test_they_die_even_if_their_keeper_is_killed(self):
+    def test_they_die_even_if_their_supervisor_is_killed(self):
         self.results([shell(LEAVE_THREE + "kill -9 $PPID; sleep 300")])
         wait_for(lambda: not any(map(is_alive, self.pids_in("pids"))), "their death")
 

@@ -1,7 +1,7 @@
 /* The input is a CA file, PEM or DER. */
-#include "net/certificate.h"
+#include "net/tls/certificate.h"
 #include "net.h"
-#include "net/pem.h"
+#include "net/tls/pem.h"
 
 static void examine(Arena *a, const Certificate *c)
 {

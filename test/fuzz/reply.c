@@ -2,18 +2,18 @@
  * first byte picks the dialect and whether calls are read from prose. */
 #include <stdlib.h>
 
-#include "model/prose.h"
 #include "model/receive.h"
-#include "model/refusal.h"
+#include "model/route_error.h"
+#include "model/text_calls.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void send_back(Arena *a, const Dialect *dialect, Conversation *talk, Reply reply,
+static void send_back(Arena *a, const Dialect *dialect, Conversation *conversation, Reply reply,
                       unsigned quirks)
 {
 	Json *request;
-	PUSH(a, &talk->rounds, (Round){ reply });
-	Str body = request_body(a, &(Route){ dialect }, talk, quirks);
+	PUSH(a, &conversation->rounds, (Round){ reply });
+	Str body = request_body(a, &(Route){ dialect }, conversation, quirks);
 	const Fault *f = json_parse(a, (Source){ S("request"), body }, &request);
 	if (f && f->kind != FAULT_LIMIT)
 		abort();
@@ -27,22 +27,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	Arena a = { 0 };
 	Str body = { (const char *)data + 1, size - 1 };
-	bool prose = data[0] % 6 >= 3;
-	Draft draft = { &a, .live = true };
-	Conversation talk = { .prompt = S("Go.") };
-	PUSH(&a, &talk.tools, (Offer){ "t", "", "{}" });
-	Receiver r = receive_start(dialects[data[0] % 3], &draft);
+	bool text_calls = data[0] % 6 >= 3;
+	PartialReply partial = { &a, .live = true };
+	Conversation conversation = { .prompt = S("Go.") };
+	PUSH(&a, &conversation.tools, (ToolSchema){ "t", "", "{}" });
+	Receiver r = receive_start(dialects[data[0] % 3], &partial);
 	for (Str rest = body; rest.n && !receive_is_over(&r); rest = str_skip(rest, 61))
 		receive_feed(&r, str_head(rest, 61));
 	Reply reply;
 	if (receive_finish(&r) || r.error.n) {
-		Refusal refusal = refusal_read(&a, r.error.n ? 200 : 400, str_or(r.error, body));
-		refusal_rule(&refusal, NULL);
+		RouteError refusal =
+			route_error_read(&a, r.error.n ? 200 : 400, str_or(r.error, body));
+		route_error_rule(&refusal, NULL);
 	} else {
-		if (prose)
-			prose_read(&draft, &talk);
-		if (!draft_settle(&a, &draft, &talk, &reply))
-			send_back(&a, r.dialect, &talk, reply, prose ? TEXT_TOOLS : 0);
+		if (text_calls)
+			text_calls_read(&partial, &conversation);
+		if (!reply_finish(&a, &partial, &conversation, &reply))
+			send_back(&a, r.dialect, &conversation, reply, text_calls ? TEXT_TOOLS : 0);
 	}
 	arena_free(&a);
 	return 0;

@@ -10,10 +10,10 @@ static const Json *parsed(Arena *a, const char *text)
 	return value;
 }
 
-static const Fault *plan_of(Arena *a, const char *text, McpPlan *plan)
+static const Fault *plan_of(Arena *a, const char *text, McpConfig *config)
 {
-	*plan = (McpPlan){ 0 };
-	return mcp_plan_read(a, (Source){ S("m.json"), str_c(text) }, parsed(a, text), plan);
+	*config = (McpConfig){ 0 };
+	return mcp_config_read(a, (Source){ S("m.json"), str_c(text) }, parsed(a, text), config);
 }
 
 TEST(mcp_plain_names)
@@ -70,26 +70,26 @@ TEST(mcp_results_as_text)
 
 TEST(mcp_plan_of_a_program)
 {
-	McpPlan plan;
+	McpConfig config;
 	CHECK_OK(plan_of(a,
 	                 "{\"command\":\"${CREW_UNSET:-srv}\",\"args\":[80,\"$x ${CREW_UNSET:-}\"],"
 	                 "\"env\":{\"DEBUG\":true},\"cwd\":null}",
-	                 &plan));
-	CHECK_INT(plan.program.argv.n, 3);
-	CHECK_STR(plan.program.argv.at[0], "srv");
-	CHECK_STR(plan.program.argv.at[1], "80");
-	CHECK_STR(plan.program.argv.at[2], "$x ");
-	CHECK_STR(plan.program.env.at[0], "DEBUG=true");
+	                 &config));
+	CHECK_INT(config.program.argv.n, 3);
+	CHECK_STR(config.program.argv.at[0], "srv");
+	CHECK_STR(config.program.argv.at[1], "80");
+	CHECK_STR(config.program.argv.at[2], "$x ");
+	CHECK_STR(config.program.env.at[0], "DEBUG=true");
 }
 
 TEST(mcp_plan_hides_credentials_only)
 {
-	McpPlan plan;
+	McpConfig config;
 	CHECK_OK(plan_of(
 		a,
 		"{\"url\":\"http://h.test\",\"headers\":{\"Authorization\":\"Bearer mcp-first-1\","
 		"\"X-Api-Key\":\"mcp-second-2\",\"X-Stage\":\"mcp-staging\",\"X\":\"mcp-short\"}}",
-		&plan));
+		&config));
 	CHECK_STR(secret_scrub(a, S("mcp-first-1 mcp-second-2 mcp-staging mcp-short")),
 	          "[key] [key] mcp-staging mcp-short");
 }
@@ -111,7 +111,7 @@ TEST(mcp_plan_faults)
 		{ "{\"command\":\"x\",\"blockedTools\":\"rm\"}", "blockedTools: expected a list" },
 		{ "{\"command\":\"x\",\"tool_filter\":{\"python\":\"f\"}}", "\"static\"" },
 	};
-	McpPlan plan;
+	McpConfig config;
 	for (size_t i = 0; i < COUNT(cases); i++)
-		CHECK_FAULT(plan_of(a, cases[i][0], &plan), FAULT_CONFIG, cases[i][1]);
+		CHECK_FAULT(plan_of(a, cases[i][0], &config), FAULT_CONFIG, cases[i][1]);
 }

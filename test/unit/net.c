@@ -4,7 +4,7 @@
 #include "check.h"
 #include "http.h"
 #include "net/sse.h"
-#include "net/trust.h"
+#include "net/tls/trust.h"
 
 TEST(urls_are_read_into_one_spelling)
 {

@@ -1,4 +1,4 @@
-#include "net/roots.h"
+#include "net/tls/roots.h"
 
 #include "check.h"
 

@@ -5,7 +5,7 @@
 #include "check.h"
 #include "tool/arguments.h"
 
-static const Workplace place = { .timeout_ms = SECONDS(60) };
+static const ToolPolicy policy = { .timeout_ms = SECONDS(60) };
 
 static const Fault *nap(Arena *a, const ToolUse *use, Str *result)
 {
@@ -22,7 +22,7 @@ static Toolset nappers(Arena *a, Buf *log)
 	Toolset set = { 0 };
 	PUSH(a, &set, (Tool){ "read", "", TOOL_NO_PARAMETERS, MAY_READ, nap, log });
 	PUSH(a, &set, (Tool){ "write", "", TOOL_NO_PARAMETERS, MAY_WRITE, nap, log });
-	PUSH(a, &set, (Tool){ "ask", "", TOOL_NO_PARAMETERS, MAY_LINGER, nap, log });
+	PUSH(a, &set, (Tool){ "ask", "", TOOL_NO_PARAMETERS, NO_TOOL_TIMEOUT, nap, log });
 	return set;
 }
 
@@ -35,7 +35,7 @@ TEST(calls_overlap_unless_one_writes)
 			             { .name = writes ? S("write") : S("read"),
 			               S("{\"id\":\"b\"}") } };
 		jobs_limit(2);
-		const Fault *f = tools_run(a, &place, &set, calls, 2, DEADLINE_NEVER);
+		const Fault *f = tools_run(a, &policy, &set, calls, 2, DEADLINE_NEVER);
 		jobs_limit(1);
 		CHECK_OK(f);
 		CHECK(str_starts(buf_str(&log), writes ? "(aa)(bb)" : "(a(b"));
@@ -54,7 +54,7 @@ TEST(what_goes_wrong_with_a_call_is_its_result)
 		             { .name = S("read"), S("{\"ms\":60000}") },
 		             { .name = S("ask"), S("{\"ms\":20}") } };
 	size_t before = tools_calls_started();
-	CHECK_OK(tools_run(a, &(Workplace){ .timeout_ms = 5 }, &set, calls, 5, DEADLINE_NEVER));
+	CHECK_OK(tools_run(a, &(ToolPolicy){ .timeout_ms = 5 }, &set, calls, 5, DEADLINE_NEVER));
 	CHECK_STR(calls[0].result,
 	          "Error: there is no tool named \"nope\"; the tools are: read, write, ask");
 	CHECK_STR(calls[1].result, "Error: the arguments must be one JSON object");
@@ -71,7 +71,7 @@ TEST(the_deadline_of_the_turn_ends_the_batch)
 	Toolset set = nappers(a, &log);
 	ToolCall calls[] = { { .name = S("write"), S("{\"ms\":60000}") },
 		             { .name = S("read"), S("{\"id\":\"b\"}") } };
-	CHECK_FAULT(tools_run(a, &place, &set, calls, 2, deadline_in(20, DEADLINE_NEVER)),
+	CHECK_FAULT(tools_run(a, &policy, &set, calls, 2, deadline_in(20, DEADLINE_NEVER)),
 	            FAULT_TIMEOUT, "timed out");
 	CHECK(!str_has(buf_str(&log), "b"));
 }
@@ -89,7 +89,7 @@ TEST(a_write_that_is_not_approved_does_not_run)
 	Toolset set = nappers(a, &log);
 	ToolCall calls[] = { { .name = S("write"), S("{\"id\":\"a\"}") },
 		             { .name = S("read"), S("{\"id\":\"b\"}") } };
-	CHECK_OK(tools_run(a, &(Workplace){ .approve = refuse }, &set, calls, 2, DEADLINE_NEVER));
+	CHECK_OK(tools_run(a, &(ToolPolicy){ .approve = refuse }, &set, calls, 2, DEADLINE_NEVER));
 	CHECK_STR(calls[0].result, "Error: the user did not allow this call");
 	CHECK_STR(buf_str(&log), "(bb)");
 }
@@ -113,7 +113,7 @@ TEST(plain_slips_in_arguments_are_mended_and_others_named)
 	CHECK(str_starts(read_as(a, schema, 0, "{\"s\":null}"), "wrong arguments for t: $.s"));
 	CHECK(str_starts(read_as(a, schema, 0, "{\"s\":[\"ls\"]}"), "wrong arguments for t: $.s"));
 	CHECK(str_has(read_as(a, schema, 0, "{\"s\":\"\",\"n\":\"five\"}"), "$.n"));
-	CHECK_STR(read_as(a, schema, MAY_TAKE_ANY, "{\"n\":\"5\"}"), "{\"n\":\"5\"}");
+	CHECK_STR(read_as(a, schema, CHECKS_OWN_ARGUMENTS, "{\"n\":\"5\"}"), "{\"n\":\"5\"}");
 	CHECK_STR(
 		read_as(a, "{\"type\":\"object\",\"additionalProperties\":false}", 0, "{\"x\":1}"),
 		"{}");

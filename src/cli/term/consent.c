@@ -82,7 +82,7 @@ static bool overflows(Str text)
 	return rows + 1 >= size.rows;
 }
 
-static const Fault *ask_leave(Arena *a, Str tool, const Json *arguments, bool *approved)
+static const Fault *ask_approval(Arena *a, Str tool, const Json *arguments, bool *approved)
 {
 	Str call = describe_call(a, tool, arguments), answer;
 	if (!file_write_all(tty, call))
@@ -101,7 +101,7 @@ static const Fault *ask_leave(Arena *a, Str tool, const Json *arguments, bool *a
 	return NULL;
 }
 
-static const Fault *take_floor(Arena *a)
+static const Fault *begin_question(Arena *a)
 {
 	TRY(wait_while(a, &asking, deadline));
 	TRY(wait_check(a, deadline));
@@ -109,7 +109,7 @@ static const Fault *take_floor(Arena *a)
 	return NULL;
 }
 
-static const Fault *leave_floor(const Fault *f)
+static const Fault *end_question(const Fault *f)
 {
 	status_yield(asking = false);
 	return f;
@@ -120,8 +120,8 @@ static const Fault *approve(Arena *a, Str tool, const Json *arguments, bool *app
 	*approved = index_get(always, tool);
 	if (*approved)
 		return NULL;
-	TRY(take_floor(a));
-	return leave_floor(ask_leave(a, tool, arguments, approved));
+	TRY(begin_question(a));
+	return end_question(ask_approval(a, tool, arguments, approved));
 }
 
 static const Fault *review(Arena *a, Str task, Str answer, Str *feedback)
@@ -129,9 +129,9 @@ static const Fault *review(Arena *a, Str task, Str answer, Str *feedback)
 	Buf out = buf_new(a);
 	add_heading(&out, task, ": the answer, for your review");
 	add_quoted(&out, answer, GLYPHS_PROSE);
-	TRY(take_floor(a));
+	TRY(begin_question(a));
 	file_write_all(tty, buf_str(&out));
-	TRY(leave_floor(hear(a, "Enter accepts it; or say what to change: ", feedback)));
+	TRY(end_question(hear(a, "Enter accepts it; or say what to change: ", feedback)));
 	return !feedback->p ? fault(a, FAULT_TASK, "the review was ended without an answer") : NULL;
 }
 
@@ -147,13 +147,13 @@ static int open_terminal(void)
 	return -1;
 }
 
-void consent_offer(Outfit *outfit)
+void consent_offer(AgentConfig *config)
 {
 	tty = open_terminal();
 	if (tty < 0)
 		return;
-	outfit->place.approve = approve;
-	outfit->review = review;
+	config->policy.approve = approve;
+	config->review = review;
 }
 
 void consent_until(Deadline latest)

@@ -2,9 +2,9 @@
 #ifndef CLI_CONSENT_H
 #define CLI_CONSENT_H
 
-#include "agent/cast.h"
+#include "crew/crew.h"
 
-void consent_offer(Outfit *outfit);    /* Sets its approval and review, if there is a terminal. */
-void consent_until(Deadline deadline); /* No question outlasts it. */
+void consent_offer(AgentConfig *config); /* Sets its approval and review, if there is a terminal. */
+void consent_until(Deadline deadline);   /* No question outlasts it. */
 
 #endif

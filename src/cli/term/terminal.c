@@ -58,7 +58,7 @@ void terminal_attend(Options *o)
 	/* A host may hand its runner the terminal that it was itself started from. */
 	bool hosted = o->question_file.n && !isatty(STDOUT_FILENO);
 	if (str_among(o->verb, "ask chat run") && !o->yes && !hosted)
-		consent_offer(&o->outfit);
+		consent_offer(&o->agents);
 }
 
 bool terminal_wants_stream(const Options *o)

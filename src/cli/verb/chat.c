@@ -42,7 +42,7 @@ static void start_afresh(Chat *chat)
 	chat->fresh = true;
 }
 
-static void take_leave(Arena *a, const Chat *chat)
+static void say_how_to_resume(Arena *a, const Chat *chat)
 {
 	if (!chat->fresh && chat->o->save)
 		remark(a, chat, str_fmt(a, "To go on: crew chat -s %.*s", FMT(chat->id)).p);
@@ -95,7 +95,7 @@ static const Fault *converse(Arena *a, Chat *chat, Outcome *outcome)
 	if (!found || str_among(word, "/exit /quit")) {
 		chat->over = true;
 	} else if (str_is(word, "/new")) {
-		take_leave(a, chat);
+		say_how_to_resume(a, chat);
 		start_afresh(chat);
 		remark(a, chat, "This is a new session.");
 	} else if (chat->typed && str_eat(&word, "/") && str_made_of(word, "?")) {
@@ -140,6 +140,6 @@ const Fault *chat_main(Arena *a, Options *o, Outcome *outcome)
 			f = NULL;
 		}
 	}
-	take_leave(a, chat);
+	say_how_to_resume(a, chat);
 	return f;
 }

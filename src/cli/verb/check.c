@@ -1,13 +1,13 @@
 /* `crew check`: what a run of a project would do, found without starting or contacting anything. */
 #include <unistd.h>
 
-#include "agent/task.h"
+#include "crew/task.h"
 
 #include "cli/setup.h"
 #include "cli/term/terminal.h"
 #include "cli/verb/verbs.h"
 #include "format/index.h"
-#include "tool/mcp/mcp_plan.h"
+#include "tool/mcp/mcp_config.h"
 
 typedef struct {
 	Arena *a;
@@ -42,15 +42,15 @@ static void note_problem(Check *c, const Fault *f)
 /* A route that is not set up is no fault of the project's: it may run on another machine. */
 static Str model_of(Check *c, const AgentSpec *agent)
 {
-	RouteWish wish = { c->project.env };
+	ProjectLlm llm = { c->project.env };
 	if (!c->route->model.n)
-		wish = (RouteWish){ wish.env, agent->llm.model, agent->llm.base_url,
+		llm = (ProjectLlm){ llm.env, agent->llm.model, agent->llm.base_url,
 			            agent->llm.api_key };
 	Route route;
-	const Fault *f = route_find(c->a, c->route, &wish, &route);
+	const Fault *f = route_find(c->a, c->route, &llm, &route);
 	if (f)
 		warn(c, f->text);
-	return str_or(wish.model, f ? str_or(c->route->model, S("the route's")) : route.model);
+	return str_or(llm.model, f ? str_or(c->route->model, S("the route's")) : route.model);
 }
 
 static void add_tools(Check *c, Buf *names, const ToolSpecs *tools)
@@ -70,7 +70,7 @@ static void add_servers(Check *c, Buf *names, const AgentSpec *agent)
 	JSON_EACH (server, agent->mcps) {
 		Source place = { str_fmt(c->a, "agent %.*s: mcps", FMT(agent->name)) };
 		if (server->kind != JSON_STRING)
-			note_problem(c, mcp_plan_read(c->a, place, server, &(McpPlan){ 0 }));
+			note_problem(c, mcp_config_read(c->a, place, server, &(McpConfig){ 0 }));
 	}
 	if (agent->mcps)
 		buf_join(names, ", ", str_fmt(c->a, "MCP servers: %u", agent->mcps->count));
@@ -149,7 +149,7 @@ static void describe(Check *c)
 
 const Fault *check_main(Arena *a, Options *o, Outcome *outcome)
 {
-	Check c = { a, .out.a = a, .problems.a = a, .route = &o->outfit.route };
+	Check c = { a, .out.a = a, .problems.a = a, .route = &o->agents.route };
 	Json *inputs;
 	(void)outcome;
 	TRY(setup_count_words(a, o, 1, "one folder"));

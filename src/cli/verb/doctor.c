@@ -103,13 +103,13 @@ static void check_sandbox(Arena *a)
 
 static const Fault *check_tools(Arena *a, Options *o)
 {
-	const Workplace *place = &o->outfit.place;
+	const ToolPolicy *policy = &o->agents.policy;
 	Toolset shell = { 0 };
 	ToolCall call = { S("doctor"), S("run_shell"),
 		          S("{\"command\":\"echo $0 runs commands\"}") };
-	TRY(setup_outfit(a, o, "", visit.deadline));
-	TRY(tools_add_builtin(a, place, &shell, call.name));
-	TRY(tools_run(a, place, &shell, &call, 1, visit.deadline));
+	TRY(setup_agents(a, o, "", visit.deadline));
+	TRY(tools_add_builtin(a, policy, &shell, call.name));
+	TRY(tools_run(a, policy, &shell, &call, 1, visit.deadline));
 	tell(call.failed ? "note" : "ok", "shell", str_trim(call.result),
 	     call.failed ? "; the file tools need none (--tools)" : "");
 	return NULL;
@@ -122,15 +122,15 @@ static void on_step(ConnectionStep step, Str finding)
 
 static bool check_network(Arena *a, const Route *route, const Url *url)
 {
-	Connection *way = NEW(a, Connection, 1);
+	Connection *connection = NEW(a, Connection, 1);
 	HttpSettings settings = route->http;
 	settings.on_step = on_step;
-	const Fault *f =
-		connection_open(a, way, url, &settings, deadline_in(SECONDS(30), visit.deadline));
-	bool reached = !fails(steps[way->step].name, f, steps[way->step].advice);
-	if (reached && !way->proxy.variable)
+	const Fault *f = connection_open(a, connection, url, &settings,
+	                                 deadline_in(SECONDS(30), visit.deadline));
+	bool reached = !fails(steps[connection->step].name, f, steps[connection->step].advice);
+	if (reached && !connection->proxy.variable)
 		ok("proxy", S("none is used"));
-	connection_close(way);
+	connection_close(connection);
 	return reached;
 }
 
@@ -138,13 +138,13 @@ static bool check_network(Arena *a, const Route *route, const Url *url)
 static void check_model(Arena *a, Route *route)
 {
 	Meter meter = { 0 };
-	Workplace place = { .timeout_ms = visit.o->outfit.place.timeout_ms };
-	Agent agent = { .ration = { route, &meter, .deadline = visit.deadline },
-		        .place = &place,
+	ToolPolicy policy = { .timeout_ms = visit.o->agents.policy.timeout_ms };
+	Agent agent = { .budget = { route, &meter, .deadline = visit.deadline },
+		        .policy = &policy,
 		        .max_iter = 1,
-		        .talk.system = agent_default_persona(a) };
+		        .conversation.system = agent_default_persona(a) };
 	size_t calls_before = tools_calls_started();
-	const Fault *f = tools_add_builtin(a, &place, &agent.tools, S(HARMLESS_TOOL));
+	const Fault *f = tools_add_builtin(a, &policy, &agent.tools, S(HARMLESS_TOOL));
 	f = f ? f : agent_answer(a, &agent, S("Call " HARMLESS_TOOL " and tell me its result."));
 	if (fault_is(f, FAULT_AUTH)) {
 		fails("key", f, "; set a key that this route knows");
@@ -172,7 +172,7 @@ const Fault *doctor_main(Arena *a, Options *o, Outcome *outcome)
 	visit.o = o;
 	visit.deadline = setup_deadline(o);
 	list_options(a);
-	bool routed = !fails("route", check_route(a, &o->outfit.route, route, &url), "");
+	bool routed = !fails("route", check_route(a, &o->agents.route, route, &url), "");
 	fails("sessions", check_sessions(a, o),
 	      "; give --sessions a writable folder, or use --no-save");
 	check_sandbox(a);

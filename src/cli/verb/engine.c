@@ -50,7 +50,7 @@ static void put_option(JsonWriter *w, const Option *option)
 /* The dialect must reach the turn, however it was given. */
 static void put_arguments(JsonWriter *w, const Options *o, const Store *store, const char *session)
 {
-	const Str *api = &o->outfit.route.api;
+	const Str *api = &o->agents.route.api;
 	for (const Option *option = option_table; option->name; option++)
 		if ((option->value == api ? api->n > 0 : option->from == FROM_FLAG) &&
 		    option->value != &o->sessions && option->value != &o->exit_zero)
@@ -84,7 +84,7 @@ const Fault *engine_main(Arena *a, Options *o, Outcome *outcome)
 	JsonWriter w = { buf_new(a) };
 	TRY(setup_count_words(a, o, 0, "options only"));
 	TRY(setup_settings(a, o)); /* The host would meet its faults on every turn. */
-	if (would_hold_a_key(&o->outfit.route))
+	if (would_hold_a_key(&o->agents.route))
 		return fault(a, FAULT_USAGE,
 		             "the definition would hold a key: give the host CREW_HEADER or "
 		             "CREW_BASE_URL instead");
@@ -96,7 +96,7 @@ const Fault *engine_main(Arena *a, Options *o, Outcome *outcome)
 	json_add(&w,
 	         "'replyField':'result','sessionIdField':'session_id','approve':false,'workdir':%s",
 	         path_absolute(a, S(".")));
-	put_proxy(&w, &o->outfit.route);
+	put_proxy(&w, &o->agents.route);
 	json_add(&w, "}");
 	outcome->result = json_pretty(a, json_try(a, buf_str(&w.out)));
 	return NULL;

@@ -10,8 +10,8 @@
 typedef struct {
 	Project project;
 
-	Cast cast;
-} Run;
+	Crew crew;
+} LoadedCrew;
 
 static const Fault *check_usage(Arena *a, const Options *o)
 {
@@ -25,17 +25,17 @@ static const Fault *check_usage(Arena *a, const Options *o)
 
 static const Fault *prepare(Arena *a, Options *o, Json **inputs, Kickoff *k)
 {
-	Run *run = NEW(a, Run, 1);
+	LoadedCrew *loaded = NEW(a, LoadedCrew, 1);
 	Store store;
-	TRY(setup_project(a, o, &run->project, inputs));
+	TRY(setup_project(a, o, &loaded->project, inputs));
 	terminal_begin(o, k->deadline);
 	if (!o->each.n) /* Missing inputs are the likeliest mistake, so they are told first. */
-		TRY(project_fill(a, &run->project, *inputs, &k->project));
-	TRY(setup_outfit(a, o, "", k->deadline));
-	TRY(cast_make(a, &o->outfit, &run->project, o->outfit.route.model.n, k->deadline,
-	              &run->cast));
+		TRY(project_fill(a, &loaded->project, *inputs, &k->project));
+	TRY(setup_agents(a, o, "", k->deadline));
+	TRY(crew_make(a, &o->agents, &loaded->project, o->agents.route.model.n, k->deadline,
+	              &loaded->crew));
 	TRY(setup_store(a, o, &store));
-	k->cast = &run->cast;
+	k->crew = &loaded->crew;
 	if (o->save)
 		k->checkpoints = store.folder;
 	return NULL;

@@ -11,7 +11,7 @@
 #include "cli/term/glyph.h"
 #include "cli/term/screen.h"
 #include "cli/term/status.h"
-#include "cli/verb/folder.h"
+#include "cli/verb/session_folder.h"
 #include "cli/verb/verbs.h"
 
 #define FIRST_WORDS 80 /* Bytes. */
@@ -31,10 +31,11 @@ typedef struct {
 static const Fault *gather(Arena *a, const Store *store, Str folder, StrList *keys)
 {
 	StrList names;
-	TRY(folder_list(a, folder, &names));
+	TRY(session_folder_list(a, folder, &names));
 	for (size_t i = 0; i < names.n; i++) {
 		struct stat info;
-		Str id = folder_id_of(a, names.at[i]), path = path_join(a, folder, names.at[i]);
+		Str id = session_folder_id_of(a, names.at[i]),
+		    path = path_join(a, folder, names.at[i]);
 		if (!id.n || stat(path_z(a, path), &info) || !S_ISREG(info.st_mode))
 			continue;
 		if (folder.p == store->folder.p || str_eq(path, store_path(a, store, id)))
@@ -185,7 +186,7 @@ static const Fault *prune(Arena *a, Request *r)
 		return fault(a, FAULT_USAGE,
 		             "prune needs --older-than with a whole number of s, m, h, d or w, as "
 		             "in 30d");
-	TRY(folder_prune(a, r->store.folder, date_now() - age, r->deadline, &gone));
+	TRY(session_folder_prune(a, r->store.folder, date_now() - age, r->deadline, &gone));
 	buf_fmt(&r->page.out,
 	        r->o->json ? "{\"sessions\":%zu,\"checkpoints\":%zu,\"side_files\":%zu,"
 	                     "\"unreadable\":%zu}"

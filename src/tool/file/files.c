@@ -9,9 +9,9 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/utf8.h"
-#include "tool/clip.h"
+#include "tool/excerpt.h"
 #include "tool/file/lines.h"
-#include "tool/sandbox/reach.h"
+#include "tool/sandbox/allowed_paths.h"
 #include "tool/sandbox/sandbox.h"
 
 #define COUNTED_BYTES (64 * MIB) /* Reading on only to count lines stops being worth it here. */
@@ -51,9 +51,9 @@ int files_open_at(int folder, const char *name, bool *is_folder)
 /* The folder in which the last part of the path can be looked up, and that part. */
 static int open_folder(Arena *a, Str real, bool make, const char **name)
 {
-	bool top = real.n == 1 || str_eq(real, reach_here(a));
+	bool top = real.n == 1 || str_eq(real, path_working_folder(a));
 	*name = top ? "." : path_z(a, path_name(real));
-	return reach_open(a, top ? real : path_folder(real), make);
+	return path_open_real(a, top ? real : path_folder(real), make);
 }
 
 const Fault *files_open(Arena *a, const FileCall *call, int *fd, bool *is_folder)
@@ -100,8 +100,8 @@ const Fault *files_write_inside(Arena *a, Str path, Str bytes, bool make_folders
 {
 	Writing w = { { .path = path }, bytes, make_folders };
 	Str nothing;
-	TRY(reach_resolve(a, path, &w.call.real));
-	if (!reach_is_under(w.call.real, reach_here(a)))
+	TRY(path_resolve(a, path, &w.call.real));
+	if (!path_is_under(w.call.real, path_working_folder(a)))
 		return fault(a, FAULT_TOOL, "%.*s is outside the working folder", FMT(path));
 	Deadline deadline = deadline_in(SECONDS(60), DEADLINE_NEVER);
 	return fault_as(a, FAULT_TOOL, process_call(a, write_out, &w, MIB, deadline, &nothing));
@@ -116,7 +116,7 @@ static const Fault *write_file(Arena *a, const FileCall *call, Str *result)
 }
 
 /* Adds the lines from `first`, `count` at most. False if it had to lose count of them. */
-static bool gather(Lines *lines, int64_t first, int64_t count, Clip *clip)
+static bool gather(Lines *lines, int64_t first, int64_t count, Excerpt *excerpt)
 {
 	Arena scratch = { 0 };
 	bool counting = true;
@@ -124,11 +124,12 @@ static bool gather(Lines *lines, int64_t first, int64_t count, Clip *clip)
 		if (lines->number < first)
 			continue;
 		bool binary = str_has_nul(lines->piece);
-		clip_add(clip, binary ? lines->piece : utf8_from_editor(&scratch, lines->piece));
-		clip_add(clip, str_head(S("\n"), lines->has_line_end));
+		excerpt_add(excerpt,
+		            binary ? lines->piece : utf8_from_editor(&scratch, lines->piece));
+		excerpt_add(excerpt, str_head(S("\n"), lines->has_line_end));
 		arena_clear(&scratch);
-		if (counting && count == INT64_MAX && clip->dropped > COUNTED_BYTES) {
-			clip->dropped += (uint64_t)lines_skip_to_end(lines, MIB);
+		if (counting && count == INT64_MAX && excerpt->dropped > COUNTED_BYTES) {
+			excerpt->dropped += (uint64_t)lines_skip_to_end(lines, MIB);
 			counting = false;
 		}
 	}
@@ -140,9 +141,9 @@ static const Fault *read_file(Arena *a, const FileCall *call, Str *result)
 	int64_t first = MAX(json_int(json_get(call->arguments, "start_line"), 1), 1);
 	int64_t count = json_int(json_get(call->arguments, "line_count"), 0);
 	Lines lines = { .deadline = call->deadline, .text.a = a };
-	Clip *clip = clip_new(a);
+	Excerpt *excerpt = excerpt_new(a);
 	TRY(files_open(a, call, &lines.fd, NULL));
-	bool counted = gather(&lines, first, count > 0 ? count : INT64_MAX, clip);
+	bool counted = gather(&lines, first, count > 0 ? count : INT64_MAX, excerpt);
 	if ((errno = lines.error))
 		return cannot(a, "read", call->path);
 	if (lines.number < first) {
@@ -151,8 +152,8 @@ static const Fault *read_file(Arena *a, const FileCall *call, Str *result)
 		                       : S("(the file is empty)");
 		return NULL;
 	}
-	bool cut = clip_overflows(clip, CLIP_ROOM);
-	*result = clip_finish(clip, CLIP_ROOM);
+	bool cut = excerpt_overflows(excerpt, EXCERPT_ROOM);
+	*result = excerpt_finish(excerpt, EXCERPT_ROOM);
 	if (str_has_nul(*result) && str_has(*result, "\uFFFD"))
 		return fault(a, FAULT_TOOL, "%.*s is not text", FMT(call->path));
 	if (cut) {
@@ -186,16 +187,16 @@ static const Fault *list_directory(Arena *a, const FileCall *call, Str *result)
 	int fd;
 	bool is_folder;
 	StrList names;
-	Clip *clip = clip_new(a);
+	Excerpt *excerpt = excerpt_new(a);
 	TRY(files_open(a, call, &fd, &is_folder));
 	if (fchdir(fd))
 		return cannot(a, "list", call->path);
 	TRY(file_list(a, S("."), &names));
 	for (size_t i = 0; i < names.n; i++) {
-		clip_add(clip, names.at[i]);
-		clip_add(clip, describe(a, path_z(a, names.at[i])));
+		excerpt_add(excerpt, names.at[i]);
+		excerpt_add(excerpt, describe(a, path_z(a, names.at[i])));
 	}
-	*result = names.n ? clip_finish(clip, CLIP_ROOM) : S("(the folder is empty)");
+	*result = names.n ? excerpt_finish(excerpt, EXCERPT_ROOM) : S("(the folder is empty)");
 	return NULL;
 }
 
@@ -204,11 +205,11 @@ const FileTool files_read = { read_file }, files_write = { write_file, true },
 
 static const Fault *admit(Arena *a, const FileCall *call, bool writes)
 {
-	if (reach_allows(a, call->real, writes))
+	if (allowed_paths_include(a, call->real, writes))
 		return NULL;
 	return fault(a, FAULT_TOOL, "%.*s is %s (see --allow-%s)", FMT(call->path),
-	             reach_allows(a, call->real, false) ? "read-only here"
-	                                                : "outside the working folder",
+	             allowed_paths_include(a, call->real, false) ? "read-only here"
+	                                                         : "outside the working folder",
 	             writes ? "write" : "read");
 }
 
@@ -218,9 +219,9 @@ static const Fault *work_apart(Arena *a, const void *context, Str *result)
 	const FileTool *tool = use->context;
 	FileCall call = { use->arguments, use->deadline,
 		          str_or(json_text(use->arguments, "path"), S(".")) };
-	TRY(reach_resolve(a, call.path, &call.real));
+	TRY(path_resolve(a, call.path, &call.real));
 	TRY(admit(a, &call, tool->writes));
-	if (use->place->sandbox != SANDBOX_OFF)
+	if (use->policy->sandbox != SANDBOX_OFF)
 		TRY(sandbox_enter_for_files(a));
 	return tool->work(a, &call, result);
 }

@@ -1,4 +1,4 @@
-/* The tools that need no shell. They stay within what reach.h allows. */
+/* The tools that need no shell. They stay within what allowed_paths.h allows. */
 #ifndef TOOL_FILES_H
 #define TOOL_FILES_H
 
@@ -11,7 +11,7 @@ MUST_CHECK const Fault *files_write_inside(Arena *a, Str path, Str bytes, bool m
 typedef struct {
 	const Json *arguments;
 	Deadline deadline;
-	Str path, real; /* As the model gave it, and as reach.h judged it. */
+	Str path, real; /* As the model gave it, and as allowed_paths.h judged it. */
 } FileCall;
 
 typedef struct {

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/secret.h"
 #include "base/utf8.h"
-#include "tool/clip.h"
+#include "tool/excerpt.h"
 #include "tool/file/files.h"
 #include "tool/file/lines.h"
 #include "tool/file/matcher.h"
@@ -20,7 +20,7 @@ typedef struct {
 	Deadline deadline;
 	Arena scratch;
 	Buf text; /* One buffer serves all the files. */
-	Clip *found;
+	Excerpt *found;
 	int64_t matches, unread;
 	bool late;
 } Search;
@@ -46,8 +46,9 @@ static void show(Search *s, Str path, const Lines *lines, size_t end)
 	Str from = utf8_tail(line, line.n - start), shown = utf8_head(from, SHOWN);
 	bool cut = shown.n < from.n || !lines->ends_line;
 	shown = utf8_from_editor(a, shown);
-	clip_add(s->found, str_fmt(a, "%.*s:%lld:%s%.*s%s\n", FMT(path), (long long)lines->number,
-	                           start ? "..." : "", FMT(shown), cut ? "..." : ""));
+	excerpt_add(s->found,
+	            str_fmt(a, "%.*s:%lld:%s%.*s%s\n", FMT(path), (long long)lines->number,
+	                    start ? "..." : "", FMT(shown), cut ? "..." : ""));
 	s->matches++;
 	arena_clear(a);
 }
@@ -98,7 +99,7 @@ static void search_folder(Search *s, int folder, Str path, int depth)
 static Str report(Arena *a, Search *s)
 {
 	Buf out = { .a = a };
-	buf_add(&out, clip_finish(s->found, CLIP_ROOM));
+	buf_add(&out, excerpt_finish(s->found, EXCERPT_ROOM));
 	if (s->matches)
 		buf_fmt(&out, "[%lld matching line%s]", (long long)s->matches,
 		        s->matches > 1 ? "s" : "");
@@ -120,7 +121,7 @@ static const Fault *search_files(Arena *a, const FileCall *call, Str *result)
 	TRY(pattern_parse(a, json_text(call->arguments, "pattern"), &pattern));
 	TRY(files_open(a, call, &fd, &is_folder));
 	Deadline deadline = call->deadline - MIN(WRAP_UP_MS, (call->deadline - clock_now()) / 4);
-	Search s = { matcher_new(a, &pattern), deadline, .text.a = a, .found = clip_new(a) };
+	Search s = { matcher_new(a, &pattern), deadline, .text.a = a, .found = excerpt_new(a) };
 	if (is_folder)
 		search_folder(&s, fd, call->path, 0);
 	else

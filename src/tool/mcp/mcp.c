@@ -35,7 +35,7 @@ typedef struct {
 
 typedef struct {
 	Arena *a;
-	const Workplace *place;
+	const ToolPolicy *policy;
 	Deadline deadline;
 	Source source;
 	bool crewai;
@@ -67,9 +67,9 @@ static const Fault *add_entry(Setup *s, const Json *json, Str label)
 	Arena *home = known ? s->a : &memory;
 	Server *server = NEW(home, Server, 1);
 	server->identity = str_copy(home, identity);
-	server->session.plan.trusted = !s->crewai;
-	server->session.http.spare.settings = s->place->http;
-	TRY(fault_keep(s->a, mcp_plan_read(home, s->source, json, &server->session.plan)));
+	server->session.config.trusted = !s->crewai;
+	server->session.http.spare.settings = s->policy->http;
+	TRY(fault_keep(s->a, mcp_config_read(home, s->source, json, &server->session.config)));
 	if (!known)
 		PUSH(home, &servers, server);
 	PUSH(s->a, &s->entries, (Entry){ json, label, known ? known : server });
@@ -94,7 +94,7 @@ static bool start_server(void *context, size_t index)
 	Setup *s = context;
 	Entry *entry = &s->entries.at[index];
 	Arena scratch = { 0 };
-	Deadline deadline = deadline_in(MAX(s->place->timeout_ms, START_MS), s->deadline);
+	Deadline deadline = deadline_in(MAX(s->policy->timeout_ms, START_MS), s->deadline);
 	const Fault *f = list_tools(&scratch, entry->server, deadline);
 	if (!fault_is(f, FAULT_CONFIG))
 		f = fault_as(&scratch, FAULT_TOOL, f);
@@ -128,8 +128,8 @@ void mcp_close_all(void)
 typedef struct {
 	const McpTool *tool;
 	Str label, name;
-} Offer;
-typedef LIST(Offer) Offers;
+} Candidate;
+typedef LIST(Candidate) Candidates;
 
 static Str clean(const Setup *s, Str name)
 {
@@ -145,69 +145,70 @@ static bool is_among(const Json *names, Str name, Str loose)
 	return false;
 }
 
-static void gather(const Setup *s, const Entry *entry, Offers *offers)
+static void gather(const Setup *s, const Entry *entry, Candidates *candidates)
 {
-	const Json *allowed = mcp_plan_allowed(entry->json);
-	const Json *blocked = mcp_plan_blocked(entry->json);
-	size_t before = offers->n;
+	const Json *allowed = mcp_config_allowed(entry->json);
+	const Json *blocked = mcp_config_blocked(entry->json);
+	size_t before = candidates->n;
 	for (size_t i = 0; i < entry->server->tools.n; i++) {
 		const McpTool *tool = entry->server->tools.at[i];
 		Str name = clean(s, tool->name), loose = s->crewai ? name : tool->name;
 		if ((!allowed || is_among(allowed, tool->name, loose)) &&
 		    !is_among(blocked, tool->name, loose))
-			PUSH(s->a, offers, (Offer){ tool, entry->label, name });
+			PUSH(s->a, candidates, (Candidate){ tool, entry->label, name });
 	}
-	if (offers->n == before)
+	if (candidates->n == before)
 		event_say(s->a, EVENT_WARNING, "MCP server %.*s has no tools%s", FMT(entry->label),
 		          entry->server->tools.n ? " that pass its filter" : "");
 }
 
-static bool clashes(const Toolset *set, const Offers *offers, const Offer *offer)
+static bool clashes(const Toolset *set, const Candidates *candidates, const Candidate *candidate)
 {
-	for (size_t i = 0; i < offers->n; i++)
-		if (offers->at[i].tool->session != offer->tool->session &&
-		    str_eq(offers->at[i].name, offer->name))
+	for (size_t i = 0; i < candidates->n; i++)
+		if (candidates->at[i].tool->session != candidate->tool->session &&
+		    str_eq(candidates->at[i].name, candidate->name))
 			return true;
-	return tools_find(set, offer->name);
+	return tools_find(set, candidate->name);
 }
 
 /* Every party to a clash takes its server's name, so the order of the file decides nothing. */
-static void add_offer(const Setup *s, Toolset *set, const Offers *offers, const Offer *offer)
+static void add_candidate(const Setup *s, Toolset *set, const Candidates *candidates,
+                          const Candidate *candidate)
 {
-	Str stem = offer->name, label = secret_scrub(s->a, offer->label);
-	if (s->crewai || clashes(set, offers, offer))
+	Str stem = candidate->name, label = secret_scrub(s->a, candidate->label);
+	if (s->crewai || clashes(set, candidates, candidate))
 		stem = str_fmt(s->a, "%.*s_%.*s", FMT(label), FMT(stem));
 	Str name = clean(s, stem);
 	const Tool *taken = tools_find(set, name);
-	if (taken && taken->context == offer->tool)
+	if (taken && taken->context == candidate->tool)
 		return;
 	for (size_t n = set->n + 1; tools_find(set, name); n++) /* As a.b and a_b would be. */
 		name = clean(s, str_fmt(s->a, "%.*s_%zu", FMT(stem), n));
-	PUSH(s->a, set, offer->tool->tool);
+	PUSH(s->a, set, candidate->tool->tool);
 	set->at[set->n - 1].name = str_z(s->a, name);
 }
 
 static const Fault *add_tools(Setup *s, Toolset *set)
 {
-	Offers offers = { 0 };
+	Candidates candidates = { 0 };
 	jobs_run(s->entries.n, start_server, s);
 	for (size_t i = 0; i < s->entries.n; i++) {
 		TRY(s->entries.at[i].fault);
-		gather(s, &s->entries.at[i], &offers);
+		gather(s, &s->entries.at[i], &candidates);
 	}
-	if (offers.n > MCP_MAX_TOOLS)
+	if (candidates.n > MCP_MAX_TOOLS)
 		return fault(s->a, FAULT_LIMIT, "more than %d MCP tools", MCP_MAX_TOOLS);
-	for (size_t i = 0; i < offers.n; i++)
-		add_offer(s, set, &offers, &offers.at[i]);
+	for (size_t i = 0; i < candidates.n; i++)
+		add_candidate(s, set, &candidates, &candidates.at[i]);
 	return NULL;
 }
 
 /* --- The two ways to name servers */
 
-const Fault *mcp_add_file(Arena *a, const Workplace *place, Toolset *set, Str file,
+const Fault *mcp_add_file(Arena *a, const ToolPolicy *policy, Toolset *set, Str file,
                           Deadline deadline)
 {
-	Setup s = { a, place, deadline };
+	Setup s = { a, policy, deadline };
 	Json *root;
 	TRY(file_read_text(a, file, 4 * MIB, &s.source));
 	TRY(jsonc_parse(a, s.source, &root));
@@ -234,10 +235,10 @@ static const Json *entry_from_text(Arena *a, Str text)
 	return entry;
 }
 
-const Fault *mcp_add_list(Arena *a, const Workplace *place, Toolset *set, const Json *mcps,
+const Fault *mcp_add_list(Arena *a, const ToolPolicy *policy, Toolset *set, const Json *mcps,
                           Deadline deadline)
 {
-	Setup s = { a, place, deadline, { S("mcps") }, .crewai = true };
+	Setup s = { a, policy, deadline, { S("mcps") }, .crewai = true };
 	JSON_EACH (item, mcps) {
 		bool text = item->kind == JSON_STRING;
 		if (text && !str_has(item->text, "://") && !str_starts(item->text, "${"))

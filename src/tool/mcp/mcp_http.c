@@ -42,7 +42,7 @@ static void add_headers(Exchange *x, const HttpHeaders *headers)
 static void prepare(Exchange *x, const char *verb, const McpRequest *rpc)
 {
 	const McpHttp *s = x->server;
-	x->request = (HttpRequest){ verb, s->plan->url, .body = rpc->text, rpc->deadline };
+	x->request = (HttpRequest){ verb, s->config->url, .body = rpc->text, rpc->deadline };
 	x->session = str_copy(x->a, session_of(s));
 	add_header(x, "Accept", S("application/json, text/event-stream"));
 	if (rpc->text.n)
@@ -51,7 +51,7 @@ static void prepare(Exchange *x, const char *verb, const McpRequest *rpc)
 	add_header(x, "Mcp-Session-Id", x->session);
 	add_header(x, "Mcp-Method", str_c(rpc->method));
 	add_headers(x, &rpc->headers);
-	add_headers(x, &s->plan->headers);
+	add_headers(x, &s->config->headers);
 }
 
 /* A request on the side, whose response does not matter. False: none came in time. */

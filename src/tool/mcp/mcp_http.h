@@ -2,7 +2,7 @@
 #ifndef TOOL_MCP_HTTP_H
 #define TOOL_MCP_HTTP_H
 
-#include "tool/mcp/mcp_plan.h"
+#include "tool/mcp/mcp_config.h"
 #include "tool/mcp/mcp_rpc.h"
 
 #define MCP_MAX_SESSION_ID KIB
@@ -10,7 +10,7 @@
 #define MCP_SESSION_LOST FAULT_REFUSED
 
 typedef struct {
-	const McpPlan *plan;
+	const McpConfig *config;
 	HttpClient spare;    /* Holds a connection between exchanges. */
 	const char *version; /* The revision that was agreed, or NULL. */
 	bool stateless;      /* Over either transport. */

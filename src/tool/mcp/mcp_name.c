@@ -1,6 +1,6 @@
 #include "tool/mcp/mcp_name.h"
 
-#include "net/digest.h"
+#include "net/tls/digest.h"
 
 #define MAX_NAME 64
 

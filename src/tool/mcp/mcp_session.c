@@ -24,8 +24,8 @@ static const Fault *exchange(Arena *a, McpSession *s, McpRequest *r)
 	r->id = str_starts(str_c(r->method), "notifications/") ? 0 : ++s->last_id;
 	r->reply = NULL;
 	mcp_rpc_write(a, r, s->http.stateless ? envelope : "");
-	return s->plan.url.n ? mcp_http_exchange(a, &s->http, r)
-	                     : mcp_stdio_exchange(a, &s->stdio, r);
+	return s->config.url.n ? mcp_http_exchange(a, &s->http, r)
+	                       : mcp_stdio_exchange(a, &s->stdio, r);
 }
 
 static const Fault *unwrap(Arena *a, McpRequest *r)
@@ -49,7 +49,7 @@ static void go_stateless(McpSession *s)
 static const Fault *negotiate(Arena *a, McpSession *s, Deadline deadline)
 {
 	McpRequest r = { "server/discover", deadline };
-	if (s->plan.stateless) {
+	if (s->config.stateless) {
 		go_stateless(s);
 	} else {
 		r.method = "initialize";
@@ -66,7 +66,7 @@ static const Fault *negotiate(Arena *a, McpSession *s, Deadline deadline)
 	}
 	TRY(refusal);
 	s->toolless = !json_get(json_get(r.result, "capabilities"), "tools");
-	if (s->plan.stateless)
+	if (s->config.stateless)
 		return NULL;
 	for (size_t i = 0; i < COUNT(handshake_versions); i++)
 		if (str_is(version, handshake_versions[i]))
@@ -80,16 +80,16 @@ static const Fault *negotiate(Arena *a, McpSession *s, Deadline deadline)
 static const Fault *start(Arena *a, McpSession *s, Deadline deadline)
 {
 	mcp_session_close(s);
-	s->http.plan = &s->plan;
-	if (!s->plan.url.n)
-		TRY(mcp_stdio_start(a, &s->stdio, &s->plan.program));
+	s->http.config = &s->config;
+	if (!s->config.url.n)
+		TRY(mcp_stdio_start(a, &s->stdio, &s->config.program));
 	return negotiate(a, s, deadline);
 }
 
 static const Fault *ensure_open(Arena *a, McpSession *s, Deadline deadline)
 {
 	TRY(wait_while(a, &s->opening, deadline));
-	if (s->open && (s->plan.url.n ? !s->http.lost : mcp_stdio_alive(&s->stdio)))
+	if (s->open && (s->config.url.n ? !s->http.lost : mcp_stdio_alive(&s->stdio)))
 		return NULL;
 	s->opening = true;
 	const Fault *f = start(a, s, deadline);

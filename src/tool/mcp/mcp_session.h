@@ -8,9 +8,9 @@
 #include "tool/mcp/mcp_http.h"
 #include "tool/mcp/mcp_stdio.h"
 
-/* Set `plan` and `http.spare.settings`; zero the rest. It must not move afterwards. */
+/* Set `config` and `http.spare.settings`; zero the rest. It must not move afterwards. */
 typedef struct {
-	McpPlan plan;
+	McpConfig config;
 	McpStdio stdio;
 	McpHttp http;
 	int64_t last_id;

@@ -16,8 +16,8 @@
 #include "base/wait.h"
 
 #define CHUNK (64 * KIB)     /* A full pipe. */
-#define NOISE_KEPT (4 * KIB) /* More than is shown, so that no key is cut before it is hidden. */
-#define NOISE_SHOWN 600
+#define STRAY_KEPT (4 * KIB) /* More than is shown, so that no key is cut before it is hidden. */
+#define STRAY_SHOWN 600
 #define LOOK_MS 250 /* Between looks at whether a silent server is still there. */
 
 typedef struct McpCall {
@@ -59,19 +59,22 @@ static void post(McpStdio *s, Str message)
 	flush(s);
 }
 
-static const Fault *with_noise(Arena *a, const McpStdio *s, const Fault *f)
+static const Fault *with_stray_output(Arena *a, const McpStdio *s, const Fault *f)
 {
-	Str noise = str_trim(utf8_tail(secret_scrub(a, buf_str(&s->noise)), NOISE_SHOWN));
-	noise = utf8_clean(a, noise);
-	return noise.n ? fault(a, f->kind, "%.*s; it last printed: %.*s", FMT(f->text), FMT(noise))
-	               : f;
+	Str stray_output =
+		str_trim(utf8_tail(secret_scrub(a, buf_str(&s->stray_output)), STRAY_SHOWN));
+	stray_output = utf8_clean(a, stray_output);
+	return stray_output.n ? fault(a, f->kind, "%.*s; it last printed: %.*s", FMT(f->text),
+	                              FMT(stray_output))
+	                      : f;
 }
 
 static void end(McpStdio *s, const char *why)
 {
 	for (Call *call = s->calls; call; call = call->next)
 		if (call->waiting) {
-			call->fault = with_noise(call->a, s, fault(call->a, FAULT_TOOL, "%s", why));
+			call->fault = with_stray_output(call->a, s,
+			                                fault(call->a, FAULT_TOOL, "%s", why));
 			call->waiting = false;
 		}
 	child_kill(&s->child);
@@ -88,7 +91,7 @@ static void deliver(Arena *scratch, McpStdio *s, Str line)
 	if (answer.n)
 		post(s, answer);
 	else if (!id && !json_get(message, "method"))
-		buf_add(&s->noise, (Str){ line.p, line.n + 1 });
+		buf_add(&s->stray_output, (Str){ line.p, line.n + 1 });
 	for (Call *call = s->calls; call; call = call->next)
 		if (call->request->id == id && call->waiting) {
 			call->request->reply = json_try(call->a, str_copy(call->a, text));
@@ -120,11 +123,11 @@ static void pump(McpStdio *s)
 	receive(&s->child.output, &s->unfinished);
 	if (dead && s->unfinished.n == searched)
 		file_close(&s->child.output);
-	receive(&s->child.errors, &s->noise);
+	receive(&s->child.errors, &s->stray_output);
 	if (s->child.output < 0)
 		buf_byte(&s->unfinished, '\n');
 	deliver_lines(s, searched);
-	buf_drop(&s->noise, s->noise.n - MIN(s->noise.n, NOISE_KEPT));
+	buf_drop(&s->stray_output, s->stray_output.n - MIN(s->stray_output.n, STRAY_KEPT));
 	if (s->child.output < 0)
 		end(s, "it ended without replying");
 	else if (s->unfinished.n > MCP_MAX_MESSAGE)
@@ -151,10 +154,10 @@ static const Fault *await(McpStdio *s, Call *call)
 	return call->fault;
 }
 
-const Fault *mcp_stdio_start(Arena *a, McpStdio *s, const ChildPlan *plan)
+const Fault *mcp_stdio_start(Arena *a, McpStdio *s, const ChildSpec *spec)
 {
-	s->unsent.a = s->unfinished.a = s->noise.a = &s->memory;
-	TRY(child_start(a, plan, &s->child));
+	s->unsent.a = s->unfinished.a = s->stray_output.a = &s->memory;
+	TRY(child_start(a, spec, &s->child));
 	s->running = true;
 	return NULL;
 }
@@ -170,7 +173,7 @@ bool mcp_stdio_alive(McpStdio *s)
 const Fault *mcp_stdio_exchange(Arena *a, McpStdio *s, McpRequest *request)
 {
 	if (!s->running)
-		return with_noise(a, s, fault(a, FAULT_TOOL, "it has ended"));
+		return with_stray_output(a, s, fault(a, FAULT_TOOL, "it has ended"));
 	Call call = { a, request, .waiting = request->id, .next = s->calls }, **link = &s->calls;
 	s->calls = &call;
 	post(s, request->text);
@@ -180,7 +183,7 @@ const Fault *mcp_stdio_exchange(Arena *a, McpStdio *s, McpRequest *request)
 	*link = call.next;
 	if (call.waiting)
 		post(s, mcp_rpc_cancellation(a, request));
-	return fault_is(f, FAULT_TIMEOUT) ? with_noise(a, s, f) : f;
+	return fault_is(f, FAULT_TIMEOUT) ? with_stray_output(a, s, f) : f;
 }
 
 void mcp_stdio_stop(McpStdio *s)

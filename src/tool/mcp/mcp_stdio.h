@@ -9,15 +9,15 @@
 typedef struct {
 	Child child;
 	bool running;
-	Arena memory;   /* Holds the three buffers, and is emptied at each stop. */
-	Buf unsent;     /* Whole lines, so that an abandoned call cannot tear the stream. */
-	size_t sent;    /* Of those. */
-	Buf unfinished; /* The line being received. */
-	Buf noise;      /* The latest of its errors, and of output that was no message. */
+	Arena memory;     /* Holds the three buffers, and is emptied at each stop. */
+	Buf unsent;       /* Whole lines, so that an abandoned call cannot tear the stream. */
+	size_t sent;      /* Of those. */
+	Buf unfinished;   /* The line being received. */
+	Buf stray_output; /* The latest of its errors, and of output that was no message. */
 	struct McpCall *calls;
 } McpStdio;
 
-MUST_CHECK const Fault *mcp_stdio_start(Arena *a, McpStdio *server, const ChildPlan *plan);
+MUST_CHECK const Fault *mcp_stdio_start(Arena *a, McpStdio *server, const ChildSpec *spec);
 bool mcp_stdio_alive(McpStdio *server); /* Notices an end that came between calls. */
 /* Sends the message and awaits its reply, if one is due. A call that gives up is cancelled. */
 MUST_CHECK const Fault *mcp_stdio_exchange(Arena *a, McpStdio *server, McpRequest *request);

@@ -148,7 +148,7 @@ static void add_tool(Arena *a, Arena *keep, McpSession *session, const Json *lis
 	Str name = json_text(listed, "name");
 	const Json *schema = json_get(listed, "inputSchema");
 	StrList marks = { 0 };
-	if (!name.n || (session->plan.url.n && !marks_valid(a, schema, true, &marks))) {
+	if (!name.n || (session->config.url.n && !marks_valid(a, schema, true, &marks))) {
 		event_say(a, EVENT_WARNING, "the MCP tool \"%.*s\" is left out: bad %s", FMT(name),
 		          name.n ? MIRROR : "name");
 		return;
@@ -162,7 +162,7 @@ static void add_tool(Arena *a, Arena *keep, McpSession *session, const Json *lis
 	tool->tool = (Tool){ NULL,
 		             str_z(keep, about),
 		             str_z(keep, mcp_tool_parameters(a, schema)),
-		             MAY_TAKE_ANY | (read_only ? MAY_READ : MAY_EXEC),
+		             CHECKS_OWN_ARGUMENTS | (read_only ? MAY_READ : MAY_EXEC),
 		             run,
 		             tool };
 	if (marks.n)

@@ -14,23 +14,24 @@
 #include "base/secret.h"
 #include "base/wait.h"
 #include "tool/sandbox/sandbox.h"
-#include "tool/sandbox/scratch.h"
-#include "tool/sandbox/warden.h"
+#include "tool/sandbox/seccomp_broker.h"
+#include "tool/sandbox/tmpdir.h"
 
 #define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
 
 /*
  * The channels of a start. The first three become the program's descriptors of those numbers. On
- * LAUNCH it sends its id and then, if it cannot be run, why. HANDOVER joins it to its keeper.
+ * LAUNCH it sends its id and then, if it cannot be run, why. HANDOVER joins it to its supervisor.
  */
 enum { INPUT, OUTPUT, ERRORS, LAUNCH, LINE, HANDOVER, CHANNELS };
 typedef struct {
-	int near[CHANNELS], far[CHANNELS]; /* The far ends are the program's, or its keeper's. */
+	int near[CHANNELS],
+		far[CHANNELS]; /* The far ends are the program's, or its supervisor's. */
 
 } Channels;
 
 static Arena released_memory;
-static LIST(Keeper) released;
+static LIST(Supervisor) released;
 
 static void close_each(int *fds, size_t count)
 {
@@ -52,9 +53,9 @@ static bool open_channel(Channels *c, int which)
 	       (which > ERRORS || !fcntl(c->near[which], F_SETFL, O_NONBLOCK));
 }
 
-static bool is_confined(const ChildPlan *plan)
+static bool is_confined(const ChildSpec *spec)
 {
-	return plan->confine && plan->confine->sandbox != SANDBOX_OFF;
+	return spec->confine && spec->confine->sandbox != SANDBOX_OFF;
 }
 
 Str child_find(Arena *a, Str program)
@@ -69,69 +70,70 @@ Str child_find(Arena *a, Str program)
 }
 
 /* In the program's process. It returns only on failure. */
-static const Fault *become(Arena *a, const ChildPlan *plan, const Channels *c)
+static const Fault *exec_program(Arena *a, const ChildSpec *spec, const Channels *c)
 {
-	Str program = plan->argv.at[0];
-	char **argv = NEW(a, char *, plan->argv.n + 1);
-	for (size_t i = 0; i < plan->argv.n; i++)
-		argv[i] = str_z(a, plan->argv.at[i]);
-	for (size_t i = 0; i < plan->env.n; i++)
-		env_put(str_z(a, plan->env.at[i]));
+	Str program = spec->argv.at[0];
+	char **argv = NEW(a, char *, spec->argv.n + 1);
+	for (size_t i = 0; i < spec->argv.n; i++)
+		argv[i] = str_z(a, spec->argv.at[i]);
+	for (size_t i = 0; i < spec->env.n; i++)
+		env_put(str_z(a, spec->env.at[i]));
 	/* Where there is no /dev/null, a pipe that nobody writes to reads the same. */
-	int null = plan->feed ? -1 : open("/dev/null", O_RDONLY);
+	int null = spec->feed ? -1 : open("/dev/null", O_RDONLY);
 	if (null != INPUT)
 		dup2(c->far[INPUT], INPUT);
 	dup2(c->far[OUTPUT], OUTPUT);
-	dup2(c->far[plan->split ? ERRORS : OUTPUT], ERRORS);
-	if (is_confined(plan))
-		TRY(sandbox_enter(a, plan->confine, program, c->far[HANDOVER]));
-	if (plan->folder.n && chdir(path_z(a, plan->folder)))
-		return fault_errno(a, FAULT_TOOL, "cannot enter %.*s", FMT(plan->folder));
+	dup2(c->far[spec->split ? ERRORS : OUTPUT], ERRORS);
+	if (is_confined(spec))
+		TRY(sandbox_enter(a, spec->confine, program, c->far[HANDOVER]));
+	if (spec->folder.n && chdir(path_z(a, spec->folder)))
+		return fault_errno(a, FAULT_TOOL, "cannot enter %.*s", FMT(spec->folder));
 	Str path = str_has(program, "/") ? program : child_find(a, program);
 	execv(path_z(a, path), argv);
 	return fault_errno(a, FAULT_TOOL, "cannot run %.*s", FMT(program));
 }
 
-static _Noreturn void launch(Arena *a, const ChildPlan *plan, const Channels *c)
+static _Noreturn void launch(Arena *a, const ChildSpec *spec, const Channels *c)
 {
 	pid_t self = getpid();
 	wait_after_fork();
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (file_write_all(c->far[LAUNCH], (Str){ (char *)&self, sizeof self }))
-		file_write_all(c->far[LAUNCH], become(a, plan, c)->text);
+		file_write_all(c->far[LAUNCH], exec_program(a, spec, c)->text);
 	_exit(127);
 }
 
-/* In the keeper's process. */
-static _Noreturn void keep(Arena *a, const ChildPlan *plan, Channels *c)
+/* In the supervisor's process. */
+static _Noreturn void supervise(Arena *a, const ChildSpec *spec, Channels *c)
 {
-	keeper_begin();
-	/* Whoever reads our output must not wait for a keeper. */
+	supervisor_begin();
+	/* Whoever reads our output must not wait for a supervisor. */
 	close_each((int[]){ 0, 1, 2 }, 3);
-	Ward ward = { fork(), c->far[LINE], -1, { c->near[OUTPUT], c->near[ERRORS] } };
-	if (ward.program == 0)
-		launch(a, plan, c);
+	Supervised supervised = { fork(), c->far[LINE], -1, { c->near[OUTPUT], c->near[ERRORS] } };
+	if (supervised.program == 0)
+		launch(a, spec, c);
 	close_each(c->far, LINE);
 	file_close(&c->far[HANDOVER]);
-	if (is_confined(plan))
-		ward.requests = warden_take_over(c->near[HANDOVER]);
-	keeper_serve(&ward);
+	if (is_confined(spec))
+		supervised.requests = seccomp_broker_receive_listener(c->near[HANDOVER]);
+	supervisor_serve(&supervised);
 }
 
-static const Fault *start_keeper(Arena *a, const ChildPlan *plan, Channels *c, pid_t *keeper)
+static const Fault *start_supervisor(Arena *a, const ChildSpec *spec, Channels *c,
+                                     pid_t *supervisor)
 {
 	for (int i = 0; i < CHANNELS; i++)
-		if ((i != ERRORS || plan->split) && (i != HANDOVER || is_confined(plan)) &&
+		if ((i != ERRORS || spec->split) && (i != HANDOVER || is_confined(spec)) &&
 		    !open_channel(c, i))
 			return fault_errno(a, FAULT_TOOL, "cannot make a pipe");
-	int scratch = is_confined(plan) ? scratch_claim(a) : -1; /* The keeper holds it too. */
+	int scratch = is_confined(spec) ? tmpdir_claim(a) : -1; /* The supervisor holds it too. */
 	int kept[CHANNELS + 4] = { c->near[OUTPUT], c->near[ERRORS], c->near[HANDOVER], scratch };
 	memcpy(kept + 4, c->far, sizeof c->far);
-	*keeper = process_fork(kept, COUNT(kept));
-	if (*keeper == 0)
-		keep(a, plan, c);
-	return *keeper < 0 ? fault_errno(a, FAULT_TOOL, "cannot start a process") : NULL;
+	*supervisor = process_fork(kept, COUNT(kept));
+	if (*supervisor == 0)
+		supervise(a, spec, c);
+	return *supervisor < 0 ? fault_errno(a, FAULT_TOOL, "cannot start a process") : NULL;
 }
 
 static const Fault *await_launch(Arena *a, int fd, pid_t *pid)
@@ -147,25 +149,25 @@ static const Fault *await_launch(Arena *a, int fd, pid_t *pid)
 	return report.n ? fault(a, FAULT_TOOL, "%.*s", FMT(report)) : NULL;
 }
 
-const Fault *child_start(Arena *a, const ChildPlan *plan, Child *child)
+const Fault *child_start(Arena *a, const ChildSpec *spec, Child *child)
 {
 	*child = (Child){ -1, -1, -1 };
-	for (size_t i = 0; i < plan->argv.n; i++)
-		if (str_has_nul(plan->argv.at[i]))
+	for (size_t i = 0; i < spec->argv.n; i++)
+		if (str_has_nul(spec->argv.at[i]))
 			return fault(a, FAULT_TOOL, "a command cannot hold a NUL character");
 	env_seal();
 	prctl(PR_SET_DUMPABLE, 0); /* Our memory holds the keys: only root may look into it. */
 	Channels c;
 	memset(&c, -1, sizeof c);
 
-	pid_t keeper = 0;
-	const Fault *f = start_keeper(a, plan, &c, &keeper);
+	pid_t supervisor = 0;
+	const Fault *f = start_supervisor(a, spec, &c, &supervisor);
 	close_each(c.far, CHANNELS);
-	close_each(&c.near[INPUT], !plan->feed);
+	close_each(&c.near[INPUT], !spec->feed);
 	file_close(&c.near[HANDOVER]);
 	close_each(&c.near[LINE], f != NULL);
 	*child = (Child){
-		c.near[INPUT], c.near[OUTPUT], c.near[ERRORS], 0, { keeper, c.near[LINE] }
+		c.near[INPUT], c.near[OUTPUT], c.near[ERRORS], 0, { supervisor, c.near[LINE] }
 	};
 	if (!f)
 		f = await_launch(a, c.near[LAUNCH], &child->pid);
@@ -177,13 +179,13 @@ const Fault *child_start(Arena *a, const ChildPlan *plan, Child *child)
 
 const Fault *child_wait(Arena *a, Child *child, Deadline deadline, int *status)
 {
-	if (!child->ended && child->keeper.pid > 0) {
-		int line = child->keeper.line;
+	if (!child->ended && child->supervisor.pid > 0) {
+		int line = child->supervisor.line;
 		TRY(wait_fd(a, line, POLLIN, deadline));
 		child->ended = child->ended ||
 		               recv(line, &child->status, sizeof child->status, MSG_DONTWAIT) > 0;
 	}
-	*status = child->ended ? child->status : SIGKILL; /* It does not outlive its keeper. */
+	*status = child->ended ? child->status : SIGKILL; /* It does not outlive its supervisor. */
 	return NULL;
 }
 
@@ -196,19 +198,19 @@ static void close_ends(Child *child)
 
 void child_kill(Child *child)
 {
-	keeper_dismiss(&child->keeper);
+	supervisor_stop(&child->supervisor);
 	close_ends(child);
 }
 
 void child_release(Child *child)
 {
 	close_ends(child);
-	send(child->keeper.line, "", 1, MSG_NOSIGNAL);
-	PUSH(&released_memory, &released, child->keeper);
-	child->keeper.pid = 0;
+	send(child->supervisor.line, "", 1, MSG_NOSIGNAL);
+	PUSH(&released_memory, &released, child->supervisor);
+	child->supervisor.pid = 0;
 	for (size_t i = released.n; i--;)
-		if (keeper_has_ended(&released.at[i])) {
-			keeper_dismiss(&released.at[i]);
+		if (supervisor_has_ended(&released.at[i])) {
+			supervisor_stop(&released.at[i]);
 			released.at[i] = released.at[--released.n];
 		}
 }
@@ -216,5 +218,5 @@ void child_release(Child *child)
 void child_kill_released(void)
 {
 	while (released.n)
-		keeper_dismiss(&released.at[--released.n]);
+		supervisor_stop(&released.at[--released.n]);
 }

@@ -8,28 +8,28 @@
 
 #include <sys/types.h>
 
-#include "tool/program/keeper.h"
+#include "tool/program/supervisor.h"
 #include "tools.h"
 
 typedef struct {
-	StrList argv;             /* A program without a slash is looked for on PATH. */
-	StrList env;              /* NAME=VALUE, over our own environment. */
-	Str folder;               /* Empty: ours. */
-	const Workplace *confine; /* Whose sandbox binds it. NULL: none. */
-	bool feed;                /* A pipe for its input, in place of /dev/null. */
+	StrList argv;              /* A program without a slash is looked for on PATH. */
+	StrList env;               /* NAME=VALUE, over our own environment. */
+	Str folder;                /* Empty: ours. */
+	const ToolPolicy *confine; /* Whose sandbox binds it. NULL: none. */
+	bool feed;                 /* A pipe for its input, in place of /dev/null. */
 	bool split; /* A pipe of its own for its errors, in place of sharing its output's. */
-} ChildPlan;
+} ChildSpec;
 
 typedef struct {
 	int input, output, errors; /* Our ends, non-blocking; -1 where there is none. */
 	pid_t pid;
-	Keeper keeper; /* The rest is child.c's own. */
+	Supervisor supervisor; /* The rest is child.c's own. */
 	bool ended;
 	int status;
 } Child;
 
 /* FAULT_TOOL if the program cannot be run, saying why. */
-MUST_CHECK const Fault *child_start(Arena *a, const ChildPlan *plan, Child *child);
+MUST_CHECK const Fault *child_start(Arena *a, const ChildSpec *spec, Child *child);
 /* Until the program itself has ended. The status is waitpid's. */
 MUST_CHECK const Fault *child_wait(Arena *a, Child *child, Deadline deadline, int *status);
 /* Kills it with all that it started, and closes our ends. Works after a signal too. */

@@ -51,15 +51,15 @@ static bool fill(Buf *out, Str word, const Json *properties, const Json *argumen
 static const Fault *run_command(Arena *a, const ToolUse *use, Str *result)
 {
 	const Command *command = use->context;
-	ChildPlan plan = { .confine = use->place, .feed = true, .split = true };
-	PUSH(a, &plan.argv, command->program);
+	ChildSpec spec = { .confine = use->policy, .feed = true, .split = true };
+	PUSH(a, &spec.argv, command->program);
 	for (const Json *word = command->words; word; word = word->next) {
 		Buf filled = { .a = a };
 		if (fill(&filled, word->text, command->properties, use->arguments))
-			PUSH(a, &plan.argv, buf_str(&filled));
+			PUSH(a, &spec.argv, buf_str(&filled));
 	}
 	Str input = json_dump(a, use->arguments);
-	return program_run(a, &plan, str_fmt(a, "%.*s\n", FMT(input)), use->deadline, result);
+	return program_run(a, &spec, str_fmt(a, "%.*s\n", FMT(input)), use->deadline, result);
 }
 
 /* Points at the member, or at the whole object if that is missing. */

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/wait.h"
-#include "tool/clip.h"
+#include "tool/excerpt.h"
 
 #define DRAIN_MS 100 /* After the exit, for output that is still on its way through a `tee`. */
 #define ARGUMENT_ROOM (128 * KIB - 1) /* Linux's limit for one argument. */
@@ -14,87 +14,89 @@
 typedef struct {
 	Child child;
 	Str input;
-	Clip *output, *errors;
-} Run;
+	Excerpt *output, *errors;
+} Program;
 
-static void take_from(int *fd, Clip *clip)
+static void take_from(int *fd, Excerpt *excerpt)
 {
 	char bytes[64 * KIB];
 	ssize_t got = read(*fd, bytes, sizeof bytes);
 	if (got > 0)
-		clip_add(clip, (Str){ bytes, (size_t)got });
+		excerpt_add(excerpt, (Str){ bytes, (size_t)got });
 	else if (got == 0 || errno != EAGAIN)
 		file_close(fd);
 }
 
-static void feed(Run *run)
+static void feed(Program *program)
 {
-	ssize_t sent = write(run->child.input, run->input.p, run->input.n);
-	run->input = str_skip(run->input, (size_t)MAX(sent, 0));
-	if (!run->input.n || (sent < 0 && errno != EAGAIN))
-		file_close(&run->child.input);
+	ssize_t sent = write(program->child.input, program->input.p, program->input.n);
+	program->input = str_skip(program->input, (size_t)MAX(sent, 0));
+	if (!program->input.n || (sent < 0 && errno != EAGAIN))
+		file_close(&program->child.input);
 }
 
-/* Moves what is ready. *exited tells whether the keeper has news of the program's end. */
-static const Fault *pump(Arena *a, Run *run, Deadline deadline, bool *exited)
+/* Moves what is ready. *exited tells whether the supervisor has news of the program's end. */
+static const Fault *pump(Arena *a, Program *program, Deadline deadline, bool *exited)
 {
-	Child *child = &run->child;
+	Child *child = &program->child;
 	struct pollfd fds[] = { { child->input, POLLOUT },
 		                { child->output, POLLIN },
 		                { child->errors, POLLIN },
-		                { *exited ? -1 : child->keeper.line, POLLIN } };
+		                { *exited ? -1 : child->supervisor.line, POLLIN } };
 	TRY(wait_poll(a, fds, COUNT(fds), deadline));
 	if (fds[0].revents)
-		feed(run);
+		feed(program);
 	if (fds[1].revents)
-		take_from(&child->output, run->output);
+		take_from(&child->output, program->output);
 	if (fds[2].revents)
-		take_from(&child->errors, run->errors);
+		take_from(&child->errors, program->errors);
 	*exited |= fds[3].revents != 0;
 	return NULL;
 }
 
-static const Fault *follow(Arena *a, Run *run, Deadline deadline, int *status)
+static const Fault *follow(Arena *a, Program *program, Deadline deadline, int *status)
 {
 	bool exited = false;
 	while (!exited)
-		TRY(pump(a, run, deadline, &exited));
-	TRY(child_wait(a, &run->child, deadline, status));
+		TRY(pump(a, program, deadline, &exited));
+	TRY(child_wait(a, &program->child, deadline, status));
 	/* A process in the background may hold the pipes for ever. */
 	Deadline soon = deadline_in(DRAIN_MS, deadline);
-	while ((run->child.output >= 0 || run->child.errors >= 0) && !pump(a, run, soon, &exited))
+	while ((program->child.output >= 0 || program->child.errors >= 0) &&
+	       !pump(a, program, soon, &exited))
 		;
 	return NULL;
 }
 
-static Str printed(Run *run, bool failed)
+static Str printed(Program *program, bool failed)
 {
-	bool both = failed && clip_overflows(run->output, 0) && clip_overflows(run->errors, 0);
-	Str errors = clip_finish(run->errors, both ? CLIP_ROOM / 2 : CLIP_ROOM);
-	Str output = clip_finish(run->output, both ? CLIP_ROOM - errors.n : CLIP_ROOM);
+	bool both = failed && excerpt_overflows(program->output, 0) &&
+	            excerpt_overflows(program->errors, 0);
+	Str errors = excerpt_finish(program->errors, both ? EXCERPT_ROOM / 2 : EXCERPT_ROOM);
+	Str output = excerpt_finish(program->output, both ? EXCERPT_ROOM - errors.n : EXCERPT_ROOM);
 	if (!both)
 		return str_or(output, errors);
-	Buf all = { .a = run->output->head.a };
+	Buf all = { .a = program->output->head.a };
 	buf_add(&all, output);
 	buf_join(&all, str_ends(output, "\n") ? "" : "\n", errors);
 	return buf_str(&all);
 }
 
-const Fault *program_run(Arena *a, const ChildPlan *plan, Str input, Deadline deadline, Str *result)
+const Fault *program_run(Arena *a, const ChildSpec *spec, Str input, Deadline deadline, Str *result)
 {
-	Run run = { .input = input, .output = clip_new(a), .errors = clip_new(a) };
+	Program program = { .input = input, .output = excerpt_new(a), .errors = excerpt_new(a) };
 	int status = 0;
-	TRY(child_start(a, plan, &run.child));
-	const Fault *f = follow(a, &run, deadline, &status);
+	TRY(child_start(a, spec, &program.child));
+	const Fault *f = follow(a, &program, deadline, &status);
 	if (f)
-		child_kill(&run.child);
+		child_kill(&program.child);
 	else
-		child_release(&run.child);
+		child_release(&program.child);
 	if (WIFSIGNALED(status))
 		f = fault(a, FAULT_TOOL, "killed by signal %d", WTERMSIG(status));
 	else if (status)
 		f = fault(a, FAULT_TOOL, "exit status %d", WEXITSTATUS(status));
-	*result = printed(&run, f != NULL);
+	*result = printed(&program, f != NULL);
 	return f;
 }
 
@@ -126,13 +128,13 @@ const Fault *program_run_shell(Arena *a, const ToolUse *use, Str *result)
 	Str shell = program_shell(a), command = json_text(use->arguments, "command");
 	if (!shell.n)
 		return fault(a, FAULT_TOOL, "this machine has no shell, so commands cannot be run");
-	ChildPlan plan = { .confine = use->place };
-	PUSH(a, &plan.argv, shell);
-	PUSH(a, &plan.argv, S("-c"));
-	PUSH(a, &plan.argv, S("--"));
+	ChildSpec spec = { .confine = use->policy };
+	PUSH(a, &spec.argv, shell);
+	PUSH(a, &spec.argv, S("-c"));
+	PUSH(a, &spec.argv, S("--"));
 	if (command.n > ARGUMENT_ROOM)
-		add_in_pieces(a, &plan.argv, command);
+		add_in_pieces(a, &spec.argv, command);
 	else
-		PUSH(a, &plan.argv, command);
-	return program_run(a, &plan, S(""), use->deadline, result);
+		PUSH(a, &spec.argv, command);
+	return program_run(a, &spec, S(""), use->deadline, result);
 }

@@ -9,11 +9,11 @@
 
 #include "base/file.h"
 #include "base/secret.h"
-#include "tool/sandbox/filter.h"
+#include "tool/sandbox/allowed_paths.h"
 #include "tool/sandbox/kernel.h"
-#include "tool/sandbox/reach.h"
-#include "tool/sandbox/scratch.h"
-#include "tool/sandbox/warden.h"
+#include "tool/sandbox/seccomp_broker.h"
+#include "tool/sandbox/seccomp_filter.h"
+#include "tool/sandbox/tmpdir.h"
 
 /* Landlock's rights. The others up to REFER make and remove entries of a folder. */
 enum {
@@ -118,12 +118,14 @@ static void allow_path(Arena *a, const Ruleset *rules, Str path, uint64_t rights
 /* Replacing one file atomically takes a second beside it, which only our own code may make. */
 static void allow_grants(Arena *a, const Ruleset *rules, bool replacing)
 {
-	Grants grants = reach_grants(a);
+	Grants grants = allowed_paths_list(a);
 	for (size_t i = 0; i < grants.n; i++) {
 		Grant grant = grants.at[i];
-		bool beside = replacing && grant.writable && !str_eq(grant.path, reach_here(a)) &&
+		bool beside = replacing && grant.writable &&
+		              !str_eq(grant.path, path_working_folder(a)) &&
 		              !file_is_folder(a, grant.path);
-		allow(rules, reach_open(a, beside ? path_folder(grant.path) : grant.path, false),
+		allow(rules,
+		      path_open_real(a, beside ? path_folder(grant.path) : grant.path, false),
 		      grant.writable ? WRITING : READING);
 	}
 }
@@ -187,27 +189,27 @@ static void adapt_environment(Arena *a)
 		settings = S("/dev/null");
 	if (is_forbidden(a, home) && !getenv("GIT_CONFIG_GLOBAL"))
 		set_variable(a, "GIT_CONFIG_GLOBAL", settings);
-	set_variable(a, "TMPDIR", scratch_path());
+	set_variable(a, "TMPDIR", tmpdir_path());
 }
 
-const Fault *sandbox_enter(Arena *a, const Workplace *place, Str program, int handover)
+const Fault *sandbox_enter(Arena *a, const ToolPolicy *policy, Str program, int handover)
 {
 	Ruleset rules = new_ruleset();
-	Str readable = str_c(place->sandbox == SANDBOX_READ_ONLY ? "/" : system_paths);
+	Str readable = str_c(policy->sandbox == SANDBOX_READ_ONLY ? "/" : system_paths);
 	for (Str path; str_next(&readable, ' ', &path);)
 		allow_path(a, &rules, path, READING);
 	allow_path(a, &rules, S("/dev/null"), READ_FILE | WRITE_FILE | TRUNCATE);
 	allow_grants(a, &rules, false);
 	/* The operator chose it. But where a command may write, it could have become any link. */
 	Str folder;
-	if (str_starts(program, "/") && !reach_resolve(a, path_folder(program), &folder) &&
-	    !reach_allows(a, folder, true))
+	if (str_starts(program, "/") && !path_resolve(a, path_folder(program), &folder) &&
+	    !allowed_paths_include(a, folder, true))
 		allow_path(a, &rules, program, EXECUTE | READ_FILE);
 	TRY(enforce(a, &rules));
 	adapt_environment(a);
 	int requests;
-	TRY(filter_install(a, rules.abi, place->allow_net, &requests));
-	if (requests >= 0 && !warden_hand_over(handover, requests))
+	TRY(seccomp_filter_install(a, rules.abi, policy->allow_net, &requests));
+	if (requests >= 0 && !seccomp_broker_send_listener(handover, requests))
 		return fault_errno(a, FAULT_TOOL, "cannot enter the sandbox");
 	return NULL;
 }

@@ -9,10 +9,11 @@ MUST_CHECK const Fault *sandbox_check(Arena *a); /* FAULT_CONFIG, with why, if i
 MUST_CHECK const Fault *sandbox_describe(Arena *a, Str *words);
 
 /*
- * Binds this process and its descendants for good, as it is about to run `program`. Its keeper
- * waits in warden_take_over at the other end of `handover`.
+ * Binds this process and its descendants for good, as it is about to run `program`. Its supervisor
+ * waits in seccomp_broker_receive_listener at the other end of `handover`.
  */
-MUST_CHECK const Fault *sandbox_enter(Arena *a, const Workplace *place, Str program, int handover);
+MUST_CHECK const Fault *sandbox_enter(Arena *a, const ToolPolicy *policy, Str program,
+                                      int handover);
 /* Binds a process that only runs a file tool of ours. */
 MUST_CHECK const Fault *sandbox_enter_for_files(Arena *a);
 

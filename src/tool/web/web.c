@@ -26,9 +26,9 @@ static const Fault *read_page(Arena *a, Download *d)
 static const Fault *download(Arena *a, const ToolUse *use, HttpRequest *request, bool public_only,
                              Download *d)
 {
-	if (use->place->sandbox != SANDBOX_OFF && !use->place->allow_net)
+	if (use->policy->sandbox != SANDBOX_OFF && !use->policy->allow_net)
 		return fault(a, FAULT_TOOL, "the sandbox allows no network without --allow-net");
-	HttpClient client = { .settings = use->place->http };
+	HttpClient client = { .settings = use->policy->http };
 	client.settings.public_only = public_only;
 	request->deadline = use->deadline;
 	d->body = (Buf){ .a = a };
@@ -72,7 +72,7 @@ const Fault *web_fetch(Arena *a, const ToolUse *use, Str *result)
 	Download d;
 	if (!str_has(request.url, "://"))
 		request.url = str_fmt(a, "https://%.*s", FMT(request.url));
-	TRY(download(a, use, &request, !use->place->allow_private, &d));
+	TRY(download(a, use, &request, !use->policy->allow_private, &d));
 
 	Str type = http_header(&d.response, "Content-Type");
 	Str text = charset_decode(a, utf8_head(buf_str(&d.body), WEB_MAX_PAGE), type);

@@ -1,0 +1,101 @@
+#include "crew/checkpoint.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+/* The same inputs give the same key in any order. */
+static uint64_t key_of(Arena *a, const Project *project, const Json *inputs)
+{
+	StrList pairs = { 0 };
+	JSON_EACH (input, inputs) {
+		Str value = json_dump(a, input);
+		str_push(a, &pairs, str_fmt(a, "%.*s=%.*s", FMT(input->key), FMT(value)));
+	}
+	str_sort(&pairs);
+	uint64_t key = project->fingerprint;
+	for (size_t i = 0; i < pairs.n; i++)
+		key = str_hash(key, pairs.at[i]);
+	return key;
+}
+
+static int64_t seal_of(Str context)
+{
+	return (int64_t)(str_hash(0, context) >> 12); /* Small enough for any reader of JSON. */
+}
+
+/* A line that a kill has torn is not JSON, and is passed over. */
+static const Fault *load(Arena *a, Checkpoints *c, size_t tasks)
+{
+	Str text;
+	TRY(file_read(a, c->path, STORE_MAX_TRANSCRIPT, &text));
+	c->found = NEW(a, const Json *, tasks);
+	for (Str line; str_next(&text, '\n', &line);) {
+		const Json *record = json_try(a, line);
+		int64_t task = json_int(json_get(record, "task"), -1);
+		if (task >= 0 && task < (int64_t)tasks)
+			c->found[task] = record;
+	}
+	return NULL;
+}
+
+static const Fault *unwritable(Arena *a, const Checkpoints *c)
+{
+	return fault_errno(a, FAULT_STORE, "cannot write the checkpoint %.*s", FMT(c->path));
+}
+
+const Fault *checkpoint_open(Arena *a, const Kickoff *k, const Json *inputs, Checkpoints *c)
+{
+	*c = (Checkpoints){ .fd = -1 };
+	if (!k->checkpoints.n)
+		return NULL;
+	Str folder = path_join(a, k->checkpoints, S(CHECKPOINT_FOLDER));
+	unsigned long long key = key_of(a, k->crew->project, inputs);
+	c->path = str_fmt(a, "%.*s/%016llx.run", FMT(folder), key);
+	TRY(fault_as(a, FAULT_STORE, file_make_folders(a, folder, 0700)));
+	if (k->resume && file_exists(a, c->path))
+		TRY(fault_as(a, FAULT_STORE, load(a, c, k->project.tasks.n)));
+	int flags =
+		O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC | (k->resume ? 0 : O_TRUNC);
+	c->fd = open(path_z(a, c->path), flags, 0600);
+	if (c->fd < 0)
+		return unwritable(a, c);
+	flock(c->fd, LOCK_SH | LOCK_NB); /* Tells `sessions prune` that it is in use. */
+	const Fault *f = fault_as(a, FAULT_STORE, file_sync_folder(a, folder));
+	if (f)
+		checkpoint_close(c);
+	return f;
+}
+
+bool checkpoint_find(const Checkpoints *c, size_t task, Str context, TaskResult *result)
+{
+	const Json *record = c->found ? c->found[task] : NULL;
+	if (!json_text(record, "output").n ||
+	    json_int(json_get(record, "context"), -1) != seal_of(context))
+		return false;
+	result->output = json_text(record, "output");
+	result->truncated = json_is(json_get(record, "truncated"), JSON_TRUE);
+	return true;
+}
+
+const Fault *checkpoint_add(Arena *a, Checkpoints *c, size_t task, Str context,
+                            const TaskResult *result)
+{
+	if (c->fd < 0)
+		return NULL;
+	JsonWriter w = { .out.a = a };
+	buf_byte(&w.out, '\n'); /* First, to end any torn line. */
+	json_add(&w, "{'task':%d,'context':%d,'output':%s", (int64_t)task, seal_of(context),
+	         result->output);
+	json_add(&w, result->truncated ? "'truncated':true}" : "}");
+	return file_write_all(c->fd, buf_str(&w.out)) && !fsync(c->fd) ? NULL : unwritable(a, c);
+}
+
+void checkpoint_close(Checkpoints *c)
+{
+	if (c->fd >= 0)
+		close(c->fd);
+	c->fd = -1;
+}

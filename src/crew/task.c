@@ -1,0 +1,53 @@
+#include "crew/task.h"
+
+#include "crew/delegate.h"
+#include "crew/guardrail.h"
+#include "crew/task_prompt.h"
+
+const AgentSpec *task_performer(const Project *project, const TaskSpec *task)
+{
+	return project->manager ? project->manager : task->agent;
+}
+
+/* A manager may call on the task's agent, or on anyone if it has none; an agent, on the others. */
+static Coworkers *coworkers_for(Arena *a, Kickoff *k, const TaskSpec *task, Meter *meter)
+{
+	Coworkers *coworkers = NEW(a, Coworkers, 1);
+	*coworkers = (Coworkers){ k, meter };
+	for (size_t i = 0; i < k->project.agents.n; i++) {
+		const AgentSpec *spec = &k->project.agents.at[i];
+		if (k->project.manager ? !task->agent || spec == task->agent : spec != task->agent)
+			PUSH(a, &coworkers->agents, spec);
+	}
+	return coworkers;
+}
+
+static Toolset tools_for(Arena *a, Kickoff *k, size_t index, Meter *meter)
+{
+	const TaskSpec *task = &k->project.tasks.at[index];
+	const AgentSpec *owner = task->agent ? task->agent : k->project.manager;
+	const CrewAgent *member = crew_agent(k->crew, &k->project, owner);
+	Toolset tools = { 0 };
+	crew_add_tools(a, &tools, task->tools.n ? k->crew->task_tools[index] : member->tools);
+	crew_add_tools(a, &tools, member->always);
+	if (k->project.manager || (task->agent && task->agent->allow_delegation))
+		delegate_add_tools(a, &tools, coworkers_for(a, k, task, meter));
+	return tools;
+}
+
+const Fault *task_perform(Arena *a, Kickoff *k, size_t index, Str context, Meter *meter,
+                          Reply *answer)
+{
+	const TaskSpec *task = &k->project.tasks.at[index];
+	const AgentSpec *spec = task_performer(&k->project, task);
+	Agent agent = prompt_agent(a, k, spec, meter, k->deadline);
+	agent.tools = tools_for(a, k, index, meter);
+	agent.history = k->history;
+	const Fault *f = agent_answer(a, &agent, prompt_task(a, &agent, spec, task, context));
+	if (!f)
+		f = guardrail_check_answer(a, k->crew->config, task, &agent);
+	*answer = agent.answer;
+	if (fault_is(f, FAULT_TIMEOUT) && agent.budget.deadline < k->deadline)
+		return fault_in(a, f, "the agent's max_execution_time has passed");
+	return f;
+}

@@ -1,0 +1,24 @@
+/*
+ * Text of any length in constant memory: its start, its end, and how much lay between. Keys are
+ * taken out before anything is cut, so no cut can leave half of one.
+ */
+#ifndef TOOL_EXCERPT_H
+#define TOOL_EXCERPT_H
+
+#include "tools.h"
+
+#define EXCERPT_ROOM (TOOL_MAX_RESULT - 512) /* Leaves a tool room for a remark of its own. */
+
+typedef struct {
+	Buf head, tail;
+	Buf fresh;        /* Not yet searched for keys. */
+	uint64_t dropped; /* Bytes between the head and the tail. */
+} Excerpt;
+
+Excerpt *excerpt_new(Arena *a);
+void excerpt_add(Excerpt *excerpt, Str text);
+/* Valid UTF-8 of at most `room` bytes, up to TOOL_MAX_RESULT. The clip is then used up. */
+Str excerpt_finish(Excerpt *excerpt, size_t room);
+bool excerpt_overflows(const Excerpt *excerpt, size_t room);
+
+#endif

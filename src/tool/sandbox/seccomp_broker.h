@@ -1,0 +1,20 @@
+/*
+ * Landlock does not cover changes of mode, owner or time, and seccomp cannot see a path. So such
+ * a call stops and is put to the broker, in the supervisor's process, which opens the file itself
+ * and makes the change on that descriptor if it lies where the sandbox may write. It also keeps
+ * changes of limits and priority to the command's own processes.
+ */
+#ifndef TOOL_SECCOMP_BROKER_H
+#define TOOL_SECCOMP_BROKER_H
+
+#include "base/str.h"
+
+bool seccomp_broker_handles(uint32_t call, int landlock_abi);
+
+/* Passes seccomp's descriptor of requests over a socket, from the program to its supervisor. */
+bool seccomp_broker_send_listener(int socket, int requests);
+int seccomp_broker_receive_listener(int socket); /* -1 if none came. */
+
+void seccomp_broker_answer(int requests); /* One request, which is waiting. */
+
+#endif
