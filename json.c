@@ -8,35 +8,11 @@
 #include <string.h>
 
 #include "base/utf8.h"
+#include "json/characters.h"
 
 #define JSMN_STATIC
 #define JSMN_PARENT_LINKS /* Without it, closing a bracket searches all earlier tokens. */
 #include <jsmn.h>
-
-static const char escape_letters[] = "\"\\/bfnrt", escape_meanings[] = "\"\\/\b\f\n\r\t";
-
-/* The length of the start of a string's text that is printable ASCII and needs no escape. */
-static size_t plain_run(Str s)
-{
-	const uint64_t ones = 0x0101010101010101;
-	size_t n = 0;
-	for (uint64_t w; s.n - n >= sizeof w; n += sizeof w) {
-		memcpy(&w, s.p + n, sizeof w);
-		/* Each term sets a byte's top bit if it is: a control, DEL or above, '"', '\'. */
-		uint64_t odd = (w - ones * ' ') | w | (w + ones) | ((w ^ ones * '"') - ones) |
-		               ((w ^ ones * '\\') - ones);
-		if (odd & ones * 0x80)
-			break;
-	}
-	while (n < s.n && s.p[n] >= ' ' && s.p[n] < 0x7F && s.p[n] != '"' && s.p[n] != '\\')
-		n++;
-	return n;
-}
-
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\n' || c == '\r' || c == '\t';
-}
 
 /* The value of "\uXXXX" at the start of the text, or -1. */
 static int32_t unicode_escape(Str s)
@@ -81,7 +57,7 @@ static bool take_byte(Checker *c, char wanted)
 
 static void skip_blanks(Checker *c)
 {
-	while (c->p < c->end && is_blank(*c->p))
+	while (c->p < c->end && json_is_blank(*c->p))
 		c->p++;
 }
 
@@ -126,7 +102,7 @@ static bool check_string(Checker *c)
 {
 	c->tokens++;
 	for (;;) {
-		c->p += plain_run(unread(c));
+		c->p += json_plain_run(unread(c));
 		if (take_byte(c, '"'))
 			return true;
 		Str rest = unread(c);
@@ -135,7 +111,7 @@ static bool check_string(Checker *c)
 			return refuse(c, "a control character inside a string");
 		if (rest.p[0] == '\\') {
 			if (unicode_escape(rest) < 0 &&
-			    (rest.n < 2 || !char_in(rest.p[1], escape_letters)))
+			    (rest.n < 2 || !char_in(rest.p[1], json_escape_letters)))
 				return refuse(c, "a bad escape");
 			rest = str_skip(rest, 2);
 			c->saw_escape = true;
@@ -202,7 +178,8 @@ static uint32_t take_escape(Str *s)
 {
 	int32_t unit = unicode_escape(*s);
 	if (unit < 0) {
-		char meaning = escape_meanings[strchr(escape_letters, s->p[1]) - escape_letters];
+		char meaning = json_escape_meanings[strchr(json_escape_letters, s->p[1]) -
+		                                    json_escape_letters];
 		*s = str_skip(*s, 2);
 		return (uint32_t)meaning;
 	}
@@ -460,245 +437,4 @@ void json_append_all(Arena *a, Json *container, const Json *from)
 {
 	JSON_EACH (item, from)
 		json_append(container, item->key, json_alias(a, item));
-}
-
-/* ---- Writing ---- */
-
-static void add_unicode_escape(Buf *out, uint32_t character)
-{
-	if (character > 0xFFFF) {
-		add_unicode_escape(out, 0xD800 + ((character - 0x10000) >> 10));
-		character = 0xDC00 + (character & 0x3FF);
-	}
-	buf_add(out, S("\\u"));
-	for (int shift = 12; shift >= 0; shift -= 4)
-		buf_byte(out, "0123456789abcdef"[character >> shift & 15]);
-}
-
-static void add_escape(Buf *out, uint32_t character)
-{
-	if (character > 0x7F || !char_in((char)character, escape_meanings)) {
-		add_unicode_escape(out, character);
-		return;
-	}
-	buf_byte(out, '\\');
-	buf_byte(out, escape_letters[strchr(escape_meanings, (int)character) - escape_meanings]);
-}
-
-/* Controls of both ranges and the line separators are escaped: the line is safe on a terminal. */
-static void add_string(Buf *out, Str s)
-{
-	buf_reserve(out, s.n + 2);
-	buf_byte(out, '"');
-	for (;;) {
-		size_t plain = plain_run(s);
-		buf_add(out, str_head(s, plain));
-		s = str_skip(s, plain);
-		if (!s.n)
-			break;
-		uint32_t c;
-		utf8_next(&s, &c);
-		if (c < 0xA0 || c == 0x2028 || c == 0x2029)
-			add_escape(out, c);
-		else
-			utf8_add(out, c);
-	}
-	buf_byte(out, '"');
-}
-
-static void begin_value(JsonWriter *w, const char *key)
-{
-	if (key)
-		json_key(w, str_c(key));
-	if (w->needs_comma)
-		buf_byte(&w->out, ',');
-	w->needs_comma = true;
-}
-
-void json_key(JsonWriter *w, Str key)
-{
-	json_put_str(w, NULL, key);
-	buf_byte(&w->out, ':');
-	w->needs_comma = false;
-}
-
-void json_open(JsonWriter *w, const char *key, char bracket)
-{
-	begin_value(w, key);
-	buf_byte(&w->out, bracket);
-	w->needs_comma = false;
-}
-
-void json_close(JsonWriter *w, char bracket)
-{
-	buf_byte(&w->out, bracket);
-	w->needs_comma = true;
-}
-
-void json_put_str(JsonWriter *w, const char *key, Str s)
-{
-	begin_value(w, key);
-	add_string(&w->out, s);
-}
-
-void json_put_c(JsonWriter *w, const char *key, const char *z)
-{
-	json_put_str(w, key, str_c(z));
-}
-
-void json_put_int(JsonWriter *w, const char *key, int64_t n)
-{
-	begin_value(w, key);
-	buf_fmt(&w->out, "%lld", (long long)n);
-}
-
-void json_put_bool(JsonWriter *w, const char *key, bool b)
-{
-	json_put_raw(w, key, b ? S("true") : S("false"));
-}
-
-void json_put_raw(JsonWriter *w, const char *key, Str json)
-{
-	begin_value(w, key);
-	buf_add(&w->out, json);
-}
-
-/* Copies a pattern up to its next value. This is the inner loop of a long history. */
-static const char *add_literal(Buf *out, const char *pattern)
-{
-	char *start = buf_reserve(out, strlen(pattern)), *to = start;
-	for (char c; (c = *pattern) && c != '%'; pattern++)
-		*to++ = (char)(c == '\'' ? '"' : c);
-	out->n += (size_t)(to - start);
-	return pattern;
-}
-
-void json_add(JsonWriter *w, const char *pattern, ...)
-{
-	va_list args;
-	va_start(args, pattern);
-	if (*pattern != ']' && *pattern != '}')
-		begin_value(w, NULL);
-	const char *p = pattern;
-	for (; *(p = add_literal(&w->out, p)); p++) {
-		if (*++p == 'd')
-			buf_fmt(&w->out, "%lld", (long long)va_arg(args, int64_t));
-		else if (*p == 'j')
-			buf_add(&w->out, va_arg(args, Str));
-		else
-			add_string(&w->out, *p == 's' ? va_arg(args, Str)
-			                              : str_c(va_arg(args, const char *)));
-	}
-	w->needs_comma = !char_in(p[-1], "[{:");
-	va_end(args);
-}
-
-static void put_container(JsonWriter *w, const char *key, const Json *container)
-{
-	bool object = container->kind == JSON_OBJECT;
-	json_open(w, key, object ? '{' : '[');
-	JSON_EACH (item, container) {
-		if (object)
-			json_key(w, item->key);
-		json_put(w, NULL, item);
-	}
-	json_close(w, object ? '}' : ']');
-}
-
-void json_put(JsonWriter *w, const char *key, const Json *value)
-{
-	if (!value)
-		return;
-	if (value->kind == JSON_ARRAY || value->kind == JSON_OBJECT)
-		put_container(w, key, value);
-	else if (value->kind == JSON_STRING)
-		json_put_str(w, key, value->text);
-	else if (value->kind == JSON_NUMBER)
-		json_put_raw(w, key, value->text);
-	else if (value->kind == JSON_NULL)
-		json_put_raw(w, key, S("null"));
-	else
-		json_put_bool(w, key, value->kind == JSON_TRUE);
-}
-
-Str json_plain(Arena *a, const Json *value)
-{
-	return json_is(value, JSON_STRING) ? value->text : json_dump(a, value);
-}
-
-Str json_dump(Arena *a, const Json *value)
-{
-	JsonWriter w = { .out.a = a };
-	json_put(&w, NULL, value);
-	return buf_str(&w.out);
-}
-
-/* ---- Python's layout ---- */
-
-static void new_line(JsonLayout *l)
-{
-	size_t n = 1 + 2 * l->depth;
-	char *line = buf_reserve(&l->out, n);
-	memset(line, ' ', n);
-	line[0] = '\n';
-	l->out.n += n;
-}
-
-/* Copies a string token, escaping what Python would have. Bytes that are not UTF-8 are kept. */
-static void lay_out_string(Buf *out, Str *s, bool keep_unicode)
-{
-	for (size_t n = 1;; n = 0) {
-		while ((n += plain_run(str_skip(*s, n))) < s->n && s->p[n] == '\\')
-			n += 2;
-		bool ends = n >= s->n || s->p[n] == '"';
-		buf_add(out, str_head(*s, n + ends));
-		*s = str_skip(*s, n + ends);
-		if (ends)
-			return;
-		const char *start = s->p;
-		uint32_t character;
-		if (utf8_next(s, &character) && !keep_unicode)
-			add_escape(out, character);
-		else
-			buf_add(out, str_between(start, s->p));
-	}
-}
-
-static void lay_out_token(JsonLayout *l, Str *text)
-{
-	char c = text->p[0];
-	bool opens = c == '[' || c == '{', closes = c == ']' || c == '}';
-	l->depth -= closes;
-	if (closes != l->just_opened) /* So an empty container stays on one line. */
-		new_line(l);
-	l->just_opened = opens;
-	l->depth += opens;
-	if (c == '"') {
-		lay_out_string(&l->out, text, l->keep_unicode);
-		return;
-	}
-	buf_byte(&l->out, c);
-	*text = str_skip(*text, 1);
-	if (c == ':')
-		buf_byte(&l->out, ' ');
-	if (c == ',')
-		new_line(l);
-}
-
-void json_lay_out(JsonLayout *l, Str *text, size_t enough)
-{
-	while (text->n && l->out.n < enough) {
-		if (is_blank(text->p[0]))
-			*text = (Str){ text->p + 1, text->n - 1 };
-		else
-			lay_out_token(l, text);
-	}
-}
-
-Str json_pretty(Arena *a, const Json *value)
-{
-	JsonLayout l = { .out.a = a, .keep_unicode = true };
-	Str compact = json_dump(a, value);
-	json_lay_out(&l, &compact, SIZE_MAX);
-	return buf_str(&l.out);
 }

@@ -278,7 +278,7 @@ static Str list_ending(Arena *a, bool follows_entries, Str message, Str reply)
 	JsonWriter w = { .out.a = a, .needs_comma = follows_entries };
 	json_add(&w, "{'role':'user','content':%s},{'role':'assistant','content':%s}]", message,
 	         reply);
-	return buf_str(&w.out);
+	return json_written(&w);
 }
 
 /* A piece at a time, so that memory does not hold the transcript twice. */

@@ -64,8 +64,8 @@ void json_append(Json *container, Str key, Json *value);           /* An array i
 void json_append_all(Arena *a, Json *container, const Json *from); /* Aliases of its items. */
 
 /*
- * Writing, compactly: `JsonWriter w = { .out.a = a };`, then buf_str(&w.out). Commas are
- * automatic. `key` is NULL outside objects. Bad UTF-8 becomes U+FFFD.
+ * Writing, compactly, from json_writer to json_written. All JSON that we make goes this way.
+ * Commas are automatic. `key` is NULL outside objects. Bad UTF-8 becomes U+FFFD.
  */
 typedef struct {
 	Buf out;
@@ -78,8 +78,12 @@ typedef struct {
  *	json_add(w, "{'role':%z,'content':%s}", "user", text);
  */
 void json_add(JsonWriter *w, const char *pattern, ...);
-void json_open(JsonWriter *w, const char *key, char bracket);
-void json_close(JsonWriter *w, char bracket);
+JsonWriter json_writer(Arena *a);
+Str json_written(const JsonWriter *w);
+void json_open_object(JsonWriter *w, const char *key);
+void json_close_object(JsonWriter *w);
+void json_open_array(JsonWriter *w, const char *key);
+void json_close_array(JsonWriter *w);
 void json_key(JsonWriter *w, Str key); /* For a key that is data; then put with a NULL key. */
 void json_put_str(JsonWriter *w, const char *key, Str s);
 void json_put_c(JsonWriter *w, const char *key, const char *z);

@@ -65,12 +65,12 @@ static void recall(History *h, Str model)
 static void remember(const History *h, Str model)
 {
 	Arena scratch = { 0 };
-	JsonWriter w = { .out.a = &scratch };
+	JsonWriter w = json_writer(&scratch);
 	json_add(&w,
 	         "{'format':%d,'model':%s,'fit':%d,'cut':%d,'digest':%s,'covered':%d,'summary':%s}",
 	         (int64_t)FORMAT, model, (int64_t)h->fit, (int64_t)h->cut,
 	         digest(&scratch, h, h->cut), (int64_t)h->summary.covered, h->summary.text);
-	const Fault *f = store_write_summary(&scratch, h->session, buf_str(&w.out));
+	const Fault *f = store_write_summary(&scratch, h->session, json_written(&w));
 	if (f)
 		event_say(&scratch, EVENT_WARNING, "the summary was not kept: %.*s", FMT(f->text));
 	arena_free(&scratch);

@@ -46,7 +46,7 @@ static void put_usage(JsonWriter *w, const Usage *usage)
 
 static void put_task(JsonWriter *w, const TaskResult *task)
 {
-	json_open(w, NULL, '{');
+	json_open_object(w, NULL);
 	outcome_put_text(w, "name", task->name);
 	outcome_put_text(w, "agent", task->agent);
 	outcome_put_text(w, "output", task->output);
@@ -55,14 +55,14 @@ static void put_task(JsonWriter *w, const TaskResult *task)
 		json_add(w, "'resumed':true");
 	if (task->truncated)
 		json_add(w, "'truncated':true");
-	json_close(w, '}');
+	json_close_object(w);
 }
 
 Str outcome_envelope(Arena *a, const Outcome *outcome)
 {
 	const Fault *f = outcome->fault;
-	JsonWriter w = { buf_new(a) };
-	json_open(&w, NULL, '{');
+	JsonWriter w = json_writer(a);
+	json_open_object(&w, NULL);
 	outcome_put_text(&w, "result", f ? complaint(a, outcome) : outcome->result);
 	outcome_put_text(&w, "session_id", outcome->session_id);
 	if (f)
@@ -78,14 +78,14 @@ Str outcome_envelope(Arena *a, const Outcome *outcome)
 	if (outcome->row)
 		json_put_int(&w, "row", (int64_t)outcome->row);
 	if (outcome->task_count) {
-		json_open(&w, "tasks", '[');
+		json_open_array(&w, "tasks");
 		for (size_t i = 0; i < outcome->task_count; i++)
 			if (outcome->tasks[i].output.n)
 				put_task(&w, &outcome->tasks[i]);
-		json_close(&w, ']');
+		json_close_array(&w);
 	}
 	json_add(&w, "}\n");
-	return buf_str(&w.out);
+	return json_written(&w);
 }
 
 static int status_of(const Outcome *outcome)

@@ -43,7 +43,7 @@ static void put_text(JsonWriter *w, const char *key, Str text)
 static Str line_for(Arena *a, const Event *e)
 {
 	const struct Form *form = &forms[e->kind];
-	JsonWriter w = { .out.a = a };
+	JsonWriter w = json_writer(a);
 	const Json *arguments =
 		e->kind == EVENT_TOOL ? json_try(a, secret_scrub(a, e->text)) : NULL;
 	json_add(&w, "{'time':%s", date_text(a, date_now()));
@@ -65,7 +65,7 @@ static Str line_for(Arena *a, const Event *e)
 	if (form->has & TOKENS)
 		outcome_put_tokens(&w, &e->usage);
 	json_add(&w, "}\n");
-	return buf_str(&w.out);
+	return json_written(&w);
 }
 
 /* One write for each line, so that processes can share a trace. */

@@ -85,12 +85,12 @@ const Fault *checkpoint_add(Arena *a, Checkpoints *c, size_t task, Str context,
 {
 	if (c->fd < 0)
 		return NULL;
-	JsonWriter w = { .out.a = a };
+	JsonWriter w = json_writer(a);
 	buf_byte(&w.out, '\n'); /* First, to end any torn line. */
 	json_add(&w, "{'task':%d,'context':%d,'output':%s", (int64_t)task, seal_of(context),
 	         result->output);
 	json_add(&w, result->truncated ? "'truncated':true}" : "}");
-	return file_write_all(c->fd, buf_str(&w.out)) && !fsync(c->fd) ? NULL : unwritable(a, c);
+	return file_write_all(c->fd, json_written(&w)) && !fsync(c->fd) ? NULL : unwritable(a, c);
 }
 
 void checkpoint_close(Checkpoints *c)

@@ -37,16 +37,16 @@ static const Fault *fetch(Arena *a, Probe *p, JsonWriter *w)
 static bool report(Probe *p)
 {
 	Arena a = { 0 };
-	JsonWriter w = { .out.a = &a };
-	json_open(&w, NULL, '{');
+	JsonWriter w = json_writer(&a);
+	json_open_object(&w, NULL);
 	const Fault *f = fetch(&a, p, &w);
 	if (f) {
 		json_put_c(&w, "error", fault_name(f->kind));
 		json_put_str(&w, "text", f->text);
 	}
-	json_close(&w, '}');
+	json_close_object(&w);
 	buf_byte(&w.out, '\n');
-	bool written = file_write_all(STDOUT_FILENO, buf_str(&w.out));
+	bool written = file_write_all(STDOUT_FILENO, json_written(&w));
 	arena_free(&a);
 	return written;
 }

@@ -31,15 +31,15 @@ int main(int argc, char **argv)
 		Json *value;
 		Source source = { S("text"), utf8_from_editor(&one, json_str(text)) };
 		const Fault *f = parse(&one, str_c(argv[1]), source, &value);
-		JsonWriter w = { .out.a = &one };
-		json_open(&w, NULL, '{');
+		JsonWriter w = json_writer(&one);
+		json_open_object(&w, NULL);
 		if (f)
 			json_put_str(&w, "error", f->text);
 		else
 			json_put(&w, "value", value);
-		json_close(&w, '}');
+		json_close_object(&w);
 		buf_byte(&w.out, '\n');
-		file_write_all(1, buf_str(&w.out));
+		file_write_all(1, json_written(&w));
 		arena_clear(&one);
 	}
 	arena_free(&one);

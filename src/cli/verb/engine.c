@@ -81,7 +81,7 @@ static bool would_hold_a_key(const RouteOptions *route)
 const Fault *engine_main(Arena *a, Options *o, Outcome *outcome)
 {
 	Store store;
-	JsonWriter w = { buf_new(a) };
+	JsonWriter w = json_writer(a);
 	TRY(setup_count_words(a, o, 0, "options only"));
 	TRY(setup_settings(a, o)); /* The host would meet its faults on every turn. */
 	if (would_hold_a_key(&o->agents.route))
@@ -98,6 +98,6 @@ const Fault *engine_main(Arena *a, Options *o, Outcome *outcome)
 	         path_absolute(a, S(".")));
 	put_proxy(&w, &o->agents.route);
 	json_add(&w, "}");
-	outcome->result = json_pretty(a, json_try(a, buf_str(&w.out)));
+	outcome->result = json_pretty(a, json_try(a, json_written(&w)));
 	return NULL;
 }

@@ -99,7 +99,7 @@ static const Fault *list(Arena *a, Request *r)
 	for (size_t i = 0; i < keys.n; i++)
 		width = MAX(width, MIN(keys.at[i].n - DATE_DIGITS, 40));
 	if (r->o->json)
-		json_open(&r->page, NULL, '[');
+		json_open_array(&r->page, NULL);
 	else if (keys.n)
 		buf_fmt(&r->page.out, ROW, (int)width, "ID", "AGE", "TURNS", "FIRST WORDS");
 	else if (isatty(STDOUT_FILENO))
@@ -115,7 +115,7 @@ static const Fault *list(Arena *a, Request *r)
 	}
 	arena_free(&scratch);
 	if (r->o->json)
-		json_close(&r->page, ']');
+		json_close_array(&r->page);
 	return wait_check(a, r->deadline);
 }
 

@@ -46,12 +46,12 @@ typedef struct {
 
 static Str identity_of(Arena *a, const Json *json, Str label)
 {
-	JsonWriter w = { .out.a = a };
+	JsonWriter w = json_writer(a);
 	json_put_str(&w, NULL, label);
 	JSON_EACH (member, json)
 		if (!str_among(member->key, "tool_filter allowedTools cache_tools_list"))
 			json_put(&w, str_z(a, member->key), member);
-	return buf_str(&w.out);
+	return json_written(&w);
 }
 
 static const Fault *add_entry(Setup *s, const Json *json, Str label)

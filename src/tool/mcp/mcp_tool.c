@@ -88,17 +88,17 @@ Str mcp_tool_result(Arena *a, const Json *result)
 static Str call_params(Arena *a, const McpTool *tool, const Json *arguments, const Json *interim)
 {
 	const Json *questions = json_get(interim, "inputRequests");
-	JsonWriter w = { .out.a = a };
+	JsonWriter w = json_writer(a);
 	json_add(&w, "'name':%s", tool->name);
 	json_put(&w, "arguments", arguments);
 	json_put(&w, "requestState", json_get(interim, "requestState"));
 	if (json_first(questions)) {
-		json_open(&w, "inputResponses", '{');
+		json_open_object(&w, "inputResponses");
 		JSON_EACH (question, questions)
 			json_add(&w, "%s:{'action':'decline'}", question->key);
-		json_close(&w, '}');
+		json_close_object(&w);
 	}
-	return buf_str(&w.out);
+	return json_written(&w);
 }
 
 static const Fault *call(Arena *a, const ToolUse *use, McpRequest *request)

@@ -1,0 +1,15 @@
+/* JSON's characters and escapes, as the reader, the writer and the layout all see them. */
+#ifndef JSON_CHARACTERS_H
+#define JSON_CHARACTERS_H
+
+#include "base/buf.h"
+
+/* The letters that may follow a backslash, and at the same offsets what they stand for. */
+extern const char json_escape_letters[], json_escape_meanings[];
+
+/* The length of the start of a string's text that is printable ASCII and needs no escape. */
+size_t json_plain_run(Str s);
+bool json_is_blank(char c);
+void json_add_escape(Buf *out, uint32_t character); /* The short form, if it has one. */
+
+#endif
