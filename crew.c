@@ -3,11 +3,11 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/env.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "base/random.h"
-#include "base/secret.h"
-#include "base/wait.h"
+#include "base/signals.h"
 #include "cli/setup.h"
 #include "cli/term/screen.h"
 #include "cli/term/status.h"
@@ -110,7 +110,7 @@ static void fill_closed_streams(void)
 int main(int argc, char **argv)
 {
 	(void)argc;
-	wait_catch_signals();
+	signals_catch();
 	fill_closed_streams();
 	process_serve_as_init();
 	outcome.as_envelope = true;
@@ -119,7 +119,7 @@ int main(int argc, char **argv)
 	env_hide(S("SERPER_API_KEY"));
 
 	outcome.fault = dispatch(&memory, argv);
-	outcome.signal_number = wait_signal();
+	outcome.signal_number = signals_caught();
 
 	mcp_close_all();
 	tools_clean_up();

@@ -90,7 +90,7 @@ static Str write_head(Arena *a, const Connection *connection, const Hop *hop)
 
 static bool is_reusable(Arena *a, HttpConnection *c, const Url *url)
 {
-	if (!c || !url_same_origin(&c->connection.origin, url) || clock_now() > c->stale)
+	if (!c || !url_same_origin(&c->connection.origin, url) || deadline_passed(c->stale))
 		return false;
 	c->connection.socket.deadline = deadline_in(DRAIN_LIMIT, DEADLINE_NEVER);
 	for (Str piece; c->body.keeps_alive && !c->body.ended;)
@@ -253,13 +253,5 @@ Str http_header(const HttpResponse *response, const char *name)
 /* "Sun, 06 Nov 1994 08:49:37 GMT", the one form that servers may send. */
 bool http_parse_date(Str text, int64_t *date)
 {
-	if (text.n != 29 || !str_ends(text, " GMT"))
-		return false;
-	size_t at = str_find(S("JanFebMarAprMayJunJulAugSepOctNovDec"), (Str){ text.p + 8, 3 });
-	Arena scratch = { 0 };
-	Str iso = str_fmt(&scratch, "%.4s-%02zu-%.2sT%.8sZ", text.p + 12, at / 3 + 1, text.p + 5,
-	                  text.p + 17);
-	bool valid = at % 3 == 0 && date_parse(iso, date);
-	arena_free(&scratch);
-	return valid;
+	return date_read(text, "%a, %d %b %Y %H:%M:%S GMT", date);
 }

@@ -12,8 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/env.h"
 #include "base/file.h"
-#include "base/secret.h"
+#include "base/signals.h"
 #include "base/utf8.h"
 #include "base/wait.h"
 #include "json.h"
@@ -329,7 +330,7 @@ Str store_read_summary(Arena *a, const Session *s)
 	if (s->memory && s->memory->summary.n)
 		return str_copy(a, buf_str(&s->memory->summary));
 	return !s->folder.n || file_read(a, file_in(a, s->folder, s->id, ".summary"), MAX_SUMMARY,
-	                                 &bytes)
+	                                 signals_deadline(), &bytes)
 	               ? S("")
 	               : bytes;
 }

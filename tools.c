@@ -172,8 +172,8 @@ static const Fault *attempt(Arena *a, Batch *batch, const ToolCall *call, int64_
 		use.deadline = deadline_in(ms, batch->deadline);
 	calls_started++;
 	const Fault *f = tool->run(a, &use, result);
-	if (fault_is(f, FAULT_TIMEOUT) && use.deadline < batch->deadline &&
-	    clock_now() >= use.deadline)
+	if (fault_is(f, FAULT_TIMEOUT) && use.deadline.at < batch->deadline.at &&
+	    deadline_passed(use.deadline))
 		return fault(a, FAULT_TIMEOUT, "timed out after %lld %s, and was stopped",
 		             (long long)(ms % 1000 ? ms : ms / 1000), ms % 1000 ? "ms" : "s");
 	return f;

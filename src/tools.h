@@ -66,7 +66,7 @@ void tools_clean_up(void);
 /* FAULT_CONFIG for an unknown name (listing the known), or a tool that could not work here. */
 MUST_CHECK const Fault *tools_add_builtin(Arena *a, const ToolPolicy *policy, Toolset *set,
                                           Str name);
-MUST_CHECK const Fault *tools_add_command(Arena *a, Toolset *set, Str file);
+MUST_CHECK const Fault *tools_add_command(Arena *a, Toolset *set, Str file, Deadline deadline);
 const Tool *tools_find(const Toolset *set, Str name);
 
 /*

@@ -105,7 +105,7 @@ static const Fault *summarise(Arena *a, History *h, const Budget *budget)
 {
 	Budget share = *budget;
 	Messages older = { h->session->messages.at, h->cut };
-	share.deadline -= (budget->deadline - clock_now()) / 2;
+	share.deadline = deadline_in(deadline_left(budget->deadline) / 2, budget->deadline);
 	event_say(a, EVENT_NOTE, "summarising %zu older messages", h->cut - h->summary.covered);
 	while (h->summary.covered < h->cut) {
 		const Fault *f = summary_advance(h->a, &share, older, &h->summary);

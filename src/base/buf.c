@@ -1,6 +1,8 @@
+/* Text that grows, and the copies and lists that are made with it. */
 #include "base/buf.h"
 
-#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 Buf buf_new(Arena *a)
@@ -37,97 +39,19 @@ void buf_byte(Buf *b, char c)
 	b->p[b->n++] = c;
 }
 
-/* ---- Formats. The C library's printf would be a thirtieth of the binary. ---- */
-
-typedef struct {
-	bool left, zeros;
-	size_t width, precision;
-	char size, kind; /* The size is 'l' for long (as size_t is), 'L' for long long, or 0. */
-} Conversion;
-
-static size_t take_count(const char **format, va_list *args)
-{
-	size_t count = 0;
-	if (**format == '*') {
-		++*format;
-		return (size_t)va_arg(*args, int);
-	}
-	for (; char_is_digit(**format); ++*format)
-		count = count * 10 + (size_t)(**format - '0');
-	return count;
-}
-
-static Conversion take_conversion(const char **format, va_list *args)
-{
-	Conversion c = { .precision = SIZE_MAX };
-	for (; char_in(**format, "-0"); ++*format)
-		*(**format == '-' ? &c.left : &c.zeros) = true;
-	c.width = take_count(format, args);
-	if (**format == '.') {
-		++*format;
-		c.precision = take_count(format, args);
-	}
-	for (; char_in(**format, "lz"); ++*format)
-		c.size = c.size ? 'L' : 'l';
-	c.kind = *(*format)++;
-	return c;
-}
-
-/* Written backwards from `end`. */
-static Str number(char *end, Conversion c, va_list *args)
-{
-	bool is_signed = c.kind == 'd';
-	long long value = c.size == 'L' ? va_arg(*args, long long)
-	                  : c.size      ? va_arg(*args, long)
-	                                : va_arg(*args, int);
-	unsigned long long rest = (unsigned long long)value;
-	if (is_signed && value < 0)
-		rest = -rest;
-	else if (c.size != 'L')
-		rest &= c.size ? ULONG_MAX : UINT_MAX;
-	unsigned base = char_lower(c.kind) == 'x' ? 16 : c.kind == 'o' ? 8 : 10;
-	char *p = end;
-	do
-		*--p = (c.kind == 'X' ? "0123456789ABCDEF" : "0123456789abcdef")[rest % base];
-	while (rest /= base);
-	if (is_signed && value < 0)
-		*--p = '-';
-	return str_between(p, end);
-}
-
-static void convert(Buf *b, Conversion c, va_list *args)
-{
-	char digits[24] = { '%' };
-	Str text = { digits, 1 };
-	if (c.kind == 's') {
-		text.p = va_arg(*args, const char *);
-		text.n = c.precision ? strnlen(text.p, MIN(c.precision, INT_MAX)) : 0;
-	} else if (c.kind == 'c') {
-		digits[0] = (char)va_arg(*args, int);
-	} else if (c.kind != '%') {
-		text = number(digits + sizeof digits, c, args);
-	}
-	if (c.left)
-		buf_add(b, text);
-	for (size_t n = text.n; n < c.width; n++)
-		buf_byte(b, c.zeros ? '0' : ' ');
-	if (!c.left)
-		buf_add(b, text);
-}
-
+/* Most texts fit the first try. */
 void buf_vfmt(Buf *b, const char *format, va_list args)
 {
-	va_list rest;
-	va_copy(rest, args);
-	while (*format) {
-		Str plain = str_between(format, strchrnul(format, '%'));
-		buf_add(b, plain);
-		format += plain.n;
-		if (*format && *++format)
-			convert(b, take_conversion(&format, &rest), &rest);
-	}
-	va_end(rest);
-	*buf_reserve(b, 0) = '\0';
+	va_list again;
+	va_copy(again, args);
+	char *end = buf_reserve(b, 0);
+	int result = vsnprintf(end, b->room - b->n, format, args);
+	size_t length = (size_t)MAX(result, 0);
+	if (length >= b->room - b->n)
+		(void)vsnprintf(buf_reserve(b, length), length + 1, format, again);
+	va_end(again);
+	b->n += length;
+	b->p[b->n] = '\0';
 }
 
 void buf_fmt(Buf *b, const char *format, ...)
@@ -147,8 +71,10 @@ void buf_join(Buf *b, const char *separator, Str s)
 
 void buf_drop(Buf *b, size_t n)
 {
-	if (n)
-		memmove(b->p, b->p + n, b->n -= n);
+	if (!n)
+		return;
+	b->n -= n;
+	memmove(b->p, b->p + n, b->n);
 }
 
 Str buf_str(const Buf *b)
@@ -165,7 +91,8 @@ Str str_join(Arena *a, const StrList *list, const char *separator)
 {
 	Buf b = buf_new(a);
 	for (size_t i = 0; i < list->n; i++) {
-		buf_add_c(&b, i ? separator : "");
+		if (i)
+			buf_add_c(&b, separator);
 		buf_add(&b, list->at[i]);
 	}
 	return buf_str(&b);
@@ -173,7 +100,7 @@ Str str_join(Arena *a, const StrList *list, const char *separator)
 
 Str str_fmt(Arena *a, const char *format, ...)
 {
-	Buf b = { .a = a };
+	Buf b = buf_new(a);
 	va_list args;
 	va_start(args, format);
 	buf_vfmt(&b, format, args);
@@ -208,34 +135,31 @@ Str str_thousandths(Arena *a, int64_t value)
 	Str text = str_fmt(a, "%lld.%03d", (long long)value / 1000, (int)(value % 1000));
 	while (str_ends(text, "0"))
 		text.n--;
-	return str_head(text, text.n - str_ends(text, "."));
+	if (str_ends(text, "."))
+		text.n--;
+	return text;
 }
 
-static bool precedes(Str x, Str y)
+static int compare_bytes(const void *left, const void *right)
 {
-	int order = x.n && y.n ? memcmp(x.p, y.p, MIN(x.n, y.n)) : 0;
-	return order ? order < 0 : x.n < y.n;
-}
-
-/* Puts `item` at `hole` of a heap of `count`, or as far below as it belongs. */
-static void sink(Str *heap, size_t count, size_t hole, Str item)
-{
-	for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
-		child += child + 1 < count && precedes(heap[child], heap[child + 1]);
-		if (!precedes(item, heap[child]))
-			break;
-		heap[hole] = heap[child];
-	}
-	heap[hole] = item;
+	const Str *x = left, *y = right;
+	size_t common = MIN(x->n, y->n);
+	int order = common ? memcmp(x->p, y->p, common) : 0;
+	if (order || x->n == y->n)
+		return order;
+	return x->n < y->n ? -1 : 1;
 }
 
 void str_sort(StrList *list)
 {
-	for (size_t i = list->n / 2; i--;)
-		sink(list->at, list->n, i, list->at[i]);
-	for (size_t end = list->n; end-- > 1;) {
-		Str last = list->at[end];
-		list->at[end] = list->at[0];
-		sink(list->at, end, 0, last);
-	}
+	if (list->n)
+		qsort(list->at, list->n, sizeof *list->at, compare_bytes);
+}
+
+bool str_has_any(Str s, const StrList *parts)
+{
+	for (size_t i = 0; i < parts->n; i++)
+		if (str_find(s, parts->at[i]) < s.n)
+			return true;
+	return false;
 }

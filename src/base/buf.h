@@ -17,10 +17,7 @@ char *buf_reserve(Buf *b, size_t more); /* Room after the end; add what you fill
 void buf_add(Buf *b, Str s);
 void buf_add_c(Buf *b, const char *z);
 void buf_byte(Buf *b, char c);
-/*
- * printf's %s %c %d %u %x %X %o, with '-', '0', widths, and precision for %s; no floats. A NUL
- * follows the text. "%.*s" stops at a NUL, so add other people's data with buf_add.
- */
+/* A NUL follows the text. "%.*s" stops at a NUL, so add other people's data with buf_add. */
 PRINTF(2) void buf_fmt(Buf *b, const char *format, ...);
 __attribute__((format(printf, 2, 0))) void buf_vfmt(Buf *b, const char *format, va_list args);
 void buf_join(Buf *b, const char *separator, Str s); /* The separator, unless b is empty; then s. */
@@ -35,5 +32,6 @@ char *str_z(Arena *a, Str s);   /* A copy with a final NUL, for a system call. P
 void str_push(Arena *a, StrList *list, Str s);
 Str str_join(Arena *a, const StrList *list, const char *separator);
 void str_sort(StrList *list); /* By bytes. */
+bool str_has_any(Str s, const StrList *parts);
 
 #endif

@@ -1,3 +1,4 @@
+/* Wording faults, and pointing into the files that caused them. */
 #include "base/fault.h"
 
 #include <errno.h>
@@ -34,10 +35,21 @@ const Fault *fault_errno(Arena *a, FaultKind kind, const char *fmt, ...)
 	const char *words = strerror(error);
 	Buf text = buf_new(a);
 	FORMAT_INTO(&text, fmt);
-	buf_fmt(&text, ": %c%s", words[1] == '/' ? words[0] : char_lower(words[0]), words + 1);
+	if (str_starts(str_c(words), "I/O"))
+		buf_fmt(&text, ": %s", words);
+	else
+		buf_fmt(&text, ": %c%s", char_lower(words[0]), words + 1);
 	const Fault *f = fault_of(error == ENOMEM ? FAULT_LIMIT : kind, &text);
 	errno = error;
 	return f;
+}
+
+const Fault *fault_resource(Arena *a, FaultKind kind, const char *what)
+{
+	bool shortage = errno == EMFILE || errno == ENFILE || errno == EAGAIN || errno == ENOMEM;
+	Buf text = buf_new(a);
+	buf_add(&text, fault_errno(a, kind, "%s", what)->text);
+	return fault_of(shortage ? FAULT_SHORTAGE : kind, &text);
 }
 
 const Fault *fault_in(Arena *a, const Fault *cause, const char *fmt, ...)
@@ -59,8 +71,8 @@ const Fault *fault_as(Arena *a, FaultKind kind, const Fault *f)
 {
 	if (!f)
 		return NULL;
-	bool stays =
-		f->kind == FAULT_TIMEOUT || f->kind == FAULT_INTERRUPTED || f->kind == FAULT_LIMIT;
+	bool stays = f->kind == FAULT_TIMEOUT || f->kind == FAULT_INTERRUPTED ||
+	             f->kind == FAULT_LIMIT || f->kind == FAULT_SHORTAGE;
 	Buf text = buf_new(a);
 	buf_add(&text, f->text);
 	return fault_of(stays ? f->kind : kind, &text);
@@ -68,10 +80,15 @@ const Fault *fault_as(Arena *a, FaultKind kind, const Fault *f)
 
 const Fault *fault_limit(Arena *a, Str what, size_t limit)
 {
-	size_t unit = limit % MIB == 0 ? MIB : limit % KIB == 0 ? KIB : 1;
-	const char *name = unit == MIB ? "MiB" : unit == KIB ? "KiB" : "bytes";
-	return fault(a, FAULT_LIMIT, "%.*s is over the limit of %zu %s", FMT(what), limit / unit,
-	             name);
+	const char *unit = "bytes";
+	if (limit % MIB == 0) {
+		unit = "MiB";
+		limit /= MIB;
+	} else if (limit % KIB == 0) {
+		unit = "KiB";
+		limit /= KIB;
+	}
+	return fault(a, FAULT_LIMIT, "%.*s is over the limit of %zu %s", FMT(what), limit, unit);
 }
 
 bool fault_is(const Fault *f, FaultKind kind)
@@ -81,7 +98,7 @@ bool fault_is(const Fault *f, FaultKind kind)
 
 const char *fault_name(FaultKind kind)
 {
-	static const char names[][12] = {
+	static const char *const names[] = {
 		[FAULT_USAGE] = "usage",     [FAULT_CONFIG] = "config",
 		[FAULT_AUTH] = "auth",       [FAULT_RATE_LIMIT] = "rate_limit",
 		[FAULT_ROUTE] = "route",     [FAULT_REFUSED] = "refused",
@@ -89,6 +106,7 @@ const char *fault_name(FaultKind kind)
 		[FAULT_TIMEOUT] = "timeout", [FAULT_LIMIT] = "limit",
 		[FAULT_STORE] = "store",     [FAULT_TOOL] = "tool",
 		[FAULT_TASK] = "task",       [FAULT_INTERRUPTED] = "interrupted",
+		[FAULT_SHORTAGE] = "limit",
 	};
 	return names[kind];
 }
@@ -97,7 +115,8 @@ size_t source_line(Source source, const char *at)
 {
 	size_t line = 1;
 	for (const char *p = source.text.p; p < at; p++)
-		line += *p == '\n';
+		if (*p == '\n')
+			line++;
 	return line;
 }
 

@@ -23,6 +23,8 @@ typedef enum {
 	FAULT_TOOL,
 	FAULT_TASK,
 	FAULT_INTERRUPTED,
+	/* A "limit" too: no descriptor or process was to be had, so nothing was begun. */
+	FAULT_SHORTAGE,
 } FaultKind;
 
 typedef struct Fault {
@@ -44,6 +46,9 @@ MUST_CHECK NEVER_NULL const Fault *fault_of(FaultKind kind, const Buf *text); /*
 /* Ends the text with ": " and errno in words. errno is left as it was. */
 MUST_CHECK NEVER_NULL PRINTF(3) const Fault *fault_errno(Arena *a, FaultKind kind, const char *fmt,
                                                          ...);
+
+/* The same after a failure to make a pipe, socket or process. It may be a FAULT_SHORTAGE. */
+MUST_CHECK NEVER_NULL const Fault *fault_resource(Arena *a, FaultKind kind, const char *what);
 
 /* These pass NULL through, and copy to `a`, so they also carry a fault out of a scratch arena. */
 MUST_CHECK PRINTF(3) const Fault *fault_in(Arena *a, const Fault *cause, const char *fmt, ...);

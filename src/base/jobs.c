@@ -1,12 +1,15 @@
+/* A pool of worker fibers, which join whoever has more jobs than hands. */
 #include "base/jobs.h"
 
+#include "base/resources.h"
 #include "base/wait.h"
 
+/* One call of jobs_run. */
 typedef struct {
 	Job *job;
 	void *context;
 	size_t next, count;
-	size_t lanes; /* Fibers at work on it, the caller included. Each holds a place. */
+	size_t fibers; /* At work on it, the caller included. Each holds one of the slots. */
 	bool busy;
 } Batch;
 
@@ -17,28 +20,44 @@ typedef struct Worker {
 	struct Worker *next;
 } Worker;
 
-static size_t free_places;
+static size_t limit = 1;
+static size_t free_slots;
+static bool slots_counted;
 static Worker *workers;
 static Arena worker_memory;
 
 void jobs_limit(size_t at_once)
 {
-	free_places = at_once - 1;
+	limit = at_once;
+	slots_counted = false;
 }
 
-static void recruit(Batch *batch);
+/* The system is asked only when a second job turns up, so a plain turn pays nothing. */
+static bool has_free_slot(void)
+{
+	if (!slots_counted && limit > 1)
+		free_slots = resources_room_for_jobs(limit) - 1;
+	else if (!slots_counted)
+		free_slots = 0;
+	slots_counted = true;
+	return free_slots > 0;
+}
+
+static void add_worker(Batch *batch);
 
 static void work_on(Batch *batch)
 {
 	while (batch->next < batch->count) {
 		size_t index = batch->next++;
-		recruit(batch);
+		add_worker(batch);
 		if (!batch->job(batch->context, index))
 			batch->count = 0;
 	}
-	/* The last lane to end hands its place to the caller. */
-	batch->busy = --batch->lanes > 0;
-	free_places += batch->busy;
+	batch->fibers--;
+	if (batch->fibers)
+		free_slots++;
+	else
+		batch->busy = false; /* The last to end hands its slot to the caller. */
 }
 
 static void worker_main(void)
@@ -63,30 +82,34 @@ static Worker *idle_worker(void)
 		return NULL;
 	Worker *w = NEW(&worker_memory, Worker, 1);
 	*w = (Worker){ .start = { .fiber = fiber, .ready = true }, .next = workers };
-	return workers = w;
+	workers = w;
+	return w;
 }
 
-/* Adds one lane, which will add the next. Without memory for it, the work is only slower. */
-static void recruit(Batch *batch)
+/* Adds one, which will add the next. Without memory for it, the work is only slower. */
+static void add_worker(Batch *batch)
 {
-	Worker *w = free_places && batch->next < batch->count ? idle_worker() : NULL;
+	if (batch->next >= batch->count || !has_free_slot())
+		return;
+	Worker *w = idle_worker();
 	if (!w)
 		return;
-	free_places--;
-	batch->lanes++;
+	free_slots--;
+	batch->fibers++;
 	w->batch = batch;
 	wait_enqueue(&w->start);
 }
 
 void jobs_run(size_t count, Job *job, void *context)
 {
-	Batch batch = { .job = job, .context = context, .count = count, .lanes = 1 };
+	Batch batch = { .job = job, .context = context, .count = count, .fibers = 1, .busy = true };
 	work_on(&batch);
-	if (!batch.busy)
-		return;
-	/* Each job has its own deadline and hears signals, so this wait needs neither. */
-	Waiter all = { fiber_current(), .busy = &batch.busy, .deadline = DEADLINE_NEVER,
-		       .ignores_signals = true };
-	wait_enqueue(&all);
-	wait_yield();
+	/* The jobs use our caller's memory, and each has its own deadline, so this has none. */
+	while (batch.busy) {
+		Waiter all = { .fiber = fiber_current(),
+			       .busy = &batch.busy,
+			       .deadline = DEADLINE_NEVER };
+		wait_enqueue(&all);
+		wait_yield();
+	}
 }

@@ -1,7 +1,7 @@
 /*
  * Work side by side: tool calls, async tasks, rows. Jobs are fibers that take turns at waits
  * (wait.h), so they share servers, budgets and arenas with no locks. One limit covers them all,
- * however they nest; whoever starts jobs lends them its own place, so work never stalls.
+ * however they nest; whoever starts jobs works on them too, so work never stalls.
  */
 #ifndef BASE_JOBS_H
 #define BASE_JOBS_H
@@ -10,7 +10,8 @@
 
 #define JOBS_MAX 256
 
-void jobs_limit(size_t at_once); /* 1 to JOBS_MAX. It starts as 1. */
+/* 1 to JOBS_MAX; it starts as 1. Fewer run at once if descriptors or memory would not last. */
+void jobs_limit(size_t at_once);
 
 /*
  * Starts job(context, 0), job(context, 1) and so on, in order, until `count` or until one returns

@@ -1,7 +1,9 @@
+/* Forking cleanly, calling a function in a child, and serving as PID 1. */
 #include "base/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -19,6 +21,8 @@
 
 #define SUCCESS 'y' /* A child's first byte: this, or the kind of its fault. */
 
+#define KILL_PATIENCE_MS 1000
+
 static void close_between(int first, int last)
 {
 	if (first > last || syscall(SYS_close_range, first, last, 0) == 0)
@@ -31,12 +35,16 @@ static void close_between(int first, int last)
 
 static void close_all_but(const int *keep, size_t count)
 {
-	for (int from = 3, kept = 0; kept < INT32_MAX; from = kept + (kept < INT32_MAX)) {
-		kept = INT32_MAX;
+	int from = STDERR_FILENO + 1;
+	for (;;) {
+		int next_kept = INT_MAX;
 		for (size_t i = 0; i < count; i++)
 			if (keep[i] >= from)
-				kept = MIN(kept, keep[i]);
-		close_between(from, kept - 1);
+				next_kept = MIN(next_kept, keep[i]);
+		close_between(from, next_kept - 1);
+		if (next_kept == INT_MAX)
+			return;
+		from = next_kept + 1;
 	}
 }
 
@@ -61,13 +69,45 @@ int process_reap(pid_t pid)
 	return status;
 }
 
+void process_kill(pid_t pid, int line)
+{
+	Arena scratch = { 0 };
+	kill(pid, SIGKILL);
+	if (!wait_fd(&scratch, line, POLLRDHUP, deadline_in(KILL_PATIENCE_MS, DEADLINE_NEVER)))
+		process_reap(pid);
+	arena_free(&scratch);
+}
+
 static _Noreturn void work_and_report(Arena *a, ProcessWork *work, const void *context, int fd)
 {
 	Str result = { 0 };
+	char verdict = SUCCESS;
 	const Fault *f = work(a, context, &result);
-	char verdict = (char)(f ? f->kind : SUCCESS);
-	_exit(!file_write_all(fd, (Str){ &verdict, 1 }) ||
-	      !file_write_all(fd, f ? f->text : result));
+	if (f) {
+		verdict = (char)f->kind;
+		result = f->text;
+	}
+	bool reported = file_write_all(fd, (Str){ &verdict, 1 }) && file_write_all(fd, result);
+	_exit(reported ? 0 : 1);
+}
+
+static const Fault *collect_report(Arena *a, pid_t pid, int fd, size_t limit, Deadline deadline,
+                                   Str *result)
+{
+	Str report = { 0 };
+	const Fault *f = file_read_fd(a, fd, S("the result"), limit, deadline, &report);
+	if (f)
+		process_kill(pid, fd);
+	else if (process_reap(pid) != 0 || !report.n)
+		f = fault(a, FAULT_LIMIT, "a helper process was killed or ran out of memory");
+	if (f) {
+		TRY(wait_check(a, deadline)); /* A terminal's Ctrl-C reaches the child too. */
+		return f;
+	}
+	*result = str_skip(report, 1);
+	if (report.p[0] != SUCCESS)
+		return fault(a, (FaultKind)report.p[0], "%.*s", FMT(*result));
+	return NULL;
 }
 
 const Fault *process_call(Arena *a, ProcessWork *work, const void *context, size_t limit,
@@ -75,34 +115,35 @@ const Fault *process_call(Arena *a, ProcessWork *work, const void *context, size
 {
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC))
-		return fault_errno(a, FAULT_LIMIT, "cannot make a pipe");
-	pid_t parent = getpid(), pid = process_fork(&ends[1], 1);
+		return fault_resource(a, FAULT_LIMIT, "cannot make a pipe");
+	pid_t parent = getpid();
+	pid_t pid = process_fork(&ends[1], 1);
 	if (pid == 0) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		if (getppid() != parent)
 			_exit(1);
 		work_and_report(a, work, context, ends[1]);
 	}
-	const Fault *f = pid < 0 ? fault_errno(a, FAULT_LIMIT, "cannot start a process") : NULL;
-	Str report = { 0 };
+	const Fault *f = NULL;
+	if (pid < 0)
+		f = fault_resource(a, FAULT_LIMIT, "cannot start a process");
 	close(ends[1]);
 	if (!f)
-		f = file_read_fd(a, ends[0], S("the result"), limit, deadline, &report);
+		f = collect_report(a, pid, ends[0], limit, deadline, result);
 	close(ends[0]);
-	if (f && pid > 0)
-		kill(pid, SIGKILL);
-	int status = pid > 0 ? process_reap(pid) : 0;
-	if (f) {
-		TRY(wait_check(a, deadline));
-		return f;
+	return f;
+}
+
+static void reap_orphans_or_exit(pid_t child)
+{
+	for (;;) {
+		int status;
+		pid_t pid = waitpid(-1, &status, WNOHANG);
+		if (pid <= 0)
+			return;
+		if (pid == child)
+			_exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 	}
-	if (status || !report.n) {
-		TRY(wait_check(a, deadline)); /* A terminal's Ctrl-C reaches the child too. */
-		return fault(a, FAULT_LIMIT, "a helper process was killed or ran out of memory");
-	}
-	*result = str_skip(report, 1);
-	return report.p[0] == SUCCESS ? NULL
-	                              : fault(a, (FaultKind)report.p[0], "%.*s", FMT(*result));
 }
 
 void process_serve_as_init(void)
@@ -122,13 +163,10 @@ void process_serve_as_init(void)
 		memset(*entry, 0, strlen(*entry));
 	for (;;) {
 		siginfo_t info;
-		int status, number = sigwaitinfo(&all, &info);
+		int number = sigwaitinfo(&all, &info);
 		/* What the terminal sends has reached the child already. */
 		if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL)
 			kill(child, number);
-		for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-			if (pid == child)
-				_exit(WIFEXITED(status) ? WEXITSTATUS(status)
-				                        : 128 + WTERMSIG(status));
+		reap_orphans_or_exit(child);
 	}
 }

@@ -13,10 +13,15 @@
  */
 pid_t process_fork(const int *keep, size_t count);
 int process_reap(pid_t pid); /* Blocks; gives waitpid's status. For a child that is ending. */
+/*
+ * Kills a child, and reaps it once `line`, whose other end it alone holds, shows that it is going.
+ * One that is stuck in the kernel, as on a dead mount, is left to itself.
+ */
+void process_kill(pid_t pid, int line);
 
 /*
  * Runs `work` in such a child and brings back its result or its fault. The child is killed at the
- * deadline, on a signal, past `limit` bytes of result, and when we die.
+ * deadline, on its cancellation, past `limit` bytes of result, and when we die.
  */
 typedef const Fault *ProcessWork(Arena *a, const void *context, Str *result);
 MUST_CHECK const Fault *process_call(Arena *a, ProcessWork *work, const void *context, size_t limit,

@@ -1,10 +1,14 @@
+/*
+ * The scheduler. A fiber that must wait joins a queue and hands the thread to the first fiber in
+ * it that can go on. When none can, one poll sleeps on behalf of them all.
+ */
 #include "base/wait.h"
 
-#include <signal.h>
-#include <time.h>
+#include <errno.h>
 
-static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
-static volatile sig_atomic_t caught;
+#include "base/signals.h"
+
+#define LONGEST_POLL SECONDS(3600)
 
 static Waiter *queue; /* Oldest first, which makes turns fair. */
 static Arena poll_memory;
@@ -12,87 +16,58 @@ static LIST(struct pollfd) polled;
 
 Deadline (*wait_idle)(void);
 
-static void on_signal(int number)
+/* ---- Polling ---- */
+
+/* The kernel counts even unused entries against the limit on descriptors, so none is sent. */
+static void gather_descriptors(void)
 {
-	caught = number;
+	polled.n = 0;
+	for (const Waiter *w = queue; w; w = w->next)
+		for (size_t i = 0; i < w->count; i++)
+			if (w->fds[i].fd >= 0)
+				PUSH(&poll_memory, &polled,
+				     (struct pollfd){ w->fds[i].fd, w->fds[i].events });
 }
 
-void wait_catch_signals(void)
+static void hand_out_results(void)
 {
-	struct sigaction action = { .sa_handler = on_signal }, before;
-	for (size_t i = 0; i < COUNT(stop_signals); i++) {
-		sigaction(stop_signals[i], &action, &before);
-		if (stop_signals[i] == SIGHUP && before.sa_handler == SIG_IGN) /* nohup */
-			sigaction(SIGHUP, &before, NULL);
+	size_t next = 0;
+	for (Waiter *w = queue; w; w = w->next) {
+		for (size_t i = 0; i < w->count; i++) {
+			if (w->fds[i].fd < 0)
+				continue;
+			w->fds[i].revents = polled.at[next++].revents;
+			if (w->fds[i].revents)
+				w->ready = true;
+		}
 	}
-	(void)signal(SIGPIPE, SIG_IGN);
-	(void)signal(SIGXFSZ, SIG_IGN);
 }
 
-int wait_signal(void)
+static void poll_for_all(int seen_signal)
 {
-	return caught;
+	Deadline first = deadline_in(LONGEST_POLL, wait_idle ? wait_idle() : DEADLINE_NEVER);
+	for (const Waiter *w = queue; w; w = w->next)
+		first.at = MIN(first.at, w->deadline.at);
+	gather_descriptors();
+	if (signals_poll(polled.at, polled.n, deadline_left(first), seen_signal) >= 0) {
+		hand_out_results();
+	} else if (errno != EINTR) { /* Trying again would only spin. */
+		for (Waiter *w = queue; w; w = w->next)
+			w->error = errno;
+	}
 }
 
-void wait_forget_signal(void)
-{
-	caught = 0;
-}
+/* ---- Taking turns ---- */
 
-void wait_after_fork(void)
+static bool is_satisfied(const Waiter *w)
 {
-	sigset_t none;
-	queue = NULL;
-	wait_idle = NULL;
-	caught = 0;
-	for (int number = 1; number < 32; number++)
-		(void)signal(number, SIG_DFL);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	return w->ready || (w->busy && !*w->busy);
 }
 
 static bool is_due(const Waiter *w, int64_t now)
 {
-	return w->ready || (w->busy && !*w->busy) || now >= w->deadline ||
-	       (caught && !w->ignores_signals);
-}
-
-/* Signals are blocked from the last look at `caught` until ppoll sleeps, so none is missed. */
-static void poll_until(Deadline deadline, int seen)
-{
-	int64_t ms = MIN(MAX(deadline - clock_now(), 0), SECONDS(3600));
-	struct timespec span = { .tv_sec = (time_t)(ms / 1000),
-		                 .tv_nsec = (long)(ms % 1000) * 1000000 };
-	sigset_t stops, usual;
-	sigemptyset(&stops);
-	for (size_t i = 0; i < COUNT(stop_signals); i++)
-		sigaddset(&stops, stop_signals[i]);
-	sigprocmask(SIG_BLOCK, &stops, &usual);
-	sigset_t open = usual; /* Even if whoever started us had them blocked. */
-	for (size_t i = 0; i < COUNT(stop_signals); i++)
-		sigdelset(&open, stop_signals[i]);
-	if (caught == seen)
-		ppoll(polled.at, (nfds_t)polled.n, &span, &open);
-	sigprocmask(SIG_SETMASK, &usual, NULL);
-}
-
-static void poll_for_all(int seen)
-{
-	Deadline first = wait_idle ? wait_idle() : DEADLINE_NEVER;
-	polled.n = 0;
-	for (Waiter *w = queue; w; w = w->next) {
-		first = MIN(first, w->deadline);
-		for (size_t i = 0; i < w->count; i++)
-			PUSH(&poll_memory, &polled,
-			     (struct pollfd){ w->fds[i].fd, w->fds[i].events, 0 });
-	}
-	poll_until(first, seen);
-	size_t at = 0;
-	for (Waiter *w = queue; w; w = w->next)
-		for (size_t i = 0; i < w->count; i++) {
-			w->fds[i].revents = polled.at[at++].revents;
-			w->ready |= w->fds[i].revents != 0;
-		}
+	return is_satisfied(w) || w->error || now >= w->deadline.at ||
+	       deadline_cancelled_by(w->deadline);
 }
 
 void wait_enqueue(Waiter *waiter)
@@ -107,7 +82,7 @@ void wait_enqueue(Waiter *waiter)
 void wait_yield(void)
 {
 	for (;;) {
-		int seen = caught;
+		int seen_signal = signals_caught();
 		int64_t now = clock_now();
 		for (Waiter **link = &queue; *link; link = &(*link)->next) {
 			Waiter *w = *link;
@@ -117,55 +92,80 @@ void wait_yield(void)
 				return;
 			}
 		}
-		poll_for_all(seen);
+		poll_for_all(seen_signal);
 	}
 }
 
-const Fault *wait_check(Arena *a, Deadline deadline)
+void wait_after_fork(void)
 {
-	if (caught)
-		return fault(a, FAULT_INTERRUPTED, "interrupted by %s",
-		             caught == SIGINT   ? "SIGINT"
-		             : caught == SIGHUP ? "SIGHUP"
-		                                : "SIGTERM");
-	return clock_now() >= deadline ? fault(a, FAULT_TIMEOUT, "timed out") : NULL;
+	queue = NULL;
+	wait_idle = NULL;
+	signals_reset();
 }
 
-static void block(Waiter *w)
+/* Until the waiter is due, for whatever reason. */
+static const Fault *block(Arena *a, Waiter *w)
 {
 	w->fiber = fiber_current();
 	wait_enqueue(w);
 	wait_yield();
+	if (!w->error)
+		return NULL;
+	errno = w->error;
+	return fault_errno(a, FAULT_LIMIT, "cannot wait");
+}
+
+/* ---- The waits ---- */
+
+const Fault *wait_check(Arena *a, Deadline deadline)
+{
+	const char *by = deadline_cancelled_by(deadline);
+	if (by)
+		return fault(a, FAULT_INTERRUPTED, "interrupted by %s", by);
+	if (deadline_passed(deadline))
+		return fault(a, FAULT_TIMEOUT, "timed out");
+	return NULL;
+}
+
+const Fault *wait_poll_while(Arena *a, struct pollfd *fds, size_t count, const bool *busy,
+                             Deadline deadline)
+{
+	Waiter w = { .fds = fds, .count = count, .busy = busy, .deadline = deadline };
+	for (size_t i = 0; i < count; i++)
+		fds[i].revents = 0;
+	while (!is_satisfied(&w)) {
+		TRY(wait_check(a, deadline));
+		TRY(block(a, &w));
+	}
+	return NULL;
 }
 
 const Fault *wait_poll(Arena *a, struct pollfd *fds, size_t count, Deadline deadline)
 {
-	Waiter w = { .fds = fds, .count = count, .deadline = deadline };
-	for (size_t i = 0; i < count; i++)
-		fds[i].revents = 0;
-	while (!w.ready) {
-		TRY(wait_check(a, deadline));
-		block(&w);
-	}
-	return NULL;
+	return wait_poll_while(a, fds, count, NULL, deadline);
 }
 
 const Fault *wait_fd(Arena *a, int fd, short events, Deadline deadline)
 {
-	return wait_poll(a, &(struct pollfd){ fd, events, 0 }, 1, deadline);
-}
-
-const Fault *wait_sleep(Arena *a, int64_t ms, Deadline deadline)
-{
-	block(&(Waiter){ .deadline = deadline_in(ms, deadline) });
-	return wait_check(a, deadline);
+	struct pollfd only = { .fd = fd, .events = events };
+	return wait_poll(a, &only, 1, deadline);
 }
 
 const Fault *wait_while(Arena *a, const bool *busy, Deadline deadline)
 {
-	while (*busy) {
-		TRY(wait_check(a, deadline));
-		block(&(Waiter){ .busy = busy, .deadline = deadline });
-	}
+	return wait_poll_while(a, NULL, 0, busy, deadline);
+}
+
+const Fault *wait_lock(Arena *a, bool *locked, Deadline deadline)
+{
+	TRY(wait_while(a, locked, deadline));
+	*locked = true;
 	return NULL;
+}
+
+const Fault *wait_sleep(Arena *a, int64_t ms, Deadline deadline)
+{
+	Waiter w = { .deadline = deadline_in(ms, deadline) };
+	TRY(block(a, &w));
+	return wait_check(a, deadline);
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/secret.h"
+#include "base/env.h"
 #include "cli/suggest.h"
 
 typedef struct {

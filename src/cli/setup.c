@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include "base/date.h"
+#include "base/env.h"
 #include "base/file.h"
 #include "base/jobs.h"
 #include "base/secret.h"
+#include "base/signals.h"
 #include "cli/term/terminal.h"
 #include "cli/trace.h"
 #include "format/index.h"
@@ -18,12 +20,12 @@ static int64_t timeout_ms(const Options *o)
 
 Deadline setup_deadline(const Options *o)
 {
-	return timeout_ms(o) ? deadline_in(timeout_ms(o), DEADLINE_NEVER) : DEADLINE_NEVER;
+	return timeout_ms(o) ? deadline_in(timeout_ms(o), signals_deadline()) : signals_deadline();
 }
 
 const Fault *setup_blame_deadline(Arena *a, const Options *o, Deadline deadline, const Fault *f)
 {
-	if (!fault_is(f, FAULT_TIMEOUT) || clock_now() < deadline)
+	if (!fault_is(f, FAULT_TIMEOUT) || !deadline_passed(deadline))
 		return f;
 	Str seconds = str_thousandths(a, timeout_ms(o));
 	return fault(a, FAULT_TIMEOUT, "%.*s (--timeout is %.*s s)", FMT(f->text), FMT(seconds));
@@ -106,7 +108,7 @@ static const Fault *gather_tools(Arena *a, Options *o, Str names, Deadline deadl
 			TRY(tools_add_builtin(a, policy, set, name));
 	}
 	for (size_t i = 0; i < o->tool_files.n; i++)
-		TRY(tools_add_command(a, set, o->tool_files.at[i]));
+		TRY(tools_add_command(a, set, o->tool_files.at[i], deadline));
 	for (size_t i = 0; i < o->mcp_files.n; i++)
 		TRY(mcp_add_file(a, policy, set, o->mcp_files.at[i], deadline));
 	return NULL;
@@ -155,7 +157,7 @@ static const Fault *read_input(Arena *a, Str pair, Json *inputs)
 		             FMT(pair));
 	if (str_eat(&value.text, "@") && !str_starts(value.text, "@")) {
 		Str path = str_is(value.text, "-") ? S("/dev/stdin") : value.text;
-		TRY(fault_in(a, file_read_text(a, path, MESSAGE_MAX, &value),
+		TRY(fault_in(a, file_read_text(a, path, MESSAGE_MAX, signals_deadline(), &value),
 		             "input %.*s (write @@ for a literal @)", FMT(name)));
 	}
 	json_append(inputs, name, json_new(a, JSON_STRING, value.text));
@@ -180,12 +182,12 @@ const Fault *setup_project(Arena *a, const Options *o, Project *project, Json **
 		TRY(read_input(a, o->input.at[i], single));
 	*inputs = setup_merge_inputs(a, whole, single);
 	Str folder = o->crew.n ? o->crew : o->words.n ? o->words.at[0] : S(".");
-	TRY(project_load(a, folder, o->ignore_python, project));
+	TRY(project_load(a, folder, o->ignore_python, signals_deadline(), project));
 	note_unused(a, project, single);
 	JSON_EACH (variable, project->env)
 		if (str_ends(variable->key, "_API_KEY") || str_ends(variable->key, "_TOKEN"))
 			secret_add(str_trim(json_str(variable)));
 	/* A project may hold the key for web_search, but may not say where that key goes. */
-	env_offer(S("SERPER_API_KEY"), json_text(project->env, "SERPER_API_KEY"));
+	env_set_default(S("SERPER_API_KEY"), json_text(project->env, "SERPER_API_KEY"));
 	return NULL;
 }

@@ -13,9 +13,9 @@ static const Fault *prepare_agent(Arena *a, Options *o, Deadline deadline, Engin
 		return fault(a, FAULT_USAGE, "inputs need --crew");
 	/* The route comes first, so that no server starts in vain. */
 
-	TRY(route_find(a, &o->agents.route, NULL, &e->route));
+	TRY(route_find(a, &o->agents.route, NULL, deadline, &e->route));
 	if (o->system.n)
-		TRY(file_read_text(a, o->system, PROJECT_MAX_FILE, &instructions));
+		TRY(file_read_text(a, o->system, PROJECT_MAX_FILE, deadline, &instructions));
 	e->system = str_trim(instructions.text);
 	return setup_agents(a, o, DEFAULT_TOOLS, deadline);
 }

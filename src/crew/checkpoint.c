@@ -27,10 +27,10 @@ static int64_t seal_of(Str context)
 }
 
 /* A line that a kill has torn is not JSON, and is passed over. */
-static const Fault *load(Arena *a, Checkpoints *c, size_t tasks)
+static const Fault *load(Arena *a, Checkpoints *c, size_t tasks, Deadline deadline)
 {
 	Str text;
-	TRY(file_read(a, c->path, STORE_MAX_TRANSCRIPT, &text));
+	TRY(file_read(a, c->path, STORE_MAX_TRANSCRIPT, deadline, &text));
 	c->found = NEW(a, const Json *, tasks);
 	for (Str line; str_next(&text, '\n', &line);) {
 		const Json *record = json_try(a, line);
@@ -56,7 +56,7 @@ const Fault *checkpoint_open(Arena *a, const Kickoff *k, const Json *inputs, Che
 	c->path = str_fmt(a, "%.*s/%016llx.run", FMT(folder), key);
 	TRY(fault_as(a, FAULT_STORE, file_make_folders(a, folder, 0700)));
 	if (k->resume && file_exists(a, c->path))
-		TRY(fault_as(a, FAULT_STORE, load(a, c, k->project.tasks.n)));
+		TRY(fault_as(a, FAULT_STORE, load(a, c, k->project.tasks.n, k->deadline)));
 	int flags =
 		O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC | (k->resume ? 0 : O_TRUNC);
 	c->fd = open(path_z(a, c->path), flags, 0600);

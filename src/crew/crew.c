@@ -50,16 +50,17 @@ static const Fault *find_route(CrewBuilder *c, const LlmSpec *llm, Route **route
 	*route = NEW(c->a, Route, 1);
 	if (!own)
 		c->usual_route = *route;
-	return route_find(c->a, &c->crew->config->route, &wanted, *route);
+	return route_find(c->a, &c->crew->config->route, &wanted, c->deadline, *route);
 }
 
 static const Fault *find_tools(CrewBuilder *c, ToolSpecs specs, Toolset *set)
 {
 	for (size_t i = 0; i < specs.n; i++) {
 		Toolset one = { 0 };
-		TRY(specs.at[i].file.n ? tools_add_command(c->a, &one, specs.at[i].file)
-		                       : tools_add_builtin(c->a, &c->crew->config->policy, &one,
-		                                           specs.at[i].builtin));
+		TRY(specs.at[i].file.n
+		            ? tools_add_command(c->a, &one, specs.at[i].file, c->deadline)
+		            : tools_add_builtin(c->a, &c->crew->config->policy, &one,
+		                                specs.at[i].builtin));
 		crew_add_tools(c->a, set, one);
 	}
 	return NULL;

@@ -28,7 +28,7 @@ static Str context_for(Arena *a, const Kickoff *k, size_t index)
 	return buf_str(&context);
 }
 
-static const Fault *write_output(Arena *a, const TaskSpec *task, Str output)
+static const Fault *write_output(Arena *a, const TaskSpec *task, Str output, Deadline deadline)
 {
 	if (!task->output_file.n)
 		return NULL;
@@ -36,7 +36,7 @@ static const Fault *write_output(Arena *a, const TaskSpec *task, Str output)
 	return fault_as(a, FAULT_TASK,
 	                files_write_inside(a, task->output_file,
 	                                   json ? json_pretty(a, json) : output,
-	                                   task->create_directory));
+	                                   task->create_directory, deadline));
 }
 
 /* The checkpoint comes before the file, so that a file that cannot be written wastes nothing. */
@@ -55,7 +55,8 @@ static const Fault *do_task(Arena *a, const Stage *stage, size_t index, Meter *m
 			          FMT(result->name));
 		TRY(checkpoint_add(a, stage->checkpoints, index, context, result));
 	}
-	return write_output(a, &stage->k->project.tasks.at[index], result->output);
+	return write_output(a, &stage->k->project.tasks.at[index], result->output,
+	                    stage->k->deadline);
 }
 
 static bool run_task(void *context, size_t offset)

@@ -47,7 +47,7 @@ const Fault *task_perform(Arena *a, Kickoff *k, size_t index, Str context, Meter
 	if (!f)
 		f = guardrail_check_answer(a, k->crew->config, task, &agent);
 	*answer = agent.answer;
-	if (fault_is(f, FAULT_TIMEOUT) && agent.budget.deadline < k->deadline)
+	if (fault_is(f, FAULT_TIMEOUT) && agent.budget.deadline.at < k->deadline.at)
 		return fault_in(a, f, "the agent's max_execution_time has passed");
 	return f;
 }

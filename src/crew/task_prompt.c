@@ -1,6 +1,6 @@
 #include "crew/task_prompt.h"
 
-#include "base/zone.h"
+#include "base/date.h"
 
 /* For the manager that a `manager_llm` stands for. */
 #define MANAGER_GOAL "Get each task done well by the right coworker."
@@ -20,7 +20,7 @@ static Str persona(Arena *a, const AgentSpec *spec)
 	buf_add(&text, agent_persona(a, prompt_role(spec), stock ? S(MANAGER_GOAL) : spec->goal,
 	                             stock ? S(MANAGER_BACKSTORY) : spec->backstory));
 	if (spec->date_format.n)
-		buf_join(&text, "\nToday's date: ", date_format(a, zone_now(a), spec->date_format));
+		buf_join(&text, "\nToday's date: ", date_format(a, date_now(), spec->date_format));
 	return buf_str(&text);
 }
 

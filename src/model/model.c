@@ -154,7 +154,7 @@ static const Fault *attempt(Arena *a, Exchange *x, Reply *reply)
 	x->wait_ms = -1;
 	const Fault *f = fault_keep(a, fetch_reply(&scratch, x, &pooled->client, &partial));
 	pooled->busy = false;
-	if (fault_is(f, FAULT_NETWORK))
+	if (fault_is(f, FAULT_NETWORK) || fault_is(f, FAULT_SHORTAGE))
 		x->remedy = REMEDY_WAIT;
 	if (!f) {
 		if (text_calls)
@@ -185,7 +185,7 @@ static const Fault *wait_to_resend(Arena *a, Exchange *x, const Fault *f)
 	int64_t ms = x->wait_ms < 0 ? back_off(x->resends) : x->wait_ms;
 	if (x->resends++ == x->route->retries)
 		return f;
-	if (ms > LONGEST_WAIT || ms >= x->deadline - clock_now())
+	if (ms > LONGEST_WAIT || ms >= deadline_left(x->deadline))
 		return x->wait_ms < 0 ? f
 		                      : fault(a, f->kind, "%.*s (it asks for a wait of %lld s)",
 		                              FMT(f->text), (long long)(ms + 999) / 1000);
@@ -197,7 +197,7 @@ const Fault *model_complete(Arena *a, Route *route, const Conversation *conversa
                             Deadline deadline, Reply *reply)
 {
 	Exchange x = { route, conversation, deadline, route->quirks };
-	if (deadline == DEADLINE_NEVER)
+	if (!deadline_is_set(deadline))
 		x.deadline = deadline_in(PATIENCE, deadline);
 	for (;;) {
 		*reply = (Reply){ 0 };

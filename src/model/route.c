@@ -1,5 +1,6 @@
 #include "model/route.h"
 
+#include "base/env.h"
 #include "base/file.h"
 #include "base/secret.h"
 #include "model/dialect.h"
@@ -20,6 +21,7 @@ typedef struct {
 	Arena *a;
 	const RouteOptions *options;
 	const ProjectLlm *llm;
+	Deadline deadline; /* For a key file that is a pipe. */
 	Provider provider;
 	bool usual; /* It is the provider that --base-url and --key-file speak of. */
 	Setting model, url, key;
@@ -156,7 +158,7 @@ static const Fault *find_key(Search *s)
 		offer_project(s, &s->key, names);
 	if (s->usual && s->options->key_file.n) {
 		Source file;
-		TRY(file_read_text(s->a, s->options->key_file, 64 * KIB, &file));
+		TRY(file_read_text(s->a, s->options->key_file, 64 * KIB, s->deadline, &file));
 		Str key = str_trim(file.text);
 		if (!key.n)
 			return fault(s->a, FAULT_CONFIG, "the key file %.*s is empty",
@@ -320,9 +322,10 @@ static const Dialect *dialect_for(const Search *s)
 	return responses ? &responses_dialect : &chat_dialect;
 }
 
-const Fault *route_find(Arena *a, const RouteOptions *options, const ProjectLlm *llm, Route *route)
+const Fault *route_find(Arena *a, const RouteOptions *options, const ProjectLlm *llm,
+                        Deadline deadline, Route *route)
 {
-	Search s = { a, options, llm ? llm : &no_project };
+	Search s = { a, options, llm ? llm : &no_project, deadline };
 	TRY(find_model(&s));
 	TRY(find_url_and_key(&s));
 	if (llm && provider_is(&s.provider, "openai"))

@@ -53,6 +53,6 @@ bool route_header_is_secret(Str name);
 bool route_names_a_model(const RouteOptions *options); /* Without any project's help. */
 /* `llm` is NULL without a project. It makes no connection. `a` must outlive the route. */
 MUST_CHECK const Fault *route_find(Arena *a, const RouteOptions *options, const ProjectLlm *llm,
-                                   Route *route);
+                                   Deadline deadline, Route *route);
 
 #endif

@@ -38,7 +38,7 @@ static const Fault *start_tls(const Opening *o, Str host)
 {
 	const HttpSettings *settings = o->settings;
 	Str summary;
-	TlsPeer peer = { host, settings->ca_file, settings->cert_date,
+	TlsPeer peer = { host, settings->ca_file, settings->cert_date, o->deadline,
 		         settings->on_step ? &summary : NULL };
 	o->c->step = STEP_TLS;
 	socket_send_promptly(&o->c->socket);

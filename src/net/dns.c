@@ -27,10 +27,10 @@ typedef struct {
 
 /* ---- The system's files ---- */
 
-static Str text_of(Arena *a, Str path)
+static Str text_of(const Resolver *r, Str path)
 {
 	Source file;
-	return file_read_text(a, path, MAX_FILE, &file) ? S("") : file.text;
+	return file_read_text(r->a, path, MAX_FILE, r->deadline, &file) ? S("") : file.text;
 }
 
 /* False at the end of the line, or at a comment. */
@@ -52,7 +52,7 @@ static bool has_addresses(const Resolver *r)
 
 static void read_hosts(Resolver *r, Str host)
 {
-	Str text = text_of(r->a, S("/etc/hosts"));
+	Str text = text_of(r, S("/etc/hosts"));
 	for (Str line, number, name; str_next(&text, '\n', &line);) {
 		Address address;
 		for (next_word(&line, &number); next_word(&line, &name);) {
@@ -77,7 +77,7 @@ static void read_option(Resolver *r, Str option)
 
 static void read_settings(Resolver *r)
 {
-	Str text = text_of(r->a, S("/etc/resolv.conf"));
+	Str text = text_of(r, S("/etc/resolv.conf"));
 	for (Str line, keyword, word; str_next(&text, '\n', &line);) {
 		next_word(&line, &keyword);
 		if (str_among(keyword, "search domain"))

@@ -1,6 +1,6 @@
 #include "net/proxy.h"
 
-#include "base/secret.h"
+#include "base/env.h"
 #include "net/address.h"
 
 #define USUAL_PORT 1080 /* curl's, for a proxy without TLS. */

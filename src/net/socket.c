@@ -136,13 +136,14 @@ static const Fault *race_run(Arena *a, Race *race, Deadline deadline)
 		bool more = race->started < race->addresses->n;
 		if (!race->pending && more)
 			continue;
-		if (!race->pending || clock_now() >= limit) {
+		if (!race->pending || deadline_passed(limit)) {
 			race->error = race->error ? race->error : ETIMEDOUT;
 			return NULL;
 		}
-		if (wait_poll(a, race->attempts, race->started,
-		              more ? deadline_in(HEAD_START, limit) : limit))
-			continue;
+		Deadline next_try = more ? deadline_in(HEAD_START, limit) : limit;
+		const Fault *f = wait_poll(a, race->attempts, race->started, next_try);
+		if (f && f->kind != FAULT_TIMEOUT)
+			return f;
 		for (size_t i = 0; i < race->started; i++) {
 			int fd = race->attempts[i].fd;
 			if (race->attempts[i].revents &&
@@ -168,9 +169,9 @@ const Fault *socket_connect(Arena *a, Arena *home, const Addresses *addresses, i
 			close(race.attempts[i].fd);
 	if (lost) {
 		Str where = address_with_port(a, &addresses->at[race.last], port);
+		const char *doing = str_fmt(a, "connect %.*s", FMT(where)).p;
 		errno = race.error;
-		return f ? fault_in(a, f, "connect %.*s", FMT(where))
-		         : fault_errno(a, FAULT_NETWORK, "connect %.*s", FMT(where));
+		return f ? fault_in(a, f, "%s", doing) : fault_resource(a, FAULT_NETWORK, doing);
 	}
 	*s = (Socket){ .link = { .in.fill = receive, .write = transmit },
 		       .fd = race.attempts[race.last].fd,

@@ -1,7 +1,7 @@
 /* Inputs: {name} in a project's texts. */
 #include "base/clock.h"
+#include "base/date.h"
 #include "base/utf8.h"
-#include "base/zone.h"
 #include "project/loader.h"
 
 typedef struct {
@@ -90,9 +90,9 @@ static const Json *value_of(Filler *f, Str name)
 {
 	void **slot = index_slot(f->a, &f->values, name);
 	if (!*slot && str_among(name, "current_year current_date"))
-		*slot = json_new(f->a, JSON_STRING,
-		                 date_format(f->a, zone_now(f->a),
-		                             str_c(str_ends(name, "year") ? "%Y" : "%F")));
+		*slot = json_new(
+			f->a, JSON_STRING,
+			date_format(f->a, date_now(), str_c(str_ends(name, "year") ? "%Y" : "%F")));
 	return *slot;
 }
 

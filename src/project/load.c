@@ -251,10 +251,11 @@ static void read_env(Loader *l)
 		str_push(l->a, &l->project->warnings, warning);
 }
 
-const Fault *project_load(Arena *a, Str folder, bool ignore_python, Project *project)
+const Fault *project_load(Arena *a, Str folder, bool ignore_python, Deadline deadline,
+                          Project *project)
 {
 	*project = (Project){ .folder = folder };
-	Loader l = { a, project };
+	Loader l = { .a = a, .project = project, .deadline = deadline };
 	if (!file_is_folder(a, folder))
 		return fault(a, FAULT_CONFIG, "%.*s is not a folder", FMT(folder));
 	Str jsonc = find_file(&l, folder, "crew", "jsonc json");

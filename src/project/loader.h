@@ -2,6 +2,7 @@
 #ifndef PROJECT_LOADER_H
 #define PROJECT_LOADER_H
 
+#include "base/clock.h"
 #include "format/index.h"
 #include "project/project.h"
 
@@ -15,6 +16,7 @@ typedef enum { ENTITY_AGENT, ENTITY_TASK, ENTITY_CREW, ENTITY_LLM } Entity;
 typedef struct {
 	Arena *a;
 	Project *project;
+	Deadline deadline; /* For a file that turns out to be a pipe. */
 	StrList problems;
 	bool over_limit;
 	bool classic; /* YAML, where an unknown key is no error. */

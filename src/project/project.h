@@ -2,6 +2,7 @@
 #ifndef PROJECT_PROJECT_H
 #define PROJECT_PROJECT_H
 
+#include "base/clock.h"
 #include "format/index.h"
 #include "json.h"
 
@@ -67,7 +68,8 @@ typedef struct {
 } Project;
 
 /* A FAULT_CONFIG lists every problem found, each with its place. */
-MUST_CHECK const Fault *project_load(Arena *a, Str folder, bool ignore_python, Project *project);
+MUST_CHECK const Fault *project_load(Arena *a, Str folder, bool ignore_python, Deadline deadline,
+                                     Project *project);
 
 /* The names that the project uses, in the order of first use. */
 StrList project_inputs(Arena *a, const Project *project);

@@ -72,7 +72,7 @@ const Fault *report_verdict(Loader *l)
 
 bool report_read(Loader *l, Str path, Source *source)
 {
-	if (!report_fault(l, file_read_text(l->a, path, PROJECT_MAX_FILE, source)))
+	if (!report_fault(l, file_read_text(l->a, path, PROJECT_MAX_FILE, l->deadline, source)))
 		return false;
 	PUSH(l->a, &l->sources, *source);
 	return true;

@@ -63,7 +63,7 @@ static bool set_option(Arena *a, Probe *p, Str name, Str value)
 	else if (str_is(name, "--body"))
 		p->request.body = value;
 	else if (str_is(name, "--body-file"))
-		return !file_read(a, value, HTTP_MAX_BODY, &p->request.body);
+		return !file_read(a, value, HTTP_MAX_BODY, DEADLINE_NEVER, &p->request.body);
 	else if (str_is(name, "--ca-file"))
 		settings->ca_file = value;
 	else if (str_is(name, "--cert-time"))

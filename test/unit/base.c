@@ -1,13 +1,14 @@
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "base/date.h"
 #include "base/file.h"
 #include "base/jobs.h"
 #include "base/process.h"
 #include "base/secret.h"
 #include "base/utf8.h"
 #include "base/wait.h"
-#include "base/zone.h"
 #include "check.h"
 
 TEST(numbers_are_whole_or_refused)
@@ -55,11 +56,21 @@ TEST(dates)
 TEST(dates_in_words)
 {
 	int64_t noon = date_from(2024, 3, 9, 43265);
+	setenv("TZ", "UTC0", 1);
 	CHECK_STR(date_format(a, noon, S("%b %B %Y-%m %-m %y%% %q %")),
 	          "Mar March 2024-03 3 24% %q %");
 	CHECK_STR(date_format(a, noon, S("%F %T %A %j %e %I%p")),
 	          "2024-03-09 12:01:05 Saturday 069  9 12PM");
 	CHECK_STR(date_text(a, -1), "1969-12-31T23:59:59Z");
+}
+
+/* Seconds east of UTC, as date_format sees it. */
+static int zone_offset(Arena *a, const char *rule, int64_t date)
+{
+	int64_t local = 0;
+	setenv("TZ", rule, 1);
+	CHECK(date_parse(date_format(a, date, S("%FT%TZ")), &local));
+	return (int)(local - date);
 }
 
 TEST(time_zones_change_on_the_second)
@@ -73,14 +84,15 @@ TEST(time_zones_change_on_the_second)
 		{ "EST5EDT,M3.2.0,M11.1.0", "2025-03-09T07:00:00Z", -300, -240 },
 		{ "<+1030>-10:30<+11>-11,M10.1.0,M4.1.0", "2025-04-05T15:00:00Z", 660, 630 },
 		{ "<-02>2<-01>,M3.5.0/-1,M10.5.0/0", "2025-03-30T01:00:00Z", -120, -60 },
+		{ "AAA3BBB,J60/0,J300/0", "2025-03-01T03:00:00Z", -180, -120 },
 		{ "IST-5:30", "2025-01-01", 330, 330 },
 		{ "Nowhere/Known", "2025-01-01", 0, 0 },
 	};
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		int64_t date;
 		CHECK(date_parse(str_c(cases[i].change), &date));
-		CHECK_INT(zone_offset(str_c(cases[i].rule), date - 1), cases[i].before * 60);
-		CHECK_INT(zone_offset(str_c(cases[i].rule), date), cases[i].after * 60);
+		CHECK_INT(zone_offset(a, cases[i].rule, date - 1), cases[i].before * 60);
+		CHECK_INT(zone_offset(a, cases[i].rule, date), cases[i].after * 60);
 	}
 }
 
@@ -91,6 +103,8 @@ TEST(formats_are_printfs)
 	CHECK_STR(str_fmt(a, "%04x %02X %o %c%%", 0xabu, 0xFFu, 8u, 'z'), "00ab FF 10 z%");
 	CHECK_STR(str_fmt(a, "[%-3s][%*s][%.2s][%.*s]", "a", 3, "b", "cde", 0, "f"),
 	          "[a  ][  b][cd][]");
+	CHECK_STR(str_fmt(a, "%.2f %+d", 1.5, 2), "1.50 +2");
+	CHECK_INT(str_fmt(a, "%1000d", 1).n, 1000);
 	CHECK_STR(str_thousandths(a, 100000), "100");
 	CHECK_STR(str_thousandths(a, 50), "0.05");
 }
@@ -174,6 +188,6 @@ TEST(work_in_a_child)
 	            "as told");
 	CHECK_FAULT(process_call(a, obey, "die", KIB, DEADLINE_NEVER, &result), FAULT_LIMIT,
 	            "killed");
-	CHECK_FAULT(process_call(a, obey, "hang", KIB, clock_now() + 20, &result), FAULT_TIMEOUT,
-	            "timed out");
+	CHECK_FAULT(process_call(a, obey, "hang", KIB, deadline_in(20, DEADLINE_NEVER), &result),
+	            FAULT_TIMEOUT, "timed out");
 }

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/message.h"
 
+#include "base/signals.h"
 #include "cli/term/glyph.h"
 #include "cli/term/screen.h"
 
@@ -100,7 +101,7 @@ static int next_byte(Edit *e)
 		editor->next = 0;
 		editor->count = sizeof editor->keys;
 		e->fault = screen_read(e->text.a, STDIN_FILENO, editor->keys, &editor->count,
-		                       DEADLINE_NEVER);
+		                       signals_deadline());
 	}
 	return editor->count ? (unsigned char)editor->keys[editor->next++] : KEY_END_OF_INPUT;
 }

@@ -5,8 +5,8 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "base/env.h"
 #include "base/file.h"
-#include "base/secret.h"
 #include "base/wait.h"
 
 static struct termios usual;

@@ -161,7 +161,7 @@ static Deadline draw(void)
 		file_write_all(STDERR_FILENO, str_fmt(&scratch, "\r%.*s\033[K", FMT(row)));
 		now.drawn = hash;
 	}
-	return clock_now() + TICK_MS;
+	return deadline_in(TICK_MS, DEADLINE_NEVER);
 }
 
 /* ---- Events ---- */

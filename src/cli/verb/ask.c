@@ -1,9 +1,9 @@
 /* `crew ask`: one turn in plain text, for a person, a script, or a host with a question file. */
 #include <unistd.h>
 
+#include "base/env.h"
 #include "base/file.h"
 #include "base/random.h"
-#include "base/secret.h"
 #include "base/utf8.h"
 #include "cli/setup.h"
 #include "cli/term/status.h"
@@ -53,7 +53,7 @@ static const Fault *read_message(Arena *a, const Options *o, Deadline deadline, 
 	Source input = { 0 };
 	bool wants_input = !o->words.n;
 	if (o->question_file.n) {
-		TRY(file_read_text(a, o->question_file, MESSAGE_MAX, &input));
+		TRY(file_read_text(a, o->question_file, MESSAGE_MAX, deadline, &input));
 		*message = str_trim(input.text);
 		return NULL;
 	}

@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 #include "base/reader.h"
-#include "base/wait.h"
+#include "base/signals.h"
 #include "cli/setup.h"
 #include "cli/term/editor.h"
 #include "cli/term/screen.h"
@@ -54,7 +54,7 @@ static const Fault *read_message(Arena *a, Chat *chat, Str *message, bool *found
 		return editor_read(a, &chat->editor, message, found);
 	if (chat->typed)
 		screen_write(EDITOR_PROMPT);
-	const Fault *f = reader_line(a, &chat->lines, DEADLINE_NEVER, message, found);
+	const Fault *f = reader_line(a, &chat->lines, signals_deadline(), message, found);
 	if (chat->typed && (f || !*found))
 		screen_write("\n");
 	return f;
@@ -67,7 +67,7 @@ static void take_turn(Arena *a, Chat *chat, Str message, Outcome *outcome)
 	Outcome turn = { .session_id = chat->id, .exit_zero = outcome->exit_zero };
 	terminal_begin(chat->o, deadline);
 	turn.fault = turn_take(a, &chat->engine, chat->fresh, message, deadline, &turn);
-	turn.signal_number = wait_signal();
+	turn.signal_number = signals_caught();
 	tools_clean_up();
 	if (!turn.fault) {
 		chat->fresh = false;
@@ -77,9 +77,9 @@ static void take_turn(Arena *a, Chat *chat, Str message, Outcome *outcome)
 	if (cancelled && fault_is(turn.fault, FAULT_INTERRUPTED))
 		turn.fault = fault(a, FAULT_INTERRUPTED, "cancelled; the session is as it was");
 	if (cancelled)
-		wait_forget_signal();
+		signals_forget();
 	outcome->status = terminal_conclude(a, &turn);
-	chat->over = turn.fault && wait_signal();
+	chat->over = turn.fault && signals_caught();
 	if (!chat->typed)
 		chat->over = turn.fault || outcome->status;
 	else if (!chat->over)
@@ -135,8 +135,8 @@ const Fault *chat_main(Arena *a, Options *o, Outcome *outcome)
 		Arena turn = { 0 };
 		f = fault_keep(a, converse(&turn, chat, outcome));
 		arena_free(&turn);
-		if (chat->typed && !chat->edited && wait_signal() == SIGINT) {
-			wait_forget_signal();
+		if (chat->typed && !chat->edited && signals_caught() == SIGINT) {
+			signals_forget();
 			f = NULL;
 		}
 	}

@@ -3,6 +3,7 @@
 
 #include "crew/task.h"
 
+#include "base/signals.h"
 #include "cli/setup.h"
 #include "cli/term/terminal.h"
 #include "cli/verb/verbs.h"
@@ -47,7 +48,7 @@ static Str model_of(Check *c, const AgentSpec *agent)
 		llm = (ProjectLlm){ llm.env, agent->llm.model, agent->llm.base_url,
 			            agent->llm.api_key };
 	Route route;
-	const Fault *f = route_find(c->a, c->route, &llm, &route);
+	const Fault *f = route_find(c->a, c->route, &llm, signals_deadline(), &route);
 	if (f)
 		warn(c, f->text);
 	return str_or(llm.model, f ? str_or(c->route->model, S("the route's")) : route.model);
@@ -59,7 +60,8 @@ static void add_tools(Check *c, Buf *names, const ToolSpecs *tools)
 		const ToolSpec *tool = &tools->at[i];
 		Toolset one = { 0 };
 		if (tool->file.n)
-			note_problem(c, tools_add_command(c->a, &one, tool->file));
+			note_problem(c,
+			             tools_add_command(c->a, &one, tool->file, signals_deadline()));
 		buf_join(names, ", ",
 		         one.n ? str_c(one.at->name) : str_or(tool->builtin, tool->file));
 	}

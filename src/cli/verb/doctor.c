@@ -66,7 +66,7 @@ static void list_options(Arena *a)
 
 static const Fault *check_route(Arena *a, const RouteOptions *options, Route *route, Url *url)
 {
-	TRY(route_find(a, options, NULL, route));
+	TRY(route_find(a, options, NULL, visit.deadline, route));
 	TRY(url_parse(a, route->url, url));
 	Buf finding = buf_new(a);
 	buf_fmt(&finding, "%s at ", model_dialect_name(route));

@@ -2,6 +2,7 @@
 
 #include "base/event.h"
 #include "base/file.h"
+#include "base/signals.h"
 #include "cli/setup.h"
 
 #define NOTE S(".latest") /* No session's id starts with a dot. */
@@ -9,7 +10,8 @@
 static Str read_note(Arena *a, const Store *store)
 {
 	Str id;
-	return !store->folder.n || file_read(a, path_join(a, store->folder, NOTE), KIB, &id)
+	return !store->folder.n || file_read(a, path_join(a, store->folder, NOTE), KIB,
+	                                     signals_deadline(), &id)
 	               ? S("")
 	               : str_trim(id);
 }

@@ -2,12 +2,12 @@
 #include "cli/verb/session_folder.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/date.h"
 #include "base/file.h"
+#include "base/staged_file.h"
 #include "base/wait.h"
 #include "crew/checkpoint.h"
 
@@ -47,14 +47,14 @@ static const Fault *remove_file(Arena *a, const char *path, size_t *count)
 /* Whoever uses a lock or a checkpoint holds it; and a turn may rename its lock at any time. */
 static const Fault *remove_unheld(Arena *a, const Sweep *sweep, const char *path, size_t *count)
 {
-	struct stat held, named;
+	struct stat named;
 	if (!is_old(sweep, path, &named) || named.st_mode & 0177)
 		return NULL;
 	int fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
 	if (fd < 0)
 		return NULL;
-	bool unheld = !flock(fd, LOCK_EX | LOCK_NB) && !fstat(fd, &held) &&
-	              is_old(sweep, path, &named) && held.st_ino == named.st_ino;
+	bool unheld =
+		staged_file_lock(fd, AT_FDCWD, path) == LOCK_TAKEN && is_old(sweep, path, &named);
 	const Fault *f = unheld ? remove_file(a, path, count) : NULL;
 	close(fd);
 	return f;
@@ -83,7 +83,8 @@ static const Fault *sweep_session(Arena *a, const Sweep *sweep, Str id, const ch
 		return NULL;
 	}
 	/* It waits for no lock; and a turn may have ended just before it took this one. */
-	const Fault *f = store_open(a, &(Store){ sweep->folder }, id, false, clock_now(), &session);
+	const Fault *f = store_open(a, &(Store){ sweep->folder }, id, false,
+	                            deadline_in(0, sweep->deadline), &session);
 	if (!f && is_old(sweep, path, &info)) {
 		unlink(file_of(a, sweep, id, ".summary"));
 		f = remove_file(a, path, &sweep->pruned->sessions);

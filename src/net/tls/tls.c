@@ -263,7 +263,8 @@ const Fault *tls_start(Arena *a, Arena *home, const TlsPeer *peer, Link **link)
 	t->under = *link;
 	t->judge.vtable = &judge_class;
 	t->judge.a = a;
-	t->judge.verification = (Verification){ peer->host, peer->ca_file, peer->date };
+	t->judge.verification =
+		(Verification){ peer->host, peer->ca_file, peer->date, peer->deadline };
 	br_ssl_client_zero(&t->client);
 	choose_algorithms(&t->client.eng);
 	br_ssl_engine_set_x509(&t->client.eng, &t->judge.vtable);

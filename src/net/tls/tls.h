@@ -2,12 +2,14 @@
 #ifndef NET_TLS_H
 #define NET_TLS_H
 
+#include "base/clock.h"
 #include "net/stream.h"
 
 typedef struct {
 	Str host, ca_file;
-	int64_t date; /* When certificates must be valid; 0 for the clock. */
-	Str *summary; /* Optional: set to the issuer, the dates and the source of trust. */
+	int64_t date;      /* When certificates must be valid; 0 for the clock. */
+	Deadline deadline; /* For a CA file that is a pipe. */
+	Str *summary;      /* Optional: set to the issuer, the dates and the source of trust. */
 } TlsPeer;
 
 /*

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/env.h"
 #include "base/file.h"
-#include "base/secret.h"
 #include "net/tls/pem.h"
 #include "net/tls/roots.h"
 
@@ -57,11 +57,11 @@ static const Fault *search_stream(Arena *a, Stream *in, const Certificates *chai
 }
 
 /* A pipe, as from `--ca-file <(command)`, gives its bytes only once, so they are kept. */
-static const Fault *read_once(Arena *a, int fd, Str *bytes)
+static const Fault *read_once(Arena *a, int fd, Deadline deadline, Str *bytes)
 {
 	static Arena kept;
 	static Str text;
-	Deadline deadline = deadline_in(SECONDS(5), DEADLINE_NEVER);
+	deadline = deadline_in(SECONDS(5), deadline);
 	if (!text.n)
 		TRY(fault_keep(a,
 		               file_read_fd(&kept, fd, S("it"), TRUST_MAX_FILE, deadline, &text)));
@@ -69,7 +69,7 @@ static const Fault *read_once(Arena *a, int fd, Str *bytes)
 	return NULL;
 }
 
-static const Fault *search_file(Arena *a, Str path, const Certificates *chain,
+static const Fault *search_file(Arena *a, Str path, Deadline deadline, const Certificates *chain,
                                 Certificates *anchors)
 {
 	FileStream file = { .fd = open(path_z(a, path),
@@ -79,7 +79,7 @@ static const Fault *search_file(Arena *a, Str path, const Certificates *chain,
 		return fault_errno(a, FAULT_CONFIG, "cannot read it");
 	const Fault *f = NULL;
 	if (fstat(file.fd, &info) || S_ISFIFO(info.st_mode) || S_ISCHR(info.st_mode)) {
-		f = read_once(a, file.fd, &file.out.unread);
+		f = read_once(a, file.fd, deadline, &file.out.unread);
 	} else if (info.st_size > (off_t)TRUST_MAX_FILE) {
 		f = fault_limit(a, S("it"), TRUST_MAX_FILE);
 	} else {
@@ -107,8 +107,8 @@ void trust_find_built_in(Arena *a, Str name, Certificates *anchors)
 	}
 }
 
-const Fault *trust_find(Arena *a, Str ca_file, const Certificates *chain, Certificates *anchors,
-                        Str *source)
+const Fault *trust_find(Arena *a, Str ca_file, Deadline deadline, const Certificates *chain,
+                        Certificates *anchors, Str *source)
 {
 	static const char variables[][20] = { "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE" };
 	const char *from = "the CA file";
@@ -116,10 +116,10 @@ const Fault *trust_find(Arena *a, Str ca_file, const Certificates *chain, Certif
 		ca_file = env_get(from = variables[i]);
 	*source = ca_file;
 	if (ca_file.n)
-		return fault_in(a, search_file(a, ca_file, chain, anchors), "%s %.*s", from,
-		                FMT(ca_file));
+		return fault_in(a, search_file(a, ca_file, deadline, chain, anchors), "%s %.*s",
+		                from, FMT(ca_file));
 	for (Str rest = str_c(bundles); str_next(&rest, ' ', source);)
-		if (!search_file(a, *source, chain, anchors))
+		if (!search_file(a, *source, deadline, chain, anchors))
 			return NULL;
 	*source = S("the built-in roots");
 	for (size_t i = 0; i < chain->n; i++)

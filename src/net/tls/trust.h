@@ -2,6 +2,7 @@
 #ifndef NET_TRUST_H
 #define NET_TRUST_H
 
+#include "base/clock.h"
 #include "base/fault.h"
 #include "net/tls/certificate.h"
 
@@ -14,8 +15,8 @@ typedef LIST(Certificate) Certificates;
  * root has only a subject and a key. A file that was asked for by name, and cannot be read or
  * holds no certificate, is FAULT_CONFIG.
  */
-MUST_CHECK const Fault *trust_find(Arena *a, Str ca_file, const Certificates *chain,
-                                   Certificates *anchors, Str *source);
+MUST_CHECK const Fault *trust_find(Arena *a, Str ca_file, Deadline deadline,
+                                   const Certificates *chain, Certificates *anchors, Str *source);
 
 void trust_find_built_in(Arena *a, Str name, Certificates *anchors);
 

@@ -159,7 +159,7 @@ static bool climb(Search *s, const Certificate *c)
 const Fault *verify_chain(Arena *a, Verification *v, br_x509_minimal_context *x509)
 {
 	Search s = { a, v, x509, v->date ? v->date : date_now() };
-	TRY(trust_find(a, v->ca_file, &v->chain, &s.anchors, &v->source));
+	TRY(trust_find(a, v->ca_file, v->deadline, &v->chain, &s.anchors, &v->source));
 	if (!certificate_names(&v->chain.at[0], v->host))
 		return fault(a, FAULT_TLS, "the certificate has the wrong name: it is for %s",
 		             certificate_hosts(a, &v->chain.at[0]));

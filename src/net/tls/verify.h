@@ -15,6 +15,7 @@
 typedef struct {
 	Str host, ca_file;
 	int64_t date;       /* 0 for the clock. */
+	Deadline deadline;  /* For a CA file that is a pipe. */
 	Certificates chain; /* The server's own first; the others in any order. */
 	Str source;         /* Set to where trust came from. */
 } Verification;

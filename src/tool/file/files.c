@@ -96,14 +96,14 @@ static const Fault *write_out(Arena *a, const void *context, Str *unused)
 	return files_replace(a, &w->call, w->bytes, w->make_folders);
 }
 
-const Fault *files_write_inside(Arena *a, Str path, Str bytes, bool make_folders)
+const Fault *files_write_inside(Arena *a, Str path, Str bytes, bool make_folders, Deadline deadline)
 {
 	Writing w = { { .path = path }, bytes, make_folders };
 	Str nothing;
 	TRY(path_resolve(a, path, &w.call.real));
 	if (!path_is_under(w.call.real, path_working_folder(a)))
 		return fault(a, FAULT_TOOL, "%.*s is outside the working folder", FMT(path));
-	Deadline deadline = deadline_in(SECONDS(60), DEADLINE_NEVER);
+	deadline = deadline_in(SECONDS(60), deadline);
 	return fault_as(a, FAULT_TOOL, process_call(a, write_out, &w, MIB, deadline, &nothing));
 }
 

@@ -5,7 +5,8 @@
 #include "tools.h"
 
 /* Atomically, and never outside the working folder, even through links. FAULT_TOOL. */
-MUST_CHECK const Fault *files_write_inside(Arena *a, Str path, Str bytes, bool make_folders);
+MUST_CHECK const Fault *files_write_inside(Arena *a, Str path, Str bytes, bool make_folders,
+                                           Deadline deadline);
 
 /* A call whose `path` has been allowed. It has a process to itself, and may change folder. */
 typedef struct {

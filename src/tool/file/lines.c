@@ -38,7 +38,7 @@ static void refill(Lines *l)
 	size_t kept = l->text.n;
 	l->taken = l->lead;
 	ssize_t got = read(l->fd, buf_reserve(&l->text, CHUNK), CHUNK);
-	l->error = got < 0 ? errno : got && clock_now() >= l->deadline ? ETIMEDOUT : 0;
+	l->error = got < 0 ? errno : got && deadline_passed(l->deadline) ? ETIMEDOUT : 0;
 	l->exhausted = got <= 0 || l->error;
 	l->text.n += (size_t)MAX(got, 0);
 	if (!l->encoding.width)

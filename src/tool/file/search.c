@@ -78,7 +78,7 @@ static void search_folder(Search *s, int folder, Str path, int depth)
 	StrList names = { 0 };
 	if (depth > MAX_DEPTH || fchdir(folder) || file_list(&a, S("."), &names))
 		s->unread++;
-	for (size_t i = 0; i < names.n && !(s->late |= clock_now() >= s->deadline); i++) {
+	for (size_t i = 0; i < names.n && !(s->late |= deadline_passed(s->deadline)); i++) {
 		bool is_folder;
 		Str name = names.at[i];
 		int fd = files_open_at(folder, path_z(&a, name), &is_folder);
@@ -120,7 +120,8 @@ static const Fault *search_files(Arena *a, const FileCall *call, Str *result)
 	Pattern pattern;
 	TRY(pattern_parse(a, json_text(call->arguments, "pattern"), &pattern));
 	TRY(files_open(a, call, &fd, &is_folder));
-	Deadline deadline = call->deadline - MIN(WRAP_UP_MS, (call->deadline - clock_now()) / 4);
+	int64_t left = deadline_left(call->deadline);
+	Deadline deadline = deadline_in(left - MIN(WRAP_UP_MS, left / 4), call->deadline);
 	Search s = { matcher_new(a, &pattern), deadline, .text.a = a, .found = excerpt_new(a) };
 	if (is_folder)
 		search_folder(&s, fd, call->path, 0);

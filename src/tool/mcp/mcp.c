@@ -1,8 +1,6 @@
 /* From configuration to tools: which servers there are, and what their tools are called. */
 #include "tool/mcp/mcp.h"
 
-#include <signal.h>
-
 #include "base/event.h"
 #include "base/file.h"
 #include "base/jobs.h"
@@ -114,11 +112,7 @@ void mcp_close_all(void)
 {
 	if (!servers.n)
 		return;
-	int signal = wait_signal(); /* Set aside so that we can wait, and then put back. */
-	wait_forget_signal();
 	jobs_run(servers.n, stop_server, NULL);
-	if (signal)
-		(void)raise(signal);
 	arena_free(&memory);
 	servers = (__typeof__(servers)){ 0 };
 }
@@ -210,7 +204,7 @@ const Fault *mcp_add_file(Arena *a, const ToolPolicy *policy, Toolset *set, Str 
 {
 	Setup s = { a, policy, deadline };
 	Json *root;
-	TRY(file_read_text(a, file, 4 * MIB, &s.source));
+	TRY(file_read_text(a, file, 4 * MIB, deadline, &s.source));
 	TRY(jsonc_parse(a, s.source, &root));
 	const Json *entries = json_get(root, "mcpServers");
 	entries = entries ? entries : json_get(root, "servers"); /* VS Code's spelling. */

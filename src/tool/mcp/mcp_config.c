@@ -1,5 +1,6 @@
 #include "tool/mcp/mcp_config.h"
 
+#include "base/env.h"
 #include "base/secret.h"
 
 typedef struct {

@@ -1,9 +1,7 @@
 #include "tool/mcp/mcp_http.h"
 
 #include <string.h>
-#include <unistd.h>
 
-#include "base/process.h"
 #include "base/secret.h"
 #include "base/utf8.h"
 #include "base/wait.h"
@@ -60,22 +58,11 @@ static bool tell(McpHttp *s, const char *verb, Str message)
 	Arena scratch = { 0 };
 	Exchange x = { &scratch, s, { s->spare.settings } };
 	prepare(&x, verb,
-	        &(McpRequest){ .deadline = clock_now() + MCP_PARTING_MS, .text = message });
+	        &(McpRequest){ .deadline = deadline_in(MCP_PARTING_MS, DEADLINE_NEVER),
+	                       .text = message });
 	bool heard = !http_send(&scratch, &x.client, &x.request, &x.response);
 	http_close(&x.client);
 	arena_free(&scratch);
-	return heard;
-}
-
-/* After a signal every wait of this process fails, so a copy of it does the telling. */
-static bool cancel(McpHttp *s, Str cancellation)
-{
-	pid_t pid = wait_signal() ? process_fork(NULL, 0) : -1;
-	if (pid > 0)
-		return process_reap(pid) == 0;
-	bool heard = tell(s, "POST", cancellation);
-	if (!pid)
-		_exit(!heard);
 	return heard;
 }
 
@@ -134,7 +121,12 @@ static const Fault *follow_stream(Exchange *x)
 		TRY(wait_sleep(x->a, pause, x->request.deadline));
 		prepare(x, "GET", &(McpRequest){ .deadline = x->rpc->deadline });
 		add_header(x, "Last-Event-ID", last_id);
-		TRY(http_send(x->a, &x->client, &x->request, &x->response));
+		f = http_send(x->a, &x->client, &x->request, &x->response);
+		if (fault_is(
+			    f,
+			    FAULT_SHORTAGE)) /* The call has begun, so it must not be made again. */
+			return fault(x->a, FAULT_LIMIT, "%.*s", FMT(f->text));
+		TRY(f);
 	} while (is_stream(&x->response));
 	return fault(x->a, FAULT_TOOL, "its event stream ended without a reply");
 }
@@ -196,7 +188,7 @@ const Fault *mcp_http_exchange(Arena *a, McpHttp *s, McpRequest *request)
 	bool gave_up = fault_is(f, FAULT_TIMEOUT) || fault_is(f, FAULT_INTERRUPTED);
 	Str cancellation = mcp_rpc_cancellation(a, request);
 	if (gave_up && cancellation.n && !s->stateless && !s->silent)
-		s->silent = !cancel(s, cancellation);
+		s->silent = !tell(s, "POST", cancellation);
 	return f;
 }
 

@@ -144,10 +144,10 @@ static const Fault *await(McpStdio *s, Call *call)
 		struct pollfd fds[] = { { s->child.output, POLLIN, 0 },
 			                { s->child.errors, POLLIN, 0 },
 			                { s->unsent.n ? s->child.input : -1, POLLOUT, 0 } };
-		Waiter waiter = { fiber_current(), fds, COUNT(fds), &call->waiting,
-			          deadline_in(LOOK_MS, deadline) };
-		wait_enqueue(&waiter);
-		wait_yield();
+		const Fault *f = wait_poll_while(call->a, fds, COUNT(fds), &call->waiting,
+		                                 deadline_in(LOOK_MS, deadline));
+		if (fault_is(f, FAULT_LIMIT))
+			return f;
 		if (call->waiting)
 			pump(s);
 	}
@@ -190,9 +190,10 @@ void mcp_stdio_stop(McpStdio *s)
 {
 	if (s->running) {
 		int status;
-		Deadline deadline = clock_now() + MCP_PARTING_MS;
+		Deadline deadline = deadline_in(MCP_PARTING_MS, DEADLINE_NEVER);
 		file_close(&s->child.input);
-		if (child_wait(&s->memory, &s->child, deadline - MCP_PARTING_MS / 2, &status) &&
+		if (child_wait(&s->memory, &s->child, deadline_in(MCP_PARTING_MS / 2, deadline),
+		               &status) &&
 		    kill(s->child.pid, SIGTERM) == 0)
 			(void)!child_wait(&s->memory, &s->child, deadline, &status);
 		end(s, "it was stopped");

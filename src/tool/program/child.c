@@ -9,9 +9,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/env.h"
 #include "base/file.h"
 #include "base/process.h"
-#include "base/secret.h"
+#include "base/resources.h"
 #include "base/wait.h"
 #include "tool/sandbox/sandbox.h"
 #include "tool/sandbox/seccomp_broker.h"
@@ -77,7 +78,8 @@ static const Fault *exec_program(Arena *a, const ChildSpec *spec, const Channels
 	for (size_t i = 0; i < spec->argv.n; i++)
 		argv[i] = str_z(a, spec->argv.at[i]);
 	for (size_t i = 0; i < spec->env.n; i++)
-		env_put(str_z(a, spec->env.at[i]));
+		if (putenv(str_z(a, spec->env.at[i])))
+			return fault_errno(a, FAULT_TOOL, "cannot set the environment");
 	/* Where there is no /dev/null, a pipe that nobody writes to reads the same. */
 	int null = spec->feed ? -1 : open("/dev/null", O_RDONLY);
 	if (null != INPUT)
@@ -88,6 +90,7 @@ static const Fault *exec_program(Arena *a, const ChildSpec *spec, const Channels
 		TRY(sandbox_enter(a, spec->confine, program, c->far[HANDOVER]));
 	if (spec->folder.n && chdir(path_z(a, spec->folder)))
 		return fault_errno(a, FAULT_TOOL, "cannot enter %.*s", FMT(spec->folder));
+	resources_restore_limits();
 	Str path = str_has(program, "/") ? program : child_find(a, program);
 	execv(path_z(a, path), argv);
 	return fault_errno(a, FAULT_TOOL, "cannot run %.*s", FMT(program));
@@ -155,7 +158,7 @@ const Fault *child_start(Arena *a, const ChildSpec *spec, Child *child)
 	for (size_t i = 0; i < spec->argv.n; i++)
 		if (str_has_nul(spec->argv.at[i]))
 			return fault(a, FAULT_TOOL, "a command cannot hold a NUL character");
-	env_seal();
+	env_wipe_secrets();
 	prctl(PR_SET_DUMPABLE, 0); /* Our memory holds the keys: only root may look into it. */
 	Channels c;
 	memset(&c, -1, sizeof c);

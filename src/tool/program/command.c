@@ -112,11 +112,11 @@ static const Fault *find_program(Arena *a, const Source *file, const Json *word,
 	return NULL;
 }
 
-const Fault *tools_add_command(Arena *a, Toolset *set, Str file)
+const Fault *tools_add_command(Arena *a, Toolset *set, Str file, Deadline deadline)
 {
 	Source source;
 	Json *root;
-	TRY(file_read_text(a, file, MAX_FILE, &source));
+	TRY(file_read_text(a, file, MAX_FILE, deadline, &source));
 	TRY(jsonc_parse(a, source, &root));
 	TRY(check_shape(a, &source, root));
 	const Json *name = json_get(root, "name"), *parameters = json_get(root, "parameters");

@@ -1,5 +1,7 @@
 #include "tool/program/supervisor.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -10,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "base/wait.h"
 #include "tool/sandbox/seccomp_broker.h"
 
 #define PID_LIMIT (1 << 22) /* The most that Linux can be set to. */
@@ -32,13 +35,33 @@ static pid_t pid_named(Str name)
 	return str_to_int(name, &number) ? (pid_t)number : 0;
 }
 
-/* -1 if /proc is missing, or numbers the processes of another namespace. */
-static int open_proc(void)
+/* NULL if /proc is missing, or numbers the processes of another namespace. */
+static DIR *open_proc(void)
 {
 	char self[16];
 	ssize_t n = readlink("/proc/self", self, sizeof self);
-	return n > 0 && pid_named((Str){ self, (size_t)n }) == getpid() ? open("/proc", O_RDONLY)
-	                                                                : -1;
+	if (n <= 0 || pid_named((Str){ self, (size_t)n }) != getpid())
+		return NULL;
+	return opendir("/proc");
+}
+
+/* False if the list of processes could not be read to its end. */
+static bool kill_listed_members(pid_t session, bool *found)
+{
+	DIR *processes = open_proc();
+	if (!processes)
+		return false;
+	for (;;) {
+		errno = 0;
+		const struct dirent *entry = readdir(processes);
+		if (!entry)
+			break;
+		if (kill_if_member(pid_named(str_c(entry->d_name)), session))
+			*found = true;
+	}
+	bool complete = errno == 0;
+	closedir(processes);
+	return complete;
 }
 
 /* Orphans come to the supervisor, so when it has no child, it has no descendant. */
@@ -62,14 +85,8 @@ static void reap_or_end(Supervised *supervised)
 static bool kill_session(pid_t session, Supervised *supervised)
 {
 	bool found = false;
-	Listing processes = { open_proc() };
-	if (processes.fd >= 0) {
-		for (const char *name; (name = listing_next(&processes));)
-			found |= kill_if_member(pid_named(str_c(name)), session);
-		close(processes.fd);
-		if (processes.end == 0)
-			return found;
-	}
+	if (kill_listed_members(session, &found))
+		return found;
 	for (pid_t i = 1; i < PID_LIMIT; i++) {
 		found |= kill_if_member((session + i) % PID_LIMIT, session);
 		if (supervised && i % 4096 == 0)
@@ -96,7 +113,7 @@ static _Noreturn void kill_all(Supervised *supervised)
 			wait_for_news(NULL, 0, &(struct timespec){ .tv_nsec = 5000000 });
 		reap_or_end(supervised);
 		found = kill_session(getpid(), supervised);
-	} while (found && clock_now() < deadline);
+	} while (found && !deadline_passed(deadline));
 	_exit(0);
 }
 
@@ -148,7 +165,7 @@ static bool hangs_up_within(const Supervisor *supervisor, int ms)
 	int ready;
 	do
 		ready = poll(&(struct pollfd){ supervisor->line, POLLRDHUP }, 1, ms);
-	while (ready < 0 && clock_now() < deadline);
+	while (ready < 0 && !deadline_passed(deadline));
 	return ready > 0;
 }
 

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/env.h"
 #include "base/file.h"
-#include "base/secret.h"
 #include "tool/sandbox/allowed_paths.h"
 #include "tool/sandbox/kernel.h"
 #include "tool/sandbox/seccomp_broker.h"
@@ -169,7 +169,7 @@ static bool is_forbidden(Arena *a, Str path)
 static void set_variable(Arena *a, const char *name, Str value)
 {
 	if (value.n)
-		env_put(str_z(a, str_fmt(a, "%s=%.*s", name, FMT(value))));
+		setenv(name, str_z(a, value), 1);
 }
 
 /*

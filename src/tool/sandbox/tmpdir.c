@@ -1,5 +1,6 @@
 #include "tool/sandbox/tmpdir.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -7,13 +8,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/env.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "base/random.h"
-#include "base/secret.h"
 #include "tool/sandbox/allowed_paths.h"
 
-#define MAX_DEPTH 128 /* Each level holds a Listing, on what may be a job's small stack. */
+#define MAX_DEPTH 128 /* Each level holds a descriptor. */
 #define PATIENCE_MS 2000
 
 static Arena memory;
@@ -28,11 +29,14 @@ static void remove_tree(Arena *a, int parent, const char *name, int depth)
 	int folder = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW);
 	/* Build tools leave folders that their owner may not change. No link leads this astray. */
 	chmod(str_fmt(a, "/proc/self/fd/%d", folder).p, 0700);
-	Listing listing = { openat(folder, ".", O_RDONLY) };
+	DIR *listing = fdopendir(openat(folder, ".", O_RDONLY));
 	close(folder);
-	for (const char *entry; (entry = listing_next(&listing));)
-		remove_tree(a, listing.fd, entry, depth + 1);
-	close(listing.fd);
+	if (listing) {
+		for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
+			if (!str_among(str_c(entry->d_name), ". .."))
+				remove_tree(a, dirfd(listing), entry->d_name, depth + 1);
+		closedir(listing);
+	}
 	unlinkat(parent, name, AT_REMOVEDIR);
 }
 

@@ -1,6 +1,6 @@
 #include "tool/web/web.h"
 
-#include "base/secret.h"
+#include "base/env.h"
 #include "base/utf8.h"
 #include "tool/web/charset.h"
 #include "tool/web/html.h"

@@ -1,0 +1,41 @@
+/*
+ * Writing to whoever reads us: standard output and error, the terminal, a trace. A reader can be
+ * slow or stuck, and the descriptor is shared, so it cannot be made non-blocking. What the reader
+ * has no room for is queued, in order, and only a job that asks to wait for it does.
+ *
+ * The first error sticks: later bytes are dropped, and every flush fails with FAULT_STORE.
+ */
+#ifndef BASE_OUTPUT_H
+#define BASE_OUTPUT_H
+
+#include "base/clock.h"
+#include "base/fault.h"
+
+/* It must not move once it is open. */
+typedef struct {
+	int fd;
+	const char *name; /* For faults. */
+	bool is_file;     /* It has no reader to wait for. */
+	int error;
+	Arena memory;
+	Buf queue;
+	size_t sent; /* Of the queue. */
+} Output;
+
+/* They are one Output if they lead to one pipe or terminal, which keeps their lines in order. */
+extern Output *standard_output, *standard_error;
+
+/* Once, at the start. A standard stream that is closed gets /dev/null. */
+void output_open_standard(void);
+void output_open(Output *out, int fd, const char *name);
+
+/* Never waits. If memory runs out, none of the bytes has been written. */
+void output_add(Output *out, Str bytes);
+MUST_CHECK const Fault *output_flush(Arena *a, Output *out, Deadline deadline);
+/* For last words. After the deadline or a cancellation, the reader has one more second. */
+MUST_CHECK const Fault *output_finish(Arena *a, Output *out, Deadline deadline);
+/* Adds and finishes in that one second, with no memory and no other job's turn. False: it failed.
+ */
+bool output_finish_now(Output *out, Str bytes);
+
+#endif

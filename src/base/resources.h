@@ -1,0 +1,14 @@
+/* What the system's limits on descriptors and memory leave room for. */
+#ifndef BASE_RESOURCES_H
+#define BASE_RESOURCES_H
+
+#include <stddef.h>
+
+/*
+ * How many jobs could run at once: from 1 to `wanted`. To make room, it raises the soft limit on
+ * descriptors as far as is needed and allowed.
+ */
+size_t resources_room_for_jobs(size_t wanted);
+void resources_restore_limits(void); /* In a child: as we found them. */
+
+#endif
