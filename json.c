@@ -1,6 +1,12 @@
 /*
- * jsmn finds the tokens, but it accepts much that is not JSON and is quadratic in depth. So a
- * value is first checked against the grammar, which also counts the tokens that jsmn will need.
+ * Reading JSON. jsmn finds the tokens and how they nest, but it must be told how much to read, and
+ * it accepts much that is not JSON. So a value is read in three steps:
+ *
+ *  1. A quick scan finds where the value ends, caps its depth and counts its tokens.
+ *  2. jsmn tokenizes that text.
+ *  3. The tree is built from the tokens, which are checked on the way, as are the gaps between.
+ *
+ * Only the last step finds errors, so the one reported is always the first in the text.
  */
 #include "json.h"
 
@@ -14,172 +20,310 @@
 #define JSMN_PARENT_LINKS /* Without it, closing a bracket searches all earlier tokens. */
 #include <jsmn.h>
 
+/* ---- Finding where a value ends ---- */
+
+typedef struct {
+	size_t length;
+	size_t tokens; /* jsmn makes no more than this. */
+} Extent;
+
+/* From an opening quote to just after the closing one, or to the end of the text. */
+static const char *skip_string(const char *p, const char *end)
+{
+	for (;;) {
+		const char *quote = memchr(p + 1, '"', (size_t)(end - p - 1));
+		if (!quote)
+			return end;
+		const char *backslashes = quote;
+		while (backslashes[-1] == '\\')
+			backslashes--;
+		if ((quote - backslashes) % 2 == 0)
+			return quote + 1;
+		p = quote;
+	}
+}
+
+/* Just where jsmn ends one. If the two saw different strings or brackets, no cap would hold. */
+static bool ends_primitive(char c)
+{
+	return c == ',' || c == ':' || c == ']' || c == '}' || json_is_blank(c);
+}
+
+/* The text starts with a quote or a bracket. It is cut after a bracket that nests too deep. */
+static Extent measure(Str text, int outer_depth)
+{
+	const char *p = text.p;
+	const char *end = text.p + text.n;
+	int depth = outer_depth;
+	size_t tokens = 0;
+	do {
+		if (*p == '"') {
+			tokens++;
+			p = skip_string(p, end);
+		} else if (*p == '[' || *p == '{') {
+			tokens++;
+			depth++;
+			p++;
+		} else if (*p == ']' || *p == '}') {
+			depth--;
+			p++;
+		} else if (ends_primitive(*p)) {
+			p++;
+		} else {
+			tokens++;
+			while (p < end && !ends_primitive(*p))
+				p++;
+		}
+	} while (p < end && depth > outer_depth && depth <= JSON_MAX_DEPTH);
+	return (Extent){ .length = (size_t)(p - text.p), .tokens = tokens };
+}
+
+/* ---- Tokenizing ---- */
+
+typedef struct {
+	const char *text; /* What their offsets count from. */
+	const jsmntok_t *next, *end;
+} Tokens;
+
+/*
+ * jsmn's verdict is not needed: its tokens are right up to the first error. It makes none for a
+ * string or primitive that it gives up on, so the rest of the text then becomes a last token, in
+ * which the checks find what is wrong.
+ */
+static Tokens tokenize(Arena *a, const char *text, Extent extent)
+{
+	jsmntok_t *tokens = NEW(a, jsmntok_t, extent.tokens + 1);
+	jsmn_parser parser;
+	jsmn_init(&parser);
+	jsmn_parse(&parser, text, extent.length, tokens, (unsigned)extent.tokens);
+	size_t count = parser.toknext;
+	if (parser.pos < extent.length) {
+		jsmntok_t *rest = &tokens[count];
+		count++;
+		rest->type = JSMN_PRIMITIVE;
+		rest->start = (int)parser.pos;
+		rest->end = (int)extent.length;
+		if (text[parser.pos] == '"') {
+			rest->type = JSMN_STRING;
+			rest->start++;
+		}
+	}
+	return (Tokens){ .text = text, .next = tokens, .end = tokens + count };
+}
+
+/* jsmn leaves a string's quotes out of its token. */
+static const char *token_start(const Tokens *tokens, const jsmntok_t *token)
+{
+	const char *start = tokens->text + token->start;
+	return token->type == JSMN_STRING ? start - 1 : start;
+}
+
+static bool next_is_inside(const Tokens *tokens, const jsmntok_t *container)
+{
+	if (tokens->next == tokens->end)
+		return false;
+	bool never_closed = container->end < 0;
+	return never_closed || tokens->next->start < container->end;
+}
+
+/* ---- Checking what jsmn does not ---- */
+
+typedef struct {
+	const char *p, *end; /* All before p has been checked. */
+	const char *problem; /* What is wrong at p. */
+	bool loose, only_ascii;
+	Tokens tokens;
+	Arena *nodes, *texts; /* For the tree, and for its decoded strings. */
+} Reader;
+
+static const char too_deep[] = "nesting is over the limit of 128 levels";
+static const char expected_value[] = "expected a value";
+static const char expected_name[] = "expected a name in double quotes";
+
+static bool refuse(Reader *r, const char *problem)
+{
+	r->problem = r->p == r->end ? "the JSON ends too early" : problem;
+	return false;
+}
+
+static Str unread(const Reader *r)
+{
+	return str_between(r->p, r->end);
+}
+
+static bool at_byte(const Reader *r, char c)
+{
+	return r->p < r->end && *r->p == c;
+}
+
+static bool at_digit(const Reader *r)
+{
+	return r->p < r->end && char_is_digit(*r->p);
+}
+
+static bool take_byte(Reader *r, char c)
+{
+	if (!at_byte(r, c))
+		return false;
+	r->p++;
+	return true;
+}
+
+static void skip_blanks(Reader *r)
+{
+	while (r->p < r->end && json_is_blank(*r->p))
+		r->p++;
+}
+
+static bool take_punctuation(Reader *r, char c)
+{
+	skip_blanks(r);
+	return take_byte(r, c);
+}
+
+static bool take_word(Reader *r, const char *word)
+{
+	Str rest = unread(r);
+	if (!str_eat(&rest, word))
+		return false;
+	r->p = rest.p;
+	return true;
+}
+
+/* The next token, if only white space comes before it. */
+static const jsmntok_t *take_token(Reader *r)
+{
+	const jsmntok_t *token = r->tokens.next;
+	skip_blanks(r);
+	if (token == r->tokens.end || token_start(&r->tokens, token) != r->p)
+		return NULL;
+	r->tokens.next++;
+	return token;
+}
+
+static bool check_digits(Reader *r)
+{
+	if (!at_digit(r))
+		return refuse(r, "expected a digit");
+	while (at_digit(r))
+		r->p++;
+	return true;
+}
+
+static bool check_number(Reader *r)
+{
+	take_byte(r, '-');
+	if (!take_byte(r, '0') && !check_digits(r))
+		return false;
+	if (take_byte(r, '.') && !check_digits(r))
+		return false;
+	if (!take_byte(r, 'e') && !take_byte(r, 'E'))
+		return true;
+	if (!take_byte(r, '+'))
+		take_byte(r, '-');
+	return check_digits(r);
+}
+
+/* Stops where the primitive must end. Whatever else jsmn took for part of it is left as a gap. */
+static bool check_primitive(Reader *r, JsonKind *kind)
+{
+	static const struct {
+		const char *word;
+		JsonKind kind;
+		bool only_loose;
+	} literals[] = {
+		{ .word = "null", .kind = JSON_NULL },
+		{ .word = "true", .kind = JSON_TRUE },
+		{ .word = "false", .kind = JSON_FALSE },
+		{ .word = "NaN", .kind = JSON_NULL, .only_loose = true },
+		{ .word = "Infinity", .kind = JSON_NULL, .only_loose = true },
+		{ .word = "-Infinity", .kind = JSON_NULL, .only_loose = true },
+	};
+	*kind = JSON_NUMBER;
+	if (at_digit(r))
+		return check_number(r);
+	for (size_t i = 0; i < COUNT(literals); i++) {
+		if (literals[i].only_loose && !r->loose)
+			continue;
+		if (take_word(r, literals[i].word)) {
+			*kind = literals[i].kind;
+			return true;
+		}
+	}
+	if (at_byte(r, '-'))
+		return check_number(r);
+	return refuse(r, expected_value);
+}
+
 /* The value of "\uXXXX" at the start of the text, or -1. */
 static int32_t unicode_escape(Str s)
 {
 	if (s.n < 6 || s.p[0] != '\\' || s.p[1] != 'u')
 		return -1;
 	int32_t unit = 0;
-	for (size_t i = 2; i < 6 && unit >= 0; i++)
-		unit = char_hex(s.p[i]) < 0 ? -1 : unit * 16 + char_hex(s.p[i]);
+	for (size_t i = 2; i < 6; i++) {
+		int digit = char_hex(s.p[i]);
+		if (digit < 0)
+			return -1;
+		unit = unit * 16 + digit;
+	}
 	return unit;
 }
 
-/* ---- Checking the grammar ---- */
-
-typedef struct {
-	const char *p, *end;
-	bool loose, only_ascii;
-	bool saw_escape;
-	size_t tokens;
-	const char *problem;
-} Checker;
-
-static const char too_deep[] = "nesting is over the limit of 128 levels";
-
-static bool refuse(Checker *c, const char *problem)
+/* At a backslash. */
+static bool check_escape(Reader *r)
 {
-	c->problem = c->p == c->end ? "the JSON ends too early" : problem;
-	return false;
+	Str rest = unread(r);
+	if (rest.n >= 2 && json_escape_meaning(rest.p[1]))
+		r->p += 2;
+	else if (unicode_escape(rest) >= 0)
+		r->p += 6;
+	else
+		return refuse(r, "a bad escape");
+	return true;
 }
 
-static Str unread(const Checker *c)
+/* At the end of the text, or at a byte of a string that is not printable ASCII. */
+static bool check_character(Reader *r)
 {
-	return str_between(c->p, c->end);
+	Str rest = unread(r);
+	if (!rest.n || rest.p[0] == '\0' || ((unsigned char)rest.p[0] < ' ' && !r->loose))
+		return refuse(r, "a control character inside a string");
+	uint32_t character;
+	bool valid = utf8_next(&rest, &character);
+	if (r->only_ascii || (!valid && !r->loose))
+		return refuse(r, "bytes that are not UTF-8");
+	r->p = rest.p;
+	return true;
 }
 
-static bool take_byte(Checker *c, char wanted)
+/* From the opening quote to just after the closing one. */
+static bool check_string(Reader *r, bool *has_escapes)
 {
-	bool found = c->p < c->end && *c->p == wanted;
-	c->p += found;
-	return found;
-}
-
-static void skip_blanks(Checker *c)
-{
-	while (c->p < c->end && json_is_blank(*c->p))
-		c->p++;
-}
-
-static bool take_mark(Checker *c, char mark)
-{
-	skip_blanks(c);
-	return take_byte(c, mark);
-}
-
-static bool take_word(Checker *c, const char *word)
-{
-	Str rest = unread(c);
-	bool found = str_eat(&rest, word);
-	c->p = rest.p;
-	return found;
-}
-
-static bool take_digits(Checker *c)
-{
-	const char *start = c->p;
-	while (c->p < c->end && char_is_digit(*c->p))
-		c->p++;
-	return c->p > start || refuse(c, "expected a digit");
-}
-
-static bool check_number(Checker *c)
-{
-	take_byte(c, '-');
-	if (!take_byte(c, '0') && !take_digits(c))
-		return false;
-	if (take_byte(c, '.') && !take_digits(c))
-		return false;
-	if (!take_byte(c, 'e') && !take_byte(c, 'E'))
-		return true;
-	if (!take_byte(c, '+'))
-		take_byte(c, '-');
-	return take_digits(c);
-}
-
-/* After the opening quote. */
-static bool check_string(Checker *c)
-{
-	c->tokens++;
+	*has_escapes = false;
+	r->p++;
 	for (;;) {
-		c->p += json_plain_run(unread(c));
-		if (take_byte(c, '"'))
+		r->p += json_plain_run(unread(r));
+		if (take_byte(r, '"'))
 			return true;
-		Str rest = unread(c);
-		uint32_t character;
-		if (!rest.n || !rest.p[0] || ((unsigned char)rest.p[0] < ' ' && !c->loose))
-			return refuse(c, "a control character inside a string");
-		if (rest.p[0] == '\\') {
-			if (unicode_escape(rest) < 0 &&
-			    (rest.n < 2 || !char_in(rest.p[1], json_escape_letters)))
-				return refuse(c, "a bad escape");
-			rest = str_skip(rest, 2);
-			c->saw_escape = true;
-		} else if (c->only_ascii || (!utf8_next(&rest, &character) && !c->loose)) {
-			return refuse(c, "bytes that are not UTF-8");
-		}
-		c->p = rest.p;
-	}
-}
-
-static bool check_value(Checker *c, int depth);
-
-static bool check_name(Checker *c)
-{
-	if (!take_mark(c, '"'))
-		return refuse(c, "expected a name in double quotes");
-	return check_string(c) && (take_mark(c, ':') || refuse(c, "expected ':'"));
-}
-
-static bool check_end(Checker *c, char closer)
-{
-	return take_mark(c, closer) ||
-	       refuse(c, closer == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
-}
-
-static bool check_container(Checker *c, char closer, int depth)
-{
-	if (depth > JSON_MAX_DEPTH) {
-		c->problem = too_deep;
-		return false;
-	}
-	if (take_mark(c, closer))
-		return true;
-	do {
-		if ((closer == '}' && !check_name(c)) || !check_value(c, depth))
+		if (at_byte(r, '\\')) {
+			*has_escapes = true;
+			if (!check_escape(r))
+				return false;
+		} else if (!check_character(r)) {
 			return false;
-	} while (take_mark(c, ','));
-	return check_end(c, closer);
+		}
+	}
 }
 
-static bool check_value(Checker *c, int depth)
-{
-	if (take_mark(c, '"'))
-		return check_string(c);
-	c->tokens++;
-	if (take_byte(c, '{'))
-		return check_container(c, '}', depth + 1);
-	if (take_byte(c, '['))
-		return check_container(c, ']', depth + 1);
-	if (take_word(c, "true") || take_word(c, "false") || take_word(c, "null"))
-		return true;
-	if (c->loose &&
-	    (take_word(c, "NaN") || take_word(c, "Infinity") || take_word(c, "-Infinity")))
-		return true;
-	if (c->p < c->end && (*c->p == '-' || char_is_digit(*c->p)))
-		return check_number(c);
-	return refuse(c, "expected a value");
-}
-
-/* ---- From tokens to a tree ---- */
+/* ---- Building the tree ---- */
 
 /* Takes a checked escape off the text, or two that make a surrogate pair. */
 static uint32_t take_escape(Str *s)
 {
 	int32_t unit = unicode_escape(*s);
 	if (unit < 0) {
-		char meaning = json_escape_meanings[strchr(json_escape_letters, s->p[1]) -
-		                                    json_escape_letters];
+		char meaning = json_escape_meaning(s->p[1]);
 		*s = str_skip(*s, 2);
 		return (uint32_t)meaning;
 	}
@@ -193,11 +337,10 @@ static uint32_t take_escape(Str *s)
 
 static Str unescape(Arena *a, Str s)
 {
-	size_t plain = str_find(s, S("\\"));
-	if (plain == s.n)
-		return s;
-	Buf out = { a, arena_bytes(a, s.n + 1), .room = s.n + 1 }; /* Decoding never lengthens. */
-	for (;; plain = str_find(s, S("\\"))) {
+	size_t room = s.n + 1; /* Decoding never lengthens. */
+	Buf out = { .a = a, .p = arena_bytes(a, room), .room = room };
+	for (;;) {
+		size_t plain = str_find(s, S("\\"));
 		buf_add(&out, str_head(s, plain));
 		s = str_skip(s, plain);
 		if (!s.n)
@@ -206,235 +349,230 @@ static Str unescape(Arena *a, Str s)
 	}
 }
 
-typedef struct {
-	Arena *nodes, *texts;
-	const char *base;
-	const jsmntok_t *token;
-} Builder;
-
-static Str take_token(Builder *b)
+static bool build_string(Reader *r, const jsmntok_t *token, Arena *a, Str *text)
 {
-	const jsmntok_t *t = b->token++;
-	return str_between(b->base + t->start, b->base + t->end);
+	bool has_escapes;
+	if (!check_string(r, &has_escapes))
+		return false;
+	*text = str_between(r->tokens.text + token->start, r->tokens.text + token->end);
+	if (has_escapes)
+		*text = unescape(a, *text);
+	return true;
 }
 
-static JsonKind kind_of_word(Str word)
+static bool build_primitive(Reader *r, Json *value)
 {
-	if (char_is_digit(word.p[word.n - 1]))
-		return JSON_NUMBER;
-	return word.p[0] == 't' ? JSON_TRUE : word.p[0] == 'f' ? JSON_FALSE : JSON_NULL;
+	if (!check_primitive(r, &value->kind))
+		return false;
+	value->text = str_between(value->at, r->p);
+	return true;
 }
 
-static Json *build(Builder *b)
+/* A member's name, and the colon after it. */
+static bool build_key(Reader *r, Str *key)
 {
-	const jsmntok_t *token = b->token;
-	Str span = take_token(b);
-	Json *value = NEW(b->nodes, Json, 1);
-	value->at = span.p - (token->type == JSMN_STRING);
-	if (token->type == JSMN_STRING) {
+	const jsmntok_t *token = take_token(r);
+	if (!token || token->type != JSMN_STRING)
+		return refuse(r, expected_name);
+	if (!build_string(r, token, r->nodes, key))
+		return false;
+	if (!take_punctuation(r, ':'))
+		return refuse(r, "expected ':'");
+	return true;
+}
+
+/* After an item, if the container does not end there. */
+static bool check_comma(Reader *r, JsonKind container)
+{
+	if (take_punctuation(r, ','))
+		return true;
+	if (container == JSON_OBJECT)
+		return refuse(r, "expected ',' or '}'");
+	return refuse(r, "expected ',' or ']'");
+}
+
+/* After the container's last token. */
+static bool check_closing_bracket(Reader *r, const Json *container)
+{
+	bool is_object = container->kind == JSON_OBJECT;
+	if (take_punctuation(r, is_object ? '}' : ']'))
+		return true;
+	if (container->count && !check_comma(r, container->kind))
+		return false;
+	skip_blanks(r);
+	return refuse(r, is_object ? expected_name : expected_value);
+}
+
+static bool build_value(Reader *r, int depth, Json *value);
+
+static bool build_container(Reader *r, const jsmntok_t *token, int depth, Json *container)
+{
+	r->p++;
+	if (depth > JSON_MAX_DEPTH) {
+		r->problem = too_deep;
+		return false;
+	}
+	while (next_is_inside(&r->tokens, token)) {
+		if (container->count && !check_comma(r, container->kind))
+			return false;
+		Str key = S("");
+		if (container->kind == JSON_OBJECT && !build_key(r, &key))
+			return false;
+		Json *item = NEW(r->nodes, Json, 1);
+		if (!build_value(r, depth, item))
+			return false;
+		json_append(container, key, item);
+	}
+	return check_closing_bracket(r, container);
+}
+
+/* `depth` counts the containers around the value. */
+static bool build_value(Reader *r, int depth, Json *value)
+{
+	const jsmntok_t *token = take_token(r);
+	if (!token)
+		return refuse(r, expected_value);
+	value->at = r->p;
+	switch (token->type) {
+	case JSMN_OBJECT:
+		value->kind = JSON_OBJECT;
+		return build_container(r, token, depth + 1, value);
+	case JSMN_ARRAY:
+		value->kind = JSON_ARRAY;
+		return build_container(r, token, depth + 1, value);
+	case JSMN_STRING:
 		value->kind = JSON_STRING;
-		value->text = unescape(b->texts, span);
-	} else if (token->type == JSMN_PRIMITIVE) {
-		value->kind = kind_of_word(span);
-		value->text = span;
-	} else {
-		value->kind = token->type == JSMN_OBJECT ? JSON_OBJECT : JSON_ARRAY;
-		for (int i = 0; i < token->size; i++) {
-			Str key = value->kind == JSON_OBJECT ? unescape(b->nodes, take_token(b))
-			                                     : S("");
-			json_append(value, key, build(b));
-		}
+		return build_string(r, token, r->texts, &value->text);
+	default:
+		return build_primitive(r, value);
 	}
-	return value;
 }
 
-/* Reads the next value, or sets c->problem. */
-static Json *read_value(Checker *c, int depth, Arena *nodes, Arena *texts)
+/* ---- The three steps together ---- */
+
+/* The next value; or NULL, with r->problem set. */
+static Json *read_value(Reader *r, int depth)
 {
-	const char *start = c->p;
-	c->tokens = 0;
-	if (!check_value(c, depth))
-		return NULL;
-	jsmn_parser parser;
-	jsmntok_t *tokens = NEW(nodes, jsmntok_t, c->tokens);
-	jsmn_init(&parser);
-	if (c->p - start > INT_MAX ||
-	    jsmn_parse(&parser, start, (size_t)(c->p - start), tokens, (unsigned)c->tokens) < 1) {
-		c->problem = "a value too large to read";
+	Json *value = NEW(r->nodes, Json, 1);
+	skip_blanks(r);
+	if (!at_byte(r, '{') && !at_byte(r, '[') && !at_byte(r, '"')) {
+		/* Only its grammar tells where a lone primitive ends: "nullnull" is two. */
+		value->at = r->p;
+		return build_primitive(r, value) ? value : NULL;
+	}
+	Extent extent = measure(unread(r), depth);
+	if (extent.length > INT_MAX) {
+		r->p += extent.length;
+		r->problem = "a value too large to read";
 		return NULL;
 	}
-	return build(&(Builder){ nodes, texts, start, tokens });
+	r->tokens = tokenize(r->nodes, r->p, extent);
+	return build_value(r, depth, value) ? value : NULL;
 }
 
-static Checker checker_for(Str text, bool loose)
+static Reader strict_reader(Arena *a, Str text)
 {
 	text = str_or(text, S(""));
-	return (Checker){ text.p, text.p + text.n, .loose = loose };
+	return (Reader){ .p = text.p, .end = text.p + text.n, .nodes = a, .texts = a };
 }
 
-static bool finished(Checker *c)
+static Reader loose_reader(Arena *a, Str text)
 {
-	if (c->problem)
+	Reader r = strict_reader(a, text);
+	r.loose = true;
+	return r;
+}
+
+/* Was all well, with nothing left over? */
+static bool check_finished(Reader *r)
+{
+	if (r->problem)
 		return false;
-	skip_blanks(c);
-	return c->p == c->end || refuse(c, "more text after the JSON value");
+	skip_blanks(r);
+	if (r->p < r->end)
+		return refuse(r, "more text after the JSON value");
+	return true;
 }
 
-static const Fault *verdict(Arena *a, Source source, Checker *c)
+static const Fault *finish(Arena *a, Source source, Reader *r)
 {
-	if (finished(c))
+	if (check_finished(r))
 		return NULL;
-	const Fault *f = fault_at(a, source, c->p, "%s", c->problem);
-	return c->problem == too_deep ? fault_as(a, FAULT_LIMIT, f) : f;
+	const Fault *f = fault_at(a, source, r->p, "%s", r->problem);
+	if (r->problem == too_deep)
+		return fault_as(a, FAULT_LIMIT, f);
+	return f;
 }
 
 const Fault *json_parse(Arena *a, Source source, Json **value)
 {
-	Checker c = checker_for(source.text, false);
-	*value = read_value(&c, 0, a, a);
-	return verdict(a, source, &c);
+	Reader r = strict_reader(a, source.text);
+	*value = read_value(&r, 0);
+	return finish(a, source, &r);
 }
 
 const Fault *json_parse_loose(Arena *a, Source source, Json **value)
 {
-	Checker c = checker_for(source.text, true);
-	*value = read_value(&c, 0, a, a);
-	return verdict(a, source, &c);
+	Reader r = loose_reader(a, source.text);
+	*value = read_value(&r, 0);
+	return finish(a, source, &r);
 }
 
 Json *json_try(Arena *a, Str text)
 {
-	Checker c = checker_for(text, true);
-	Json *value = read_value(&c, 0, a, a);
-	return finished(&c) ? value : NULL;
+	Reader r = loose_reader(a, text);
+	Json *value = read_value(&r, 0);
+	if (!check_finished(&r))
+		return NULL;
+	return value;
 }
 
 Json *json_take(Arena *a, Str *text)
 {
-	Checker c = checker_for(*text, true);
-	Json *value = read_value(&c, 0, a, a);
+	Reader r = loose_reader(a, *text);
+	Json *value = read_value(&r, 0);
 	if (value)
-		*text = unread(&c);
+		*text = unread(&r);
 	return value;
 }
 
+/* The fast path of a long transcript: one pass, and no tokens. */
 bool json_take_ascii(Arena *a, Str *text, Str *string)
 {
-	Checker c = { text->p, text->p + text->n, .only_ascii = true };
-	if (!take_byte(&c, '"') || !check_string(&c))
+	Reader r = { .p = text->p, .end = text->p + text->n, .only_ascii = true };
+	bool has_escapes;
+	if (!at_byte(&r, '"') || !check_string(&r, &has_escapes))
 		return false;
-	*string = str_between(text->p + 1, c.p - 1);
-	*string = c.saw_escape ? unescape(a, *string) : *string;
-	*text = unread(&c);
+	*string = str_between(text->p + 1, r.p - 1);
+	if (has_escapes)
+		*string = unescape(a, *string);
+	*text = unread(&r);
 	return true;
+}
+
+/* Each item is tokenized alone, so that memory does not grow with the list. */
+static void visit_items(Reader *r, JsonVisit *visit, void *context)
+{
+	if (take_punctuation(r, ']'))
+		return;
+	do {
+		const Json *item = read_value(r, 1);
+		if (!item)
+			return;
+		visit(context, item);
+		arena_clear(r->nodes);
+	} while (!take_punctuation(r, ']') && check_comma(r, JSON_ARRAY));
 }
 
 const Fault *json_each_item(Arena *a, Source source, JsonVisit *visit, void *context)
 {
-	Checker c = checker_for(source.text, true);
 	Arena nodes = { 0 };
-	if (!take_mark(&c, '['))
-		refuse(&c, "expected a list");
-	for (bool more = !c.problem && !take_mark(&c, ']'); more; arena_clear(&nodes)) {
-		const Json *item = read_value(&c, 1, &nodes, a);
-		if (item)
-			visit(context, item);
-		more = item && take_mark(&c, ',');
-		if (item && !more)
-			check_end(&c, ']');
-	}
+	Reader r = loose_reader(a, source.text);
+	r.nodes = &nodes;
+	if (take_punctuation(&r, '['))
+		visit_items(&r, visit, context);
+	else
+		refuse(&r, "expected a list");
 	arena_free(&nodes);
-	return verdict(a, source, &c);
-}
-
-/* ---- Trees ---- */
-
-Json *json_member(const Json *object, Str key)
-{
-	Json *found = NULL;
-	for (Json *m = json_is(object, JSON_OBJECT) ? object->first : NULL; m; m = m->next)
-		if (str_eq(m->key, key))
-			found = m;
-	return found;
-}
-
-Json *json_get(const Json *object, const char *key)
-{
-	return json_member(object, str_c(key));
-}
-
-Json *json_first(const Json *container)
-{
-	return container ? container->first : NULL;
-}
-
-bool json_is(const Json *value, JsonKind kind)
-{
-	return value && value->kind == kind;
-}
-
-bool json_present(const Json *value)
-{
-	return value && value->kind != JSON_NULL;
-}
-
-Str json_str(const Json *value)
-{
-	return json_is(value, JSON_STRING) ? value->text : S("");
-}
-
-Str json_text(const Json *object, const char *key)
-{
-	return json_str(json_get(object, key));
-}
-
-bool json_true(const Json *object, const char *key)
-{
-	return json_is(json_get(object, key), JSON_TRUE);
-}
-
-int64_t json_int(const Json *value, int64_t otherwise)
-{
-	Str whole, fraction;
-	int64_t n;
-	if (!json_is(value, JSON_NUMBER))
-		return otherwise;
-	str_cut(value->text, ".", &whole, &fraction);
-	while (str_eat(&fraction, "0"))
-		;
-	return !fraction.n && str_to_int(whole, &n) ? n : otherwise;
-}
-
-Json *json_new(Arena *a, JsonKind kind, Str text)
-{
-	Json *value = NEW(a, Json, 1);
-	*value = (Json){ kind, .text = text };
-	return value;
-}
-
-Json *json_object(Arena *a)
-{
-	return json_new(a, JSON_OBJECT, S(""));
-}
-
-Json *json_alias(Arena *a, const Json *value)
-{
-	Json *alias = NEW(a, Json, 1);
-	*alias = *value;
-	return alias;
-}
-
-void json_append(Json *container, Str key, Json *value)
-{
-	value->key = key;
-	value->next = NULL;
-	*(container->last ? &container->last->next : &container->first) = value;
-	container->last = value;
-	container->count++;
-}
-
-void json_append_all(Arena *a, Json *container, const Json *from)
-{
-	JSON_EACH (item, from)
-		json_append(container, item->key, json_alias(a, item));
+	return finish(a, source, &r);
 }

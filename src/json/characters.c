@@ -3,22 +3,38 @@
 
 #include <string.h>
 
-const char json_escape_letters[] = "\"\\/bfnrt", json_escape_meanings[] = "\"\\/\b\f\n\r\t";
+static const struct {
+	char letter, meaning;
+} short_escapes[] = {
+	{ 'n', '\n' }, { '"', '"' }, { '\\', '\\' }, { 't', '\t' },
+	{ 'r', '\r' }, { '/', '/' }, { 'b', '\b' },  { 'f', '\f' },
+};
+
+static bool is_plain(char c)
+{
+	return c >= ' ' && c < 0x7F && c != '"' && c != '\\';
+}
+
+/* Each term sets a top bit if some byte is of its kind. */
+static bool all_eight_are_plain(const char *p)
+{
+	const uint64_t ones = 0x0101010101010101;
+	uint64_t bytes;
+	memcpy(&bytes, p, sizeof bytes);
+	uint64_t control = bytes - ones * ' ';
+	uint64_t del_or_above = bytes | (bytes + ones);
+	uint64_t quote = (bytes ^ (ones * '"')) - ones;
+	uint64_t backslash = (bytes ^ (ones * '\\')) - ones;
+	return ((control | del_or_above | quote | backslash) & (ones * 0x80)) == 0;
+}
 
 /* Eight bytes at a time, since this is the inner loop of a long history. */
 size_t json_plain_run(Str s)
 {
-	const uint64_t ones = 0x0101010101010101;
 	size_t n = 0;
-	for (uint64_t w; s.n - n >= sizeof w; n += sizeof w) {
-		memcpy(&w, s.p + n, sizeof w);
-		/* Each term sets a byte's top bit if it is: a control, DEL or above, '"', '\'. */
-		uint64_t odd = (w - ones * ' ') | w | (w + ones) | ((w ^ ones * '"') - ones) |
-		               ((w ^ ones * '\\') - ones);
-		if (odd & ones * 0x80)
-			break;
-	}
-	while (n < s.n && s.p[n] >= ' ' && s.p[n] < 0x7F && s.p[n] != '"' && s.p[n] != '\\')
+	while (s.n - n >= 8 && all_eight_are_plain(s.p + n))
+		n += 8;
+	while (n < s.n && is_plain(s.p[n]))
 		n++;
 	return n;
 }
@@ -28,24 +44,40 @@ bool json_is_blank(char c)
 	return c == ' ' || c == '\n' || c == '\r' || c == '\t';
 }
 
-static void add_unicode_escape(Buf *out, uint32_t character)
+char json_escape_meaning(char letter)
 {
-	if (character > 0xFFFF) {
-		add_unicode_escape(out, 0xD800 + ((character - 0x10000) >> 10));
-		character = 0xDC00 + (character & 0x3FF);
-	}
+	for (size_t i = 0; i < COUNT(short_escapes); i++)
+		if (short_escapes[i].letter == letter)
+			return short_escapes[i].meaning;
+	return '\0';
+}
+
+/* Not with buf_fmt, which is several times slower: most scripts need this for every character. */
+static void add_utf16_escape(Buf *out, uint32_t unit)
+{
+	static const char hex_digits[] = "0123456789abcdef";
 	buf_add(out, S("\\u"));
 	for (int shift = 12; shift >= 0; shift -= 4)
-		buf_byte(out, "0123456789abcdef"[character >> shift & 15]);
+		buf_byte(out, hex_digits[(unit >> shift) & 0xF]);
+}
+
+static char escape_letter(char meaning)
+{
+	for (size_t i = 0; i < COUNT(short_escapes); i++)
+		if (short_escapes[i].meaning == meaning)
+			return short_escapes[i].letter;
+	return '\0';
 }
 
 void json_add_escape(Buf *out, uint32_t character)
 {
-	if (character > 0x7F || !char_in((char)character, json_escape_meanings)) {
-		add_unicode_escape(out, character);
-		return;
+	if (character < 0x80 && escape_letter((char)character)) {
+		buf_byte(out, '\\');
+		buf_byte(out, escape_letter((char)character));
+	} else if (character <= 0xFFFF) {
+		add_utf16_escape(out, character);
+	} else {
+		add_utf16_escape(out, 0xD800 + ((character - 0x10000) >> 10));
+		add_utf16_escape(out, 0xDC00 + (character & 0x3FF));
 	}
-	buf_byte(out, '\\');
-	buf_byte(out, json_escape_letters[strchr(json_escape_meanings, (int)character) -
-	                                  json_escape_meanings]);
 }

@@ -4,12 +4,10 @@
 
 #include "base/buf.h"
 
-/* The letters that may follow a backslash, and at the same offsets what they stand for. */
-extern const char json_escape_letters[], json_escape_meanings[];
-
 /* The length of the start of a string's text that is printable ASCII and needs no escape. */
 size_t json_plain_run(Str s);
 bool json_is_blank(char c);
+char json_escape_meaning(char letter); /* Of a letter after a backslash; NUL if it has none. */
 void json_add_escape(Buf *out, uint32_t character); /* The short form, if it has one. */
 
 #endif
