@@ -1,6 +1,5 @@
+/* Each line is read as a binding, and its value is expanded from the bindings before it. */
 #include "format/dotenv.h"
-
-#include <string.h>
 
 #include "format/index.h"
 
@@ -14,21 +13,41 @@ static bool take_blanks(Str *s)
 	return s->n < before;
 }
 
+/* What a backslash and this letter mean inside such quotes; NUL if they stay as they are. */
+static char escape_meaning(char quote, char letter)
+{
+	static const struct {
+		char letter, meaning;
+	} in_double_quotes[] = {
+		{ '"', '"' },  { 'a', '\a' }, { 'b', '\b' }, { 'f', '\f' },
+		{ 'n', '\n' }, { 'r', '\r' }, { 't', '\t' }, { 'v', '\v' },
+	};
+	if (letter == '\\' || letter == '\'')
+		return letter;
+	if (quote != '"')
+		return '\0';
+	for (size_t i = 0; i < COUNT(in_double_quotes); i++)
+		if (in_double_quotes[i].letter == letter)
+			return in_double_quotes[i].meaning;
+	return '\0';
+}
+
 /* At the opening quote. Takes nothing unless it is closed. */
 static bool take_quoted(Arena *a, Str *s, Str *value)
 {
-	static const char letters[] = "\\'\"abfnrtv", meanings[] = "\\'\"\a\b\f\n\r\t\v";
+	char quote = s->p[0];
 	Buf out = buf_new(a);
 	for (size_t i = 1; i < s->n; i++) {
 		char c = s->p[i];
-		if (c == s->p[0]) {
+		if (c == quote) {
 			*value = buf_str(&out);
 			str_take(s, i + 1);
 			return true;
 		}
-		if (c == '\\' && i + 1 < s->n &&
-		    char_in(s->p[i + 1], s->p[0] == '"' ? letters : "\\'"))
-			c = meanings[strchr(letters, s->p[++i]) - letters];
+		if (c == '\\' && i + 1 < s->n && escape_meaning(quote, s->p[i + 1])) {
+			i++;
+			c = escape_meaning(quote, s->p[i]);
+		}
 		buf_byte(&out, c);
 	}
 	return false;
@@ -37,13 +56,15 @@ static bool take_quoted(Arena *a, Str *s, Str *value)
 /* After the '='. A '#' starts a comment only after white space. */
 static bool take_value(Arena *a, Str *s, Str *value)
 {
-	take_blanks(s);
+	bool after_space = take_blanks(s);
 	if (s->n && char_in(s->p[0], "'\""))
 		return take_quoted(a, s, value);
 	Str line = str_take_until(s, "\n");
 	size_t n = 0;
-	while (n < line.n && !(line.p[n] == '#' && char_is_space((line.p + n)[-1])))
+	while (n < line.n && !(after_space && line.p[n] == '#')) {
+		after_space = char_is_space(line.p[n]);
 		n++;
+	}
 	*value = str_trim(str_head(line, n));
 	return true;
 }
@@ -63,28 +84,35 @@ static bool take_binding(Arena *a, Str *s, Str *name, Str *value)
 		*name = str_take_until(s, "=# \t\n");
 	}
 	take_blanks(s);
-	if (str_eat(s, "=") && !(name->n && take_value(a, s, value)))
-		return false;
+	if (str_eat(s, "=")) {
+		if (!name->n || !take_value(a, s, value))
+			return false;
+	}
 	take_blanks(s);
 	return !s->n || char_in(s->p[0], "#\n");
 }
 
 /* False if it uses a name that no earlier line sets and that has no default. */
-static bool expand(Buf *out, Str text, Index *known, size_t most)
+static bool expand(Buf *out, Str text, Index *known, size_t limit)
 {
-	while (text.n && out->n <= most) {
+	while (text.n && out->n <= limit) {
 		buf_add(out, str_take(&text, str_find(text, S("${"))));
+		const char *start = text.p;
 		if (!str_eat(&text, "${"))
 			break;
-		const char *start = text.p - 2;
-		Str name = str_take_until(&text, ":}"), fallback = { 0 };
-		if (str_eat(&text, ":-"))
-			fallback = str_take_until(&text, "}");
+		Str name = str_take_until(&text, ":}");
+		bool has_default = str_eat(&text, ":-");
+		Str default_value = S("");
+		if (has_default)
+			default_value = str_take_until(&text, "}");
+		bool closed = str_eat(&text, "}");
 		const Json *earlier = index_get(known, name);
-		if (!str_eat(&text, "}"))
+		if (!closed)
 			buf_add(out, str_between(start, text.p));
-		else if (earlier || fallback.p)
-			buf_add(out, earlier ? earlier->text : fallback);
+		else if (earlier)
+			buf_add(out, earlier->text);
+		else if (has_default)
+			buf_add(out, default_value);
 		else
 			return false;
 	}
@@ -110,9 +138,12 @@ const Fault *dotenv_parse(Arena *a, Source source, Json **values, Str *warning)
 	size_t room = source.text.n + DOTENV_MAX_EXPANDED;
 	*values = json_object(a);
 	*warning = S("");
-	for (Str rest = source.text, skipped; rest.n; str_next(&rest, '\n', &skipped)) {
-		const char *start = rest.p, *problem = NULL;
-		Str name = { 0 }, value = { 0 };
+	Str rest = source.text;
+	while (rest.n) {
+		const char *start = rest.p;
+		const char *problem = NULL;
+		Str name = { 0 };
+		Str value = { 0 };
 		Buf expanded = buf_new(a);
 		if (!take_binding(a, &rest, &name, &value))
 			problem = "it is not NAME=VALUE";
@@ -129,6 +160,8 @@ const Fault *dotenv_parse(Arena *a, Source source, Json **values, Str *warning)
 			json_append(*values, name, binding);
 			*index_slot(a, &known, name) = binding;
 		}
+		str_take_until(&rest, "\n");
+		str_eat(&rest, "\n");
 	}
 	return NULL;
 }

@@ -4,15 +4,17 @@
 struct Index {
 	Index *child[4];
 	Str name;
-	void *thing;
+	void *value;
 };
 
 static Index **find(Index **node, Str name)
 {
 	/* The multiplication carries a name's last byte up to the bits that are used first. */
 	uint64_t hash = str_hash(0, name) * 0x9E3779B97F4A7C15;
-	for (; *node && !str_eq((*node)->name, name); hash <<= 2)
+	while (*node && !str_eq((*node)->name, name)) {
 		node = &(*node)->child[hash >> 62];
+		hash <<= 2;
+	}
 	return node;
 }
 
@@ -23,19 +25,19 @@ void **index_slot(Arena *a, Index **index, Str name)
 		*node = NEW(a, Index, 1);
 		(*node)->name = name;
 	}
-	return &(*node)->thing;
+	return &(*node)->value;
 }
 
 void *index_get(Index *index, Str name)
 {
 	const Index *node = *find(&index, name);
-	return node ? node->thing : NULL;
+	return node ? node->value : NULL;
 }
 
 bool index_add(Arena *a, Index **index, Str name)
 {
 	void **slot = index_slot(a, index, name);
-	bool fresh = !*slot;
-	*slot = slot;
-	return fresh;
+	bool is_new = !*slot;
+	*slot = slot; /* Any pointer but NULL would do. */
+	return is_new;
 }

@@ -1,4 +1,4 @@
-/* Things by name, in constant time: `Index *index = NULL;` is an empty one. */
+/* Values by name, in constant time: `Index *index = NULL;` is an empty one. */
 #ifndef FORMAT_INDEX_H
 #define FORMAT_INDEX_H
 
@@ -6,7 +6,7 @@
 
 typedef struct Index Index;
 
-/* Where the name's thing is kept: NULL the first time. The name is not copied. */
+/* Where the name's value is kept: NULL the first time. The name is not copied. */
 void **index_slot(Arena *a, Index **index, Str name);
 void *index_get(Index *index, Str name);
 bool index_add(Arena *a, Index **index, Str name); /* For a set: false if it was there already. */

@@ -1,11 +1,15 @@
 /* What JSONC adds is blanked in a copy, which leaves strict JSON with everything in its place. */
 #include "format/jsonc.h"
 
+/* Of the string that starts the text, with its quotes. */
 static size_t string_length(Str s)
 {
 	size_t n = 1;
-	while (n < s.n && s.p[n] != '"')
-		n += s.p[n] == '\\' ? 2 : 1;
+	while (n < s.n && s.p[n] != '"') {
+		if (s.p[n] == '\\')
+			n++;
+		n++;
+	}
 	return n + 1;
 }
 
@@ -14,33 +18,55 @@ static size_t comment_length(Str s)
 {
 	if (str_starts(s, "//"))
 		return str_find(s, S("\n"));
-	return str_eat(&s, "/*") ? str_find(s, S("*/")) + 4 : 0;
+	if (str_eat(&s, "/*"))
+		return 2 + str_find(s, S("*/")) + 2;
+	return 0;
+}
+
+/* Line breaks stay, so that lines keep their numbers. */
+static void blank_out(char *text, size_t n)
+{
+	for (size_t i = 0; i < n; i++)
+		if (text[i] != '\n')
+			text[i] = ' ';
 }
 
 /* Gives the offset of a comment that never ends, or n. */
 static size_t blank_extras(char *text, size_t n)
 {
-	char last = '[', *comma = NULL;
-	for (size_t i = 0; i < n;) {
+	char previous = '['; /* The last character that was not white space or a comment. */
+	char *comma = NULL;  /* That character, if it is a comma that may be a trailing one. */
+	size_t i = 0;
+	while (i < n) {
 		Str rest = { text + i, n - i };
-		char c = text[i];
-		size_t comment = c == '/' ? comment_length(rest) : 0;
+		size_t comment = comment_length(rest);
 		if (comment > rest.n)
 			return i;
-		if (comment || char_is_space(c)) {
-			for (i += !comment; comment; comment--, i++)
-				text[i] = text[i] == '\n' ? '\n' : ' ';
+		if (comment) {
+			blank_out(text + i, comment);
+			i += comment;
+			continue;
+		}
+		char c = text[i];
+		if (char_is_space(c)) {
+			i++;
 			continue;
 		}
 		if (comma && char_in(c, "]}"))
 			*comma = ' ';
-		comma = c == ',' && !char_in(last, "[{") ? text + i : NULL;
-		last = c;
-		i += c == '"' ? string_length(rest) : 1;
+		comma = NULL;
+		if (c == ',' && !char_in(previous, "[{"))
+			comma = text + i;
+		previous = c;
+		if (c == '"')
+			i += string_length(rest);
+		else
+			i++;
 	}
 	return n;
 }
 
+/* Moves a pointer into the copy to the same place in the original. Any other stays. */
 static void point_back(const char **p, Str copy, Str original)
 {
 	size_t offset = (size_t)((uintptr_t)*p - (uintptr_t)copy.p);
@@ -50,11 +76,10 @@ static void point_back(const char **p, Str copy, Str original)
 
 static void point_all_back(Json *value, Str copy, Str original)
 {
-	for (; value; value = value->next) {
-		point_back(&value->at, copy, original);
-		point_back(&value->key.p, copy, original);
-		point_all_back(value->first, copy, original);
-	}
+	point_back(&value->at, copy, original);
+	point_back(&value->key.p, copy, original);
+	for (Json *item = value->first; item; item = item->next)
+		point_all_back(item, copy, original);
 }
 
 const Fault *jsonc_parse(Arena *a, Source source, Json **value)

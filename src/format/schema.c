@@ -14,17 +14,18 @@
 typedef struct Place {
 	const Json *value;
 	const struct Place *parent;
-	size_t position;
+	size_t position; /* In the parent, if that is an array. */
 } Place;
 
 typedef struct {
 	Arena *a;
 	const Json *root;
 	const Fault *fault;
-	size_t doubts, steps, max_steps;
+	size_t doubts;
+	size_t steps, max_steps; /* The work done: it is capped, and shows how far a choice got. */
 	int nesting;
-	int trials; /* While a schema is only being tried, refusals are not put into words. */
-	bool exhausted;
+	int trials;     /* While a schema is only being tried, refusals are not put into words. */
+	bool exhausted; /* Of steps or of nesting. */
 } Checker;
 
 static bool check(Checker *c, const Json *schema, const Place *place);
@@ -44,33 +45,46 @@ static void add_path(Buf *out, const Place *place)
 		buf_join(out, ".", utf8_head(place->value->key, 80));
 }
 
-static void add_sample(Buf *out, const Json *value, size_t most)
+static Str abridged(Arena *a, const Json *value, size_t limit)
 {
-	Str text = json_dump(out->a, value);
-	buf_add(out, utf8_head(text, most));
-	buf_add_c(out, text.n > most ? "..." : "");
+	Str text = json_dump(a, value);
+	if (text.n <= limit)
+		return text;
+	text = utf8_head(text, limit);
+	return str_fmt(a, "%.*s...", FMT(text));
 }
 
-/* In `words`, '#' stands for `detail` and '@' for the value. */
-static bool refuse(Checker *c, const Place *place, const char *words, const Json *detail)
+/* These two give the arguments of a refusal, and cost nothing if it is not put into words. */
+static const char *show_value(Checker *c, const Place *place)
+{
+	if (c->trials)
+		return "";
+	return str_z(c->a, abridged(c->a, place->value, 60));
+}
+
+static const char *show_detail(Checker *c, const Json *detail)
+{
+	if (c->trials)
+		return "";
+	return str_z(c->a, abridged(c->a, detail, 400));
+}
+
+PRINTF(3) static bool refuse(Checker *c, const Place *place, const char *format, ...)
 {
 	if (c->trials)
 		return false;
 	Buf out = buf_new(c->a);
 	add_path(&out, place);
 	buf_add_c(&out, ": ");
-	for (; *words; words++) {
-		if (*words == '#')
-			add_sample(&out, detail, 400);
-		else if (*words == '@')
-			add_sample(&out, place->value, 60);
-		else
-			buf_byte(&out, *words);
-	}
+	va_list args;
+	va_start(args, format);
+	buf_vfmt(&out, format, args);
+	va_end(args);
 	c->fault = fault_of(FAULT_TASK, &out);
 	return false;
 }
 
+/* Passes, though not for certain. */
 static bool doubt(Checker *c)
 {
 	c->doubts++;
@@ -79,7 +93,7 @@ static bool doubt(Checker *c)
 
 /* ---- Types and values ---- */
 
-static const char type_names[][8] = {
+static const char *const type_names[] = {
 	[JSON_NULL] = "null",     [JSON_FALSE] = "boolean", [JSON_TRUE] = "boolean",
 	[JSON_NUMBER] = "number", [JSON_STRING] = "string", [JSON_ARRAY] = "array",
 	[JSON_OBJECT] = "object",
@@ -89,8 +103,20 @@ static bool has_type(Checker *c, const Json *value, Str type)
 {
 	if (str_is(type, "integer"))
 		return value->kind == JSON_NUMBER && decimal_is_whole(value->text);
-	return str_is(type, type_names[value->kind]) ||
-	       (!str_among(type, "null boolean number string array object") && doubt(c));
+	if (str_is(type, type_names[value->kind]))
+		return true;
+	if (str_among(type, "null boolean number string array object"))
+		return false;
+	return doubt(c);
+}
+
+static const char *article_for(Str type)
+{
+	if (str_is(type, "null"))
+		return "";
+	if (str_among(type, "array integer object"))
+		return "an ";
+	return "a ";
 }
 
 static bool check_type(Checker *c, const Json *type, const Place *place)
@@ -99,16 +125,14 @@ static bool check_type(Checker *c, const Json *type, const Place *place)
 		JSON_EACH (one, type)
 			if (has_type(c, place->value, json_str(one)))
 				return true;
-		return refuse(c, place, "expected one of the types #, not @", type);
+		return refuse(c, place, "expected one of the types %s, not %s",
+		              show_detail(c, type), show_value(c, place));
 	}
 	Str name = json_str(type);
 	if (has_type(c, place->value, name))
 		return true;
-	if (c->trials)
-		return false;
-	const char *article = str_is(name, "null") ? "" : char_in(name.p[0], "aio") ? "an " : "a ";
-	return refuse(c, place, str_fmt(c->a, "expected %s%.*s, not @", article, FMT(name)).p,
-	              NULL);
+	return refuse(c, place, "expected %s%.*s, not %s", article_for(name), FMT(name),
+	              show_value(c, place));
 }
 
 static bool equal(const Json *x, const Json *y)
@@ -117,90 +141,160 @@ static bool equal(const Json *x, const Json *y)
 		return false;
 	if (x->kind == JSON_NUMBER)
 		return decimal_compare(x->text, y->text) == 0;
-	const Json *twin = y->first;
-	JSON_EACH (item, x) {
-		if (!equal(item, x->kind == JSON_OBJECT ? json_member(y, item->key) : twin))
-			return false;
-		twin = twin->next;
+	if (x->kind == JSON_STRING)
+		return str_eq(x->text, y->text);
+	if (x->kind == JSON_OBJECT) {
+		JSON_EACH (member, x)
+			if (!equal(member, json_member(y, member->key)))
+				return false;
+		return true;
 	}
-	return x->kind != JSON_STRING || str_eq(x->text, y->text);
+	const Json *other = y->first;
+	JSON_EACH (item, x) {
+		if (!equal(item, other))
+			return false;
+		other = other->next;
+	}
+	return true;
+}
+
+static bool check_const(Checker *c, const Json *wanted, const Place *place)
+{
+	if (equal(wanted, place->value))
+		return true;
+	return refuse(c, place, "expected %s, not %s", show_detail(c, wanted),
+	              show_value(c, place));
 }
 
 static bool check_enum(Checker *c, const Json *choices, const Place *place)
 {
+	if (choices->kind != JSON_ARRAY)
+		return doubt(c);
 	JSON_EACH (choice, choices)
 		if (equal(choice, place->value))
 			return true;
-	return refuse(c, place, "expected one of #, not @", choices);
+	return refuse(c, place, "expected one of %s, not %s", show_detail(c, choices),
+	              show_value(c, place));
 }
 
+/* ---- Bounds ---- */
+
+typedef enum { AT_LEAST, AT_MOST, MORE_THAN, LESS_THAN } Relation;
+
+static const char *const relation_words[] = {
+	[AT_LEAST] = "at least",
+	[AT_MOST] = "at most",
+	[MORE_THAN] = "more than",
+	[LESS_THAN] = "less than",
+};
+
 typedef struct {
-	char keyword[17];
-	uint8_t kind;
-	int8_t wrong_side; /* Of the bound. */
-	bool exclusive;
+	const char *keyword;
+	JsonKind kind; /* Of the values that it applies to. */
+	Relation relation;
+	const char *unit; /* What is counted, unless the value is a number. */
 } Bound;
 
 static const Bound bounds[] = {
-	{ "minimum", JSON_NUMBER, -1 },
-	{ "maximum", JSON_NUMBER, 1 },
-	{ "exclusiveMinimum", JSON_NUMBER, -1, true },
-	{ "exclusiveMaximum", JSON_NUMBER, 1, true },
-	{ "minLength", JSON_STRING, -1 },
-	{ "maxLength", JSON_STRING, 1 },
-	{ "minItems", JSON_ARRAY, -1 },
-	{ "maxItems", JSON_ARRAY, 1 },
-	{ "minProperties", JSON_OBJECT, -1 },
-	{ "maxProperties", JSON_OBJECT, 1 },
+	{ .keyword = "minimum", .kind = JSON_NUMBER, .relation = AT_LEAST },
+	{ .keyword = "maximum", .kind = JSON_NUMBER, .relation = AT_MOST },
+	{ .keyword = "exclusiveMinimum", .kind = JSON_NUMBER, .relation = MORE_THAN },
+	{ .keyword = "exclusiveMaximum", .kind = JSON_NUMBER, .relation = LESS_THAN },
+	{ .keyword = "minLength", .kind = JSON_STRING, .relation = AT_LEAST, .unit = "characters" },
+	{ .keyword = "maxLength", .kind = JSON_STRING, .relation = AT_MOST, .unit = "characters" },
+	{ .keyword = "minItems", .kind = JSON_ARRAY, .relation = AT_LEAST, .unit = "items" },
+	{ .keyword = "maxItems", .kind = JSON_ARRAY, .relation = AT_MOST, .unit = "items" },
+	{ .keyword = "minProperties",
+	  .kind = JSON_OBJECT,
+	  .relation = AT_LEAST,
+	  .unit = "properties" },
+	{ .keyword = "maxProperties",
+	  .kind = JSON_OBJECT,
+	  .relation = AT_MOST,
+	  .unit = "properties" },
 };
 
-static const char *bound_in_words(Arena *a, const Bound *bound)
+/* `excess` has the sign of the value less the limit. */
+static bool holds(Relation relation, int64_t excess)
 {
-	static const char sides[2][2][10] = { { "at least", "at most" },
-		                              { "more than", "less than" } };
-	static const char units[][12] = { ", not @", " characters", " items", " properties" };
-	return str_fmt(a, "expected %s #%s", sides[bound->exclusive][bound->wrong_side > 0],
-	               units[bound->kind - JSON_NUMBER])
-	        .p;
+	switch (relation) {
+	case AT_LEAST:
+		return excess >= 0;
+	case AT_MOST:
+		return excess <= 0;
+	case MORE_THAN:
+		return excess > 0;
+	case LESS_THAN:
+		return excess < 0;
+	}
+	return false;
+}
+
+static bool check_number_bound(Checker *c, const Bound *bound, const Json *limit,
+                               const Place *place)
+{
+	if (limit->kind != JSON_NUMBER)
+		return doubt(c);
+	if (holds(bound->relation, decimal_compare(place->value->text, limit->text)))
+		return true;
+	return refuse(c, place, "expected %s %s, not %s", relation_words[bound->relation],
+	              show_detail(c, limit), show_value(c, place));
+}
+
+static bool check_size_bound(Checker *c, const Bound *bound, const Json *limit, const Place *place)
+{
+	int64_t count = json_int(limit, -1);
+	if (count < 0)
+		return doubt(c);
+	int64_t size = place->value->count;
+	if (place->value->kind == JSON_STRING)
+		size = (int64_t)utf8_count(place->value->text);
+	if (holds(bound->relation, size - count))
+		return true;
+	return refuse(c, place, "expected %s %s %s", relation_words[bound->relation],
+	              show_detail(c, limit), bound->unit);
 }
 
 static bool check_bound(Checker *c, const Bound *bound, const Json *limit, const Place *place)
 {
-	const Json *value = place->value;
-	if (value->kind != bound->kind)
+	if (place->value->kind != bound->kind)
 		return true;
-	int64_t count = json_int(limit, -1);
-	if (value->kind == JSON_NUMBER ? limit->kind != JSON_NUMBER : count < 0)
-		return doubt(c);
-	int64_t size = value->kind == JSON_STRING ? (int64_t)utf8_count(value->text) : value->count;
-	int side = value->kind == JSON_NUMBER ? decimal_compare(value->text, limit->text)
-	                                      : (size > count) - (size < count);
-	return (side != bound->wrong_side && (side || !bound->exclusive)) ||
-	       (!c->trials && refuse(c, place, bound_in_words(c->a, bound), limit));
+	if (bound->kind == JSON_NUMBER)
+		return check_number_bound(c, bound, limit, place);
+	return check_size_bound(c, bound, limit, place);
 }
 
 /* ---- Arrays and objects ---- */
 
 static bool check_items(Checker *c, const Json *schema, const Place *place)
 {
-	const Json *rest = json_get(schema, "items"), *leading = json_get(schema, "prefixItems");
+	const Json *rest = json_get(schema, "items");
+	const Json *leading = json_get(schema, "prefixItems");
 	if (json_is(rest, JSON_ARRAY)) { /* The spelling of draft 7. */
 		leading = rest;
 		rest = json_get(schema, "additionalItems");
 	}
-	const Json *own = json_first(leading);
-	size_t position = 0;
+	const Json *next_leading = json_first(leading);
+	Place item_place = { .parent = place };
 	JSON_EACH (item, place->value) {
-		if (!check(c, own ? own : rest, &(Place){ item, place, position++ }))
+		const Json *item_schema = rest;
+		if (next_leading) {
+			item_schema = next_leading;
+			next_leading = next_leading->next;
+		}
+		item_place.value = item;
+		if (!check(c, item_schema, &item_place))
 			return false;
-		own = own ? own->next : NULL;
+		item_place.position++;
 	}
 	return true;
 }
 
 /* Items are compared as written, so 1 and 1.0 pass as different: hence the doubt. */
-static bool check_unique(Checker *c, const Place *place)
+static bool check_unique(Checker *c, const Json *rule, const Place *place)
 {
+	if (rule->kind != JSON_TRUE || place->value->kind != JSON_ARRAY)
+		return true;
 	Arena scratch = { 0 };
 	Index *seen = NULL;
 	const Json *item = place->value->first;
@@ -208,23 +302,30 @@ static bool check_unique(Checker *c, const Place *place)
 		item = item->next;
 	arena_free(&scratch);
 	c->steps += place->value->count;
-	return item ? refuse(c, place, "the item # is there twice", item) : doubt(c);
+	if (item)
+		return refuse(c, place, "the item %s is there twice", show_detail(c, item));
+	return doubt(c);
 }
 
 static bool check_members(Checker *c, const Json *schema, const Place *place)
 {
 	const Json *properties = json_get(schema, "properties");
-	const Json *others = json_get(schema, "patternProperties")
-	                             ? NULL
-	                             : json_get(schema, "additionalProperties");
+	const Json *additional = json_get(schema, "additionalProperties");
+	/* Patterns are not checked, so it is not known which members are additional. */
+	if (json_get(schema, "patternProperties"))
+		additional = NULL;
 	JSON_EACH (member, place->value) {
-		const Json *own = json_member(properties, member->key);
-		if (!check(c, own ? own : others, &(Place){ member, place }))
+		const Json *member_schema = json_member(properties, member->key);
+		if (!member_schema)
+			member_schema = additional;
+		Place member_place = { .value = member, .parent = place };
+		if (!check(c, member_schema, &member_place))
 			return false;
 	}
 	JSON_EACH (name, json_get(schema, "required"))
 		if (name->kind == JSON_STRING && !json_member(place->value, name->text))
-			return refuse(c, place, "the required property # is missing", name);
+			return refuse(c, place, "the required property %s is missing",
+			              show_detail(c, name));
 	return true;
 }
 
@@ -238,95 +339,176 @@ static Outcome attempt(Checker *c, const Json *schema, const Place *place)
 	c->trials++;
 	bool passed = check(c, schema, place);
 	c->trials--;
-	return !passed ? FAILS : c->doubts > doubts ? MAY_PASS : PASSES;
+	if (!passed)
+		return FAILS;
+	if (c->doubts > doubts)
+		return MAY_PASS;
+	return PASSES;
 }
 
 /* If none fits, the choice that got furthest is taken for the one that was meant. */
 static bool check_choices(Checker *c, const Json *choices, bool only_one, const Place *place)
 {
 	const Json *nearest = NULL;
-	size_t furthest = 0, outcomes[3] = { 0 };
+	size_t furthest = 0;
+	size_t certain_fits = 0;
+	bool any_fits = false;
 	JSON_EACH (choice, choices) {
 		size_t start = c->steps;
-		outcomes[attempt(c, choice, place)]++;
-		if (outcomes[PASSES] && !only_one)
+		Outcome outcome = attempt(c, choice, place);
+		if (outcome == PASSES && !only_one)
 			return true;
+		if (outcome == PASSES)
+			certain_fits++;
+		if (outcome != FAILS)
+			any_fits = true;
 		if (c->steps - start > furthest) {
 			furthest = c->steps - start;
 			nearest = choice;
 		}
 	}
-	if (outcomes[PASSES] > 1)
-		return refuse(c, place, "@ fits more than one choice of oneOf", NULL);
-	if (outcomes[PASSES] || outcomes[MAY_PASS] || !nearest)
+	if (certain_fits > 1)
+		return refuse(c, place, "%s fits more than one choice of oneOf",
+		              show_value(c, place));
+	if (any_fits || !nearest)
 		return true;
-	return !c->trials && check(c, nearest, place);
+	if (c->trials)
+		return false;
+	return check(c, nearest, place); /* Again, to put its refusal into words. */
 }
 
-/* Is this step of a JSON pointer, with its ~ and % escapes, that name? */
+static bool check_any_of(Checker *c, const Json *choices, const Place *place)
+{
+	return check_choices(c, choices, false, place);
+}
+
+static bool check_one_of(Checker *c, const Json *choices, const Place *place)
+{
+	return check_choices(c, choices, true, place);
+}
+
+static bool check_all_of(Checker *c, const Json *parts, const Place *place)
+{
+	JSON_EACH (part, parts)
+		if (!check(c, part, place))
+			return false;
+	return true;
+}
+
+static bool check_not(Checker *c, const Json *schema, const Place *place)
+{
+	if (attempt(c, schema, place) != PASSES)
+		return true;
+	return refuse(c, place, "%s must not fit %s", show_value(c, place), show_detail(c, schema));
+}
+
+/* Takes this character off a step of a JSON pointer, where it may have a ~ or % escape. */
+static bool take_pointer_char(Str *step, char c)
+{
+	if (step->n > 2 && step->p[0] == '%' &&
+	    char_hex(step->p[1]) * 16 + char_hex(step->p[2]) == (unsigned char)c) {
+		str_take(step, 3);
+		return true;
+	}
+	if (c == '~')
+		return str_eat(step, "~0");
+	if (c == '/')
+		return str_eat(step, "~1");
+	if (!step->n || step->p[0] != c)
+		return false;
+	str_take(step, 1);
+	return true;
+}
+
 static bool step_is(Str step, Str name)
 {
-	for (size_t i = 0; i < name.n; i++) {
-		char c = name.p[i];
-		bool escaped = step.n > 2 && step.p[0] == '%' &&
-		               char_hex(step.p[1]) * 16 + char_hex(step.p[2]) == (unsigned char)c;
-		if (escaped || (step.n && step.p[0] == c && c != '~'))
-			str_take(&step, escaped ? 3 : 1);
-		else if (!char_in(c, "~/") || !str_eat(&step, c == '~' ? "~0" : "~1"))
+	for (size_t i = 0; i < name.n; i++)
+		if (!take_pointer_char(&step, name.p[i]))
 			return false;
-	}
 	return !step.n;
 }
 
-static const Json *resolve(const Json *node, Str pointer)
+static const Json *follow_step(const Json *node, Str step)
 {
-	if (!str_eat(&pointer, "#/"))
-		return str_is(pointer, "#") ? node : NULL;
-	for (Str step; node && str_next(&pointer, '/', &step);) {
-		int64_t position = -1;
-		bool counted = node->kind == JSON_ARRAY && str_to_int(step, &position);
-		for (node = node->first;
-		     node && (counted ? position-- : !step_is(step, node->key));)
-			node = node->next;
+	int64_t position;
+	if (node->kind == JSON_ARRAY && str_to_int(step, &position)) {
+		JSON_EACH (item, node) {
+			if (position == 0)
+				return item;
+			position--;
+		}
+		return NULL;
 	}
+	JSON_EACH (member, node)
+		if (step_is(step, member->key))
+			return member;
+	return NULL;
+}
+
+/* NULL if the pointer leads nowhere, or out of the schema. */
+static const Json *resolve(const Json *root, Str pointer)
+{
+	if (str_is(pointer, "#"))
+		return root;
+	if (!str_eat(&pointer, "#/"))
+		return NULL;
+	const Json *node = root;
+	Str step;
+	while (node && str_next(&pointer, '/', &step))
+		node = follow_step(node, step);
 	return node;
 }
 
-static bool is(const Json *rule, const char *keywords)
+static bool check_ref(Checker *c, const Json *pointer, const Place *place)
 {
-	return str_among(rule->key, keywords);
+	const Json *target = resolve(c->root, json_str(pointer));
+	if (!target)
+		return doubt(c);
+	return check(c, target, place);
 }
+
+/* ---- A whole schema ---- */
+
+typedef struct {
+	const char *name;
+	/* NULL if it only describes, or if check_keywords sees to it along with others. */
+	bool (*check)(Checker *c, const Json *rule, const Place *place);
+} Keyword;
+
+static const Keyword keywords[] = {
+	{ .name = "const", .check = check_const },
+	{ .name = "enum", .check = check_enum },
+	{ .name = "$ref", .check = check_ref },
+	{ .name = "anyOf", .check = check_any_of },
+	{ .name = "oneOf", .check = check_one_of },
+	{ .name = "allOf", .check = check_all_of },
+	{ .name = "not", .check = check_not },
+	{ .name = "uniqueItems", .check = check_unique },
+	{ .name = "type" },
+	{ .name = "properties" },
+	{ .name = "additionalProperties" },
+	{ .name = "required" },
+	{ .name = "items" },
+	{ .name = "prefixItems" },
+	{ .name = "title" },
+	{ .name = "description" },
+	{ .name = "default" },
+	{ .name = "$defs" },
+};
 
 static bool check_keyword(Checker *c, const Json *rule, const Place *place)
 {
-	if (is(rule, "const"))
-		return equal(rule, place->value) || refuse(c, place, "expected #, not @", rule);
-	if (is(rule, "enum") && rule->kind == JSON_ARRAY)
-		return check_enum(c, rule, place);
-	if (is(rule, "$ref")) {
-		const Json *target = resolve(c->root, json_str(rule));
-		return target ? check(c, target, place) : doubt(c);
+	for (size_t i = 0; i < COUNT(keywords); i++) {
+		if (!str_is(rule->key, keywords[i].name))
+			continue;
+		if (!keywords[i].check)
+			return true;
+		return keywords[i].check(c, rule, place);
 	}
-	if (is(rule, "anyOf oneOf"))
-		return check_choices(c, rule, rule->key.p[0] == 'o', place);
-	if (is(rule, "allOf")) {
-		JSON_EACH (part, rule)
-			if (!check(c, part, place))
-				return false;
-		return true;
-	}
-	if (is(rule, "not"))
-		return attempt(c, rule, place) != PASSES ||
-		       refuse(c, place, "@ must not fit #", rule);
-	if (is(rule, "uniqueItems"))
-		return rule->kind != JSON_TRUE || place->value->kind != JSON_ARRAY ||
-		       check_unique(c, place);
-	for (const Bound *bound = bounds; bound < bounds + COUNT(bounds); bound++)
-		if (is(rule, bound->keyword))
-			return check_bound(c, bound, rule, place);
-	return is(rule, "type title description default properties required items $defs "
-	                "prefixItems additionalProperties") ||
-	       doubt(c);
+	for (size_t i = 0; i < COUNT(bounds); i++)
+		if (str_is(rule->key, bounds[i].keyword))
+			return check_bound(c, &bounds[i], rule, place);
+	return doubt(c);
 }
 
 static bool check_keywords(Checker *c, const Json *schema, const Place *place)
@@ -341,17 +523,22 @@ static bool check_keywords(Checker *c, const Json *schema, const Place *place)
 	JSON_EACH (rule, schema)
 		if (!check_keyword(c, rule, place))
 			return false;
-	return kind == JSON_ARRAY ? check_items(c, schema, place)
-	                          : kind != JSON_OBJECT || check_members(c, schema, place);
+	if (kind == JSON_ARRAY)
+		return check_items(c, schema, place);
+	if (kind == JSON_OBJECT)
+		return check_members(c, schema, place);
+	return true;
 }
 
 static bool check(Checker *c, const Json *schema, const Place *place)
 {
-	c->exhausted |= ++c->steps > c->max_steps || c->nesting == MAX_NESTING;
+	c->steps++;
+	if (c->steps > c->max_steps || c->nesting == MAX_NESTING)
+		c->exhausted = true;
 	if (c->exhausted)
 		return false;
 	if (json_is(schema, JSON_FALSE))
-		return refuse(c, place, "not allowed: leave it out", NULL);
+		return refuse(c, place, "not allowed: leave it out");
 	if (!json_is(schema, JSON_OBJECT))
 		return true;
 	c->nesting++;
@@ -370,10 +557,12 @@ static size_t count_values(const Json *value)
 
 const Fault *schema_check(Arena *a, const Json *schema, const Json *value)
 {
-	Checker c = { a, schema, .max_steps = 200000 + 1000 * count_values(value) };
-	if (check(&c, schema, &(Place){ value }) && !c.exhausted)
-		return NULL;
-	return c.exhausted ? fault(a, FAULT_LIMIT,
-	                           "the schema refers to itself too often to be checked")
-	                   : c.fault;
+	Checker c = { .a = a, .root = schema, .max_steps = 200000 + 1000 * count_values(value) };
+	Place top = { .value = value };
+	bool passed = check(&c, schema, &top);
+	if (c.exhausted)
+		return fault(a, FAULT_LIMIT, "the schema refers to itself too often to be checked");
+	if (!passed)
+		return c.fault;
+	return NULL;
 }

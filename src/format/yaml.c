@@ -7,9 +7,14 @@
 static Json *block_value(Yaml *y, ptrdiff_t indent, bool after_key);
 static Json *flow_value(Yaml *y);
 
-static Json *nothing(Yaml *y)
+static Json *null_at(Yaml *y, const char *at)
 {
-	return yaml_value(y, JSON_NULL, S("null"), y->p);
+	return yaml_value(y, JSON_NULL, S("null"), at);
+}
+
+static bool is_collection(const Json *value)
+{
+	return value->kind == JSON_ARRAY || value->kind == JSON_OBJECT;
 }
 
 static void refuse_limit(Yaml *y, const char *at, const char *why)
@@ -20,16 +25,16 @@ static void refuse_limit(Yaml *y, const char *at, const char *why)
 		y->fault = fault_as(y->a, FAULT_LIMIT, y->fault);
 }
 
-static bool too_deep(Yaml *y, const char *at, int depth)
+static void check_depth(Yaml *y, const char *at, int depth)
 {
 	if (depth > JSON_MAX_DEPTH)
 		refuse_limit(y, at, "nesting is over the limit of 128 levels");
-	return depth > JSON_MAX_DEPTH;
 }
 
 static Json *open_collection(Yaml *y, JsonKind kind, const char *at)
 {
-	too_deep(y, at, ++y->depth);
+	y->depth++;
+	check_depth(y, at, y->depth);
 	return yaml_value(y, kind, S(""), at);
 }
 
@@ -38,7 +43,8 @@ static Json *open_collection(Yaml *y, JsonKind kind, const char *at)
 /* At '&' or '*'. */
 static Str take_name(Yaml *y)
 {
-	const char *start = ++y->p;
+	y->p++;
+	const char *start = y->p;
 	while (y->p < y->end && str_made_of((Str){ y->p, 1 }, "-_"))
 		y->p++;
 	Str name = str_between(start, y->p);
@@ -52,14 +58,14 @@ static Str take_anchor(Yaml *y)
 	if (yaml_peek(y) != '&')
 		return (Str){ 0 };
 	Str name = take_name(y);
-	yaml_skip(y);
+	yaml_skip_to_token(y);
 	if (yaml_peek(y) == '*')
 		yaml_refuse_here(y, "an alias cannot have an anchor");
 	return name;
 }
 
 /* An anchor is known only once its value is complete, so nothing can contain itself. */
-static Json *anchored(Yaml *y, Str name, Json *value)
+static Json *define_anchor(Yaml *y, Str name, Json *value)
 {
 	if (!name.n)
 		return value;
@@ -71,74 +77,84 @@ static Json *anchored(Yaml *y, Str name, Json *value)
 }
 
 /* Counts what an alias adds, for those who will walk the result as a tree. */
-static void weigh(Yaml *y, const Json *value, int depth, const char *at)
+static void count_aliased(Yaml *y, const Json *value, int depth, const char *at)
 {
 	y->aliased += 16 + value->key.n + value->text.n;
 	if (y->aliased > YAML_MAX_ALIASED)
 		refuse_limit(y, at, "what aliases repeat is over the limit of 16 MiB");
-	if (value->kind < JSON_ARRAY || too_deep(y, at, depth + 1))
+	if (!is_collection(value))
 		return;
+	check_depth(y, at, depth + 1);
 	for (const Json *item = value->first; item && !y->fault; item = item->next)
-		weigh(y, item, depth + 1, at);
+		count_aliased(y, item, depth + 1, at);
 }
 
 static Json *alias(Yaml *y)
 {
 	const char *at = y->p;
-	const Json *value = index_get(y->anchors, take_name(y));
+	Str name = take_name(y);
+	const Json *value = index_get(y->anchors, name);
 	if (!value) {
 		yaml_refuse(y, at, "no anchor of this name comes before");
-		return nothing(y);
+		return null_at(y, y->p);
 	}
-	weigh(y, value, y->depth, at);
+	count_aliased(y, value, y->depth, at);
 	return json_alias(y->a, value);
 }
 
 /* ---- Mappings of either style ---- */
 
 typedef struct {
-	Json *object; /* What merge keys brought, and in the end everything. */
-	Index *members;
-	Json own;
+	Json *object;   /* What merge keys brought, and in the end everything. */
+	Index *members; /* Of `object`. */
+	Json own; /* The pairs that are written out. They are put in last, so that they win. */
 } Mapping;
 
-static void put_all(Yaml *y, Mapping *m, const Json *object, bool shared)
+/* A repeated key keeps its first place and gets its last value. */
+static void put_member(Yaml *y, Mapping *m, Json *member)
 {
-	for (Json *member = object->first, *next; member; member = next) {
-		next = member->next;
-		void **slot = index_slot(y->a, &m->members, member->key);
-		Json *earlier = *slot;
-		if (earlier) {
-			Json *after = earlier->next;
-			*earlier = *member;
-			earlier->next = after;
-		} else {
-			*slot = shared ? json_alias(y->a, member) : member;
-			json_append(m->object, member->key, *slot);
-		}
+	void **slot = index_slot(y->a, &m->members, member->key);
+	Json *earlier = *slot;
+	if (earlier) {
+		Json *after = earlier->next;
+		*earlier = *member;
+		earlier->next = after;
+	} else {
+		*slot = member;
+		json_append(m->object, member->key, member);
 	}
+}
+
+static void merge_one(Yaml *y, Mapping *m, const Json *mapping, const char *at)
+{
+	if (mapping->kind != JSON_OBJECT) {
+		yaml_refuse(y, at, "only mappings can be merged");
+		return;
+	}
+	JSON_EACH (member, mapping)
+		put_member(y, m, json_alias(y->a, member));
 }
 
 /* Of a list of mappings, the first wins: so it is merged last. */
 static void merge(Yaml *y, Mapping *m, const Json *value, const char *at)
 {
-	LIST(const Json *) parts = { 0 };
-	bool several = value->kind == JSON_ARRAY;
-	for (const Json *part = several ? value->first : value; part;
-	     part = several ? part->next : NULL)
-		PUSH(y->a, &parts, part);
-	while (parts.n--) {
-		if (parts.at[parts.n]->kind != JSON_OBJECT)
-			yaml_refuse(y, at, "only mappings can be merged");
-		put_all(y, m, parts.at[parts.n], true);
+	if (value->kind != JSON_ARRAY) {
+		merge_one(y, m, value, at);
+		return;
 	}
+	LIST(const Json *) mappings = { 0 };
+	JSON_EACH (mapping, value)
+		PUSH(y->a, &mappings, mapping);
+	for (size_t i = mappings.n; i > 0; i--)
+		merge_one(y, m, mappings.at[i - 1], at);
 }
 
 static void add_pair(Yaml *y, Mapping *m, const Json *key, Json *value)
 {
-	if (key->kind >= JSON_ARRAY)
+	bool unquoted = key->text.p == key->at;
+	if (is_collection(key))
 		yaml_refuse(y, key->at, "a key cannot be a list or a mapping");
-	else if (key->text.p == key->at && str_is(key->text, "<<"))
+	else if (unquoted && str_is(key->text, "<<"))
 		merge(y, m, value, key->at);
 	else
 		json_append(&m->own, key->text, value);
@@ -146,7 +162,12 @@ static void add_pair(Yaml *y, Mapping *m, const Json *key, Json *value)
 
 static Json *close_mapping(Yaml *y, Mapping *m)
 {
-	put_all(y, m, &m->own, false);
+	Json *member = m->own.first;
+	while (member) {
+		Json *next = member->next; /* Putting it in another container changes this. */
+		put_member(y, m, member);
+		member = next;
+	}
 	y->depth--;
 	return m->object;
 }
@@ -155,7 +176,9 @@ static Json *close_mapping(Yaml *y, Mapping *m)
 static bool take_colon(Yaml *y, const char *start)
 {
 	yaml_skip_blanks(y);
-	if (y->flow ? yaml_peek(y) != ':' : !yaml_at_sign(y, ':'))
+	if (yaml_peek(y) != ':')
+		return false;
+	if (!y->flow && !yaml_at_indicator(y, ':'))
 		return false;
 	if (start < y->line)
 		yaml_refuse_here(
@@ -167,42 +190,59 @@ static bool take_colon(Yaml *y, const char *start)
 
 /* ---- Flow style ---- */
 
-static Json *flow_value_or_nothing(Yaml *y)
+static Json *flow_value_or_null(Yaml *y)
 {
-	yaml_skip(y);
-	return yaml_at(y, ",]}") ? nothing(y) : flow_value(y);
+	yaml_skip_to_token(y);
+	if (yaml_at(y, ",]}"))
+		return null_at(y, y->p);
+	return flow_value(y);
 }
 
-static void flow_entry(Yaml *y, Mapping *m)
+static void flow_mapping_entry(Yaml *y, Mapping *m)
+{
+	const char *start = y->p;
+	const Json *key = flow_value(y);
+	if (take_colon(y, start))
+		add_pair(y, m, key, flow_value_or_null(y));
+	else
+		add_pair(y, m, key, null_at(y, y->p));
+}
+
+/* In a list, "key: value" is a mapping of one pair. */
+static Json *flow_sequence_entry(Yaml *y)
 {
 	const char *start = y->p;
 	Json *first = flow_value(y);
-	bool paired = take_colon(y, start);
-	if (m->object->kind == JSON_OBJECT) {
-		add_pair(y, m, first, paired ? flow_value_or_nothing(y) : nothing(y));
-		return;
-	}
-	if (paired) {
-		Mapping pair = { open_collection(y, JSON_OBJECT, start) };
-		add_pair(y, &pair, first, flow_value_or_nothing(y));
-		first = close_mapping(y, &pair);
-	}
-	json_append(m->object, S(""), first);
+	if (!take_colon(y, start))
+		return first;
+	Mapping pair = { .object = open_collection(y, JSON_OBJECT, start) };
+	add_pair(y, &pair, first, flow_value_or_null(y));
+	return close_mapping(y, &pair);
 }
 
-static Json *flow_collection(Yaml *y)
+static bool flow_is_over(const Yaml *y, char closer)
 {
-	const char *start = y->p++;
-	char closer = *start == '[' ? ']' : '}';
-	Mapping m = { open_collection(y, closer == ']' ? JSON_ARRAY : JSON_OBJECT, start) };
+	return yaml_peek(y) == closer || yaml_at_boundary(y);
+}
+
+static Json *flow_collection(Yaml *y, JsonKind kind, char closer)
+{
+	const char *start = y->p;
+	y->p++;
+	Mapping m = { .object = open_collection(y, kind, start) };
 	y->flow++;
-	for (yaml_skip(y); yaml_peek(y) != closer && !yaml_at_boundary(y); yaml_skip(y)) {
-		flow_entry(y, &m);
-		yaml_skip(y);
+	yaml_skip_to_token(y);
+	while (!flow_is_over(y, closer)) {
+		if (kind == JSON_OBJECT)
+			flow_mapping_entry(y, &m);
+		else
+			json_append(m.object, S(""), flow_sequence_entry(y));
+		yaml_skip_to_token(y);
 		if (yaml_peek(y) == ',')
 			y->p++;
-		else if (yaml_peek(y) != closer && !yaml_at_boundary(y))
+		else if (!flow_is_over(y, closer))
 			yaml_refuse_here(y, "expected ',' or the closing bracket");
+		yaml_skip_to_token(y);
 	}
 	if (yaml_at_boundary(y))
 		yaml_refuse(y, start, "this bracket is never closed");
@@ -215,19 +255,27 @@ static Json *flow_collection(Yaml *y)
 /* A value that needs no lines of its own. */
 static Json *inline_value(Yaml *y, ptrdiff_t indent)
 {
-	if (yaml_peek(y) == '*')
+	switch (yaml_peek(y)) {
+	case '*':
 		return alias(y);
-	if (yaml_at(y, "[{"))
-		return flow_collection(y);
-	return yaml_at(y, "'\"") ? yaml_quoted(y) : yaml_plain(y, indent);
+	case '[':
+		return flow_collection(y, JSON_ARRAY, ']');
+	case '{':
+		return flow_collection(y, JSON_OBJECT, '}');
+	case '\'':
+	case '"':
+		return yaml_quoted_scalar(y);
+	default:
+		return yaml_plain_scalar(y, indent);
+	}
 }
 
 static Json *flow_value(Yaml *y)
 {
 	Str anchor = take_anchor(y);
 	if (yaml_at_boundary(y))
-		return nothing(y);
-	return anchored(y, anchor, inline_value(y, -1));
+		return null_at(y, y->p);
+	return define_anchor(y, anchor, inline_value(y, -1));
 }
 
 /* ---- Block style ---- */
@@ -235,7 +283,7 @@ static Json *flow_value(Yaml *y)
 /* Moves to the next entry of the collection at this column, if it has another. */
 static bool next_entry(Yaml *y, ptrdiff_t column)
 {
-	yaml_skip(y);
+	yaml_skip_to_token(y);
 	if (yaml_at_boundary(y))
 		return false;
 	if (y->p != y->first)
@@ -249,9 +297,11 @@ static Json *block_sequence(Yaml *y)
 {
 	ptrdiff_t column = yaml_column(y);
 	Json *list = open_collection(y, JSON_ARRAY, y->p);
-	for (bool more = !y->fault; more; more = next_entry(y, column) && yaml_at_sign(y, '-')) {
+	while (yaml_at_indicator(y, '-')) {
 		y->p++;
 		json_append(list, S(""), block_value(y, column, false));
+		if (!next_entry(y, column))
+			break;
 	}
 	y->depth--;
 	return list;
@@ -260,7 +310,7 @@ static Json *block_sequence(Yaml *y)
 /* After the first key's colon. */
 static Json *block_mapping(Yaml *y, ptrdiff_t column, const Json *key)
 {
-	Mapping m = { open_collection(y, JSON_OBJECT, key->at) };
+	Mapping m = { .object = open_collection(y, JSON_OBJECT, key->at) };
 	for (;;) {
 		add_pair(y, &m, key, block_value(y, column, true));
 		if (!next_entry(y, column))
@@ -275,18 +325,24 @@ static Json *block_mapping(Yaml *y, ptrdiff_t column, const Json *key)
 /* Has the text moved on to what follows the value? A list may stand right below its key. */
 static bool value_is_over(const Yaml *y, ptrdiff_t indent, bool after_key)
 {
-	ptrdiff_t least = indent + !(after_key && yaml_at_sign(y, '-'));
-	return yaml_at_boundary(y) || (y->p == y->first && yaml_column(y) < least);
+	if (yaml_at_boundary(y))
+		return true;
+	if (y->p != y->first)
+		return false;
+	if (after_key && yaml_at_indicator(y, '-'))
+		return yaml_column(y) < indent;
+	return yaml_column(y) <= indent;
 }
 
+/* `may_open`: may a block list or mapping start here? */
 static Json *block_content(Yaml *y, ptrdiff_t indent, bool may_open)
 {
 	const char *start = y->p;
 	ptrdiff_t column = yaml_column(y);
-	if (may_open && yaml_at_sign(y, '-'))
+	if (may_open && yaml_at_indicator(y, '-'))
 		return block_sequence(y);
 	if (char_in(*start, "|>"))
-		return yaml_block(y, indent);
+		return yaml_block_scalar(y, indent);
 	Json *value = inline_value(y, indent);
 	if (!take_colon(y, start))
 		return value;
@@ -299,44 +355,61 @@ static Json *block_content(Yaml *y, ptrdiff_t indent, bool may_open)
 static Json *block_value(Yaml *y, ptrdiff_t indent, bool after_key)
 {
 	const char *start = y->p;
-	yaml_skip(y);
-	Str anchor = value_is_over(y, indent, after_key) ? S("") : take_anchor(y);
+	yaml_skip_to_token(y);
 	if (value_is_over(y, indent, after_key))
-		return anchored(y, anchor, yaml_value(y, JSON_NULL, S("null"), start));
+		return null_at(y, start);
+	Str anchor = take_anchor(y);
+	if (value_is_over(y, indent, after_key))
+		return define_anchor(y, anchor, null_at(y, start));
 	bool may_open = y->p == y->first || (!after_key && !anchor.n);
-	return anchored(y, anchor, block_content(y, indent, may_open));
+	return define_anchor(y, anchor, block_content(y, indent, may_open));
 }
 
 /* ---- The document ---- */
 
 /* To YAML 1.1, U+0085, U+2028 and U+2029 break lines, though no editor shows them so. */
+static bool is_invisible(uint32_t c)
+{
+	if (c == '\n' || c == '\t')
+		return false;
+	bool control = c < ' ' || (c >= 0x7F && c < 0xA0);
+	return control || c == 0x2028 || c == 0x2029 || c == 0xFFFE || c == 0xFFFF;
+}
+
 static void check_characters(Yaml *y)
 {
-	for (Str rest = y->source.text; rest.n && !y->fault;) {
+	Str rest = y->source.text;
+	while (rest.n && !y->fault) {
 		const char *at = rest.p;
 		uint32_t c;
 		if (!utf8_next(&rest, &c))
 			yaml_refuse(y, at, "bytes that are not UTF-8");
-		else if ((c < ' ' && c != '\n' && c != '\t') || (c >= 0x7F && c < 0xA0) ||
-		         (c | 1) == 0x2029 || (c | 1) == 0xFFFF)
+		else if (is_invisible(c))
 			yaml_refuse(y, at, "an invisible control character");
 	}
 }
 
+/* "---" or "...". */
 static void skip_marker(Yaml *y, char mark)
 {
 	if (yaml_at_boundary(y) && yaml_peek(y) == mark) {
 		y->p += 3;
-		yaml_skip(y);
+		yaml_skip_to_token(y);
 	}
 }
 
 const Fault *yaml_parse(Arena *a, Source source, Json **value)
 {
 	source.text = str_or(source.text, S(""));
-	Yaml y = { a, source, source.text.p, source.text.p + source.text.n, source.text.p };
+	Yaml y = {
+		.a = a,
+		.source = source,
+		.p = source.text.p,
+		.end = source.text.p + source.text.n,
+		.line = source.text.p,
+	};
 	check_characters(&y);
-	yaml_skip(&y);
+	yaml_skip_to_token(&y);
 	skip_marker(&y, '-');
 	*value = block_value(&y, -1, true);
 	next_entry(&y, -1);

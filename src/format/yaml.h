@@ -9,11 +9,11 @@
 
 #include "json.h"
 
-#define YAML_MAX_ALIASED                                                        \
-	(16 * MIB) /* What all aliases may add; a value counts 16 and its text. \
-	            */
+/* What all aliases may add; a value counts 16 and its text. */
+#define YAML_MAX_ALIASED (16 * MIB)
 
-/* The text is as file_read_text gives it. Aliases share their anchor's items. Empty text is null.
+/*
+ * The text is as file_read_text gives it. Aliases share their anchor's items. Empty text is null.
  */
 MUST_CHECK const Fault *yaml_parse(Arena *a, Source source, Json **value);
 

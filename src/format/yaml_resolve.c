@@ -1,28 +1,13 @@
 /* What YAML 1.1 makes of text without quotes: `no` is false, 010 is 8 and 1:30 is 90. */
 #include "format/yaml_scalar.h"
 
-static Str take_while(Str *s, const char *set)
-{
-	size_t n = 0;
-	while (n < s->n && char_in(s->p[n], set))
-		n++;
-	return str_take(s, n);
-}
+#define DIGITS "0123456789"
 
-static void add_digits(Buf *out, Str digits, bool drop_leading_zeros)
-{
-	size_t start = out->n;
-	if (drop_leading_zeros)
-		take_while(&digits, "0_");
-	for (size_t i = 0; i < digits.n; i++)
-		if (digits.p[i] != '_')
-			buf_byte(out, digits.p[i]);
-	if (out->n == start)
-		buf_byte(out, '0');
-}
-
-/* Shifts one digit in. Past 2^57 the sum stays there, for the caller to refuse. */
+/* A whole number in another base stops growing here, and is then refused. */
 #define TOO_LARGE ((int64_t)1 << 57)
+
+typedef enum { NOT_A_NUMBER, NUMBER, OUT_OF_RANGE } Reading;
+
 static int64_t shift_in(int64_t sum, int base, int64_t digit)
 {
 	return MIN(sum * base + digit, TOO_LARGE);
@@ -37,84 +22,160 @@ static int64_t in_base(Str digits, int base)
 	return sum;
 }
 
-/* Takes the ":30" parts that follow `lead`. Gives -1 if there are none, or one is malformed. */
-static int64_t take_sixties(Str *s, Str lead)
+static bool only_of(Str s, const char *set)
 {
-	int64_t sum = -1;
-	for (Str rest = *s; str_eat(&rest, ":"); *s = rest) {
-		Str part = take_while(&rest, "0123456789");
-		if (!part.n || part.n > 2 || in_base(part, 10) > 59)
-			break;
-		sum = shift_in(sum < 0 ? in_base(lead, 10) : sum, 60, in_base(part, 10));
-	}
-	return sum;
+	str_take_while(&s, set);
+	return !s.n;
 }
 
-/* Writes the number as JSON does and returns true, if it is one. *whole is set if not decimal. */
-static bool spell_number(Buf *out, Str s, bool has_sign, int64_t *whole)
+/* Without underscores, and "0" if there are none. */
+static void add_digits(Buf *out, Str digits)
 {
-	static const char decimal[] = "0123456789_";
-	bool hex = str_eat(&s, "0x");
-	if (hex || str_eat(&s, "0b")) {
-		Str digits = take_while(&s, hex ? "0123456789abcdefABCDEF_" : "01_");
-		*whole = in_base(digits, hex ? 16 : 2);
-		buf_fmt(out, "%lld", (long long)*whole);
-		return digits.n && !s.n;
-	}
-	Str lead = take_while(&s, decimal), power = { 0 };
-	if (lead.n ? lead.p[0] == '_' : has_sign || s.n < 2 || !char_is_digit(s.p[1]))
-		return false;
-	*whole = lead.n ? take_sixties(&s, lead) : -1;
-	bool fractional = str_eat(&s, "."), sixties = *whole >= 0;
-	if (!fractional && str_starts(lead, "0")) {
-		*whole = in_base(take_while(&lead, "01234567_"), 8);
-		if (lead.n || sixties)
-			return false;
-	}
-	if (*whole >= 0)
-		buf_fmt(out, "%lld", (long long)*whole);
-	else
-		add_digits(out, lead, true);
-	if (!fractional)
-		return !s.n;
+	size_t start = out->n;
+	for (size_t i = 0; i < digits.n; i++)
+		if (digits.p[i] != '_')
+			buf_byte(out, digits.p[i]);
+	if (out->n == start)
+		buf_byte(out, '0');
+}
+
+/* Takes ".25" off the text, if it starts with a point. */
+static void copy_fraction(Buf *out, Str *s)
+{
+	if (!str_eat(s, "."))
+		return;
 	buf_byte(out, '.');
-	add_digits(out, take_while(&s, decimal), false);
-	if (!sixties && s.n > 2 && char_in(s.p[0], "eE") && char_in(s.p[1], "+-")) {
-		power = s;
-		str_take(&s, 2);
-		take_while(&s, "0123456789");
+	add_digits(out, str_take_while(s, DIGITS "_"));
+}
+
+/* ---- Each of these reads a number without its sign, and writes it as JSON does ---- */
+
+static Reading add_whole(Buf *out, int64_t value)
+{
+	if (value >= TOO_LARGE)
+		return OUT_OF_RANGE;
+	buf_fmt(out, "%lld", (long long)value);
+	return NUMBER;
+}
+
+static Reading read_in_base(Buf *out, Str s, int base, const char *digits)
+{
+	if (!s.n || !only_of(s, digits))
+		return NOT_A_NUMBER;
+	return add_whole(out, in_base(s, base));
+}
+
+/* 1:30:00, or 1:30.5. Only with a fraction may it start with 0. */
+static Reading read_base_60(Buf *out, Str s)
+{
+	if (str_starts(s, "0") && !str_has(s, "."))
+		return NOT_A_NUMBER;
+	int64_t sum = in_base(str_take_while(&s, DIGITS "_"), 10);
+	while (str_eat(&s, ":")) {
+		Str part = str_take_while(&s, DIGITS);
+		if (!part.n || part.n > 2 || in_base(part, 10) > 59)
+			return NOT_A_NUMBER;
+		sum = shift_in(sum, 60, in_base(part, 10));
 	}
-	buf_add(out, power);
-	return !s.n;
+	Reading reading = add_whole(out, sum);
+	copy_fraction(out, &s);
+	if (s.n)
+		return NOT_A_NUMBER;
+	return reading;
+}
+
+/* YAML 1.1 demands the sign. */
+static bool is_exponent(Str s)
+{
+	return s.n > 2 && char_in(s.p[0], "eE") && char_in(s.p[1], "+-") &&
+	       only_of(str_skip(s, 2), DIGITS);
+}
+
+/* 12, 1.5 or .5; only after a point may an exponent follow. */
+static Reading read_decimal(Buf *out, Str s)
+{
+	str_take_while(&s, "0_");
+	add_digits(out, str_take_while(&s, DIGITS "_"));
+	if (!s.n)
+		return NUMBER;
+	if (!str_starts(s, "."))
+		return NOT_A_NUMBER;
+	copy_fraction(out, &s);
+	if (s.n && !is_exponent(s))
+		return NOT_A_NUMBER;
+	buf_add(out, s);
+	return NUMBER;
+}
+
+static Reading read_number(Buf *out, Str s, bool has_sign)
+{
+	if (str_among(s, ".inf .Inf .INF"))
+		return OUT_OF_RANGE;
+	if (str_starts(s, ".") && !has_sign) {
+		if (str_among(s, ".nan .NaN .NAN"))
+			return OUT_OF_RANGE;
+		if (s.n > 1 && char_is_digit(s.p[1]))
+			return read_decimal(out, s);
+	}
+	if (!s.n || !char_is_digit(s.p[0]))
+		return NOT_A_NUMBER;
+	if (str_eat(&s, "0x"))
+		return read_in_base(out, s, 16, DIGITS "abcdefABCDEF_");
+	if (str_eat(&s, "0b"))
+		return read_in_base(out, s, 2, "01_");
+	if (str_has(s, ":"))
+		return read_base_60(out, s);
+	if (str_starts(s, "0") && !str_has(s, "."))
+		return read_in_base(out, s, 8, "01234567_");
+	return read_decimal(out, s);
+}
+
+/* ---- Scalars ---- */
+
+static bool resolve_word(Json *scalar)
+{
+	static const struct {
+		JsonKind kind;
+		const char *json;
+		const char *spellings;
+	} words[] = {
+		{ .kind = JSON_NULL, .json = "null", .spellings = "null Null NULL ~" },
+		{ .kind = JSON_FALSE,
+		  .json = "false",
+		  .spellings = "false False FALSE no No NO off Off OFF" },
+		{ .kind = JSON_TRUE,
+		  .json = "true",
+		  .spellings = "true True TRUE yes Yes YES on On ON" },
+	};
+	if (scalar->text.n > S("false").n) /* Most text is longer than any of them. */
+		return false;
+	for (size_t i = 0; i < COUNT(words); i++) {
+		if (str_among(scalar->text, words[i].spellings)) {
+			scalar->kind = words[i].kind;
+			scalar->text = str_c(words[i].json);
+			return true;
+		}
+	}
+	return false;
 }
 
 bool yaml_resolve(Arena *a, Json *scalar)
 {
-	static const char words[][40] = {
-		[JSON_NULL] = "null Null NULL ~",
-		[JSON_FALSE] = "false False FALSE no No NO off Off OFF",
-		[JSON_TRUE] = "true True TRUE yes Yes YES on On ON",
-	};
+	if (resolve_word(scalar))
+		return true;
 	Str s = scalar->text;
-	for (JsonKind kind = JSON_NULL; kind <= JSON_TRUE && s.n <= 5; kind++) {
-		if (str_among(s, words[kind])) {
-			scalar->kind = kind;
-			scalar->text =
-				(Str){ words[kind], kind == JSON_FALSE ? 5 : 4 }; /* The first. */
-			return true;
-		}
-	}
-	if (!s.n || !char_in(s.p[0], "+-.0123456789"))
-		return true;
 	Buf out = buf_new(a);
-	bool negative = str_eat(&s, "-"), has_sign = negative || str_eat(&s, "+");
-	if (str_among(s, has_sign ? ".inf .Inf .INF" : ".inf .Inf .INF .nan .NaN .NAN"))
-		return false;
-	int64_t whole = -1;
-	buf_add_c(&out, negative ? "-" : "");
-	if (!spell_number(&out, s, has_sign, &whole))
-		return true;
-	scalar->kind = JSON_NUMBER;
-	scalar->text = str_is(buf_str(&out), "-0") ? S("0") : buf_str(&out);
-	return whole < TOO_LARGE;
+	bool has_sign = s.n && char_in(s.p[0], "+-");
+	if (str_starts(s, "-"))
+		buf_byte(&out, '-');
+	if (has_sign)
+		s = str_skip(s, 1);
+	Reading reading = read_number(&out, s, has_sign);
+	if (reading == NUMBER) {
+		scalar->kind = JSON_NUMBER;
+		scalar->text = buf_str(&out);
+		if (str_is(scalar->text, "-0"))
+			scalar->text = S("0");
+	}
+	return reading != OUT_OF_RANGE;
 }

@@ -1,3 +1,4 @@
+/* YAML's white space and comments, and its scalars in each style. */
 #include "format/yaml_scalar.h"
 
 #include <string.h>
@@ -8,11 +9,12 @@
 
 void yaml_refuse(Yaml *y, const char *at, const char *why)
 {
-	if (!y->fault)
-		y->fault = fault_at(y->a, y->source, at, "%s%s", why,
-		                    str_has(y->source.text, ":" NO_BREAK_SPACE)
-		                            ? " (a no-break space follows a ':' in this file)"
-		                            : "");
+	if (!y->fault) {
+		const char *hint = "";
+		if (str_has(y->source.text, ":" NO_BREAK_SPACE))
+			hint = " (a no-break space follows a ':' in this file)";
+		y->fault = fault_at(y->a, y->source, at, "%s%s", why, hint);
+	}
 	y->p = y->end;
 }
 
@@ -50,7 +52,7 @@ static bool at_text(const Yaml *y, const char *text)
 	return str_starts(str_between(y->p, y->end), text);
 }
 
-static bool is_white(char c)
+static bool is_space_or_end(char c)
 {
 	return !c || char_is_space(c);
 }
@@ -60,15 +62,18 @@ static bool at_blank(const Yaml *y)
 	return yaml_at(y, " \t");
 }
 
-bool yaml_at_sign(const Yaml *y, char sign)
+bool yaml_at_indicator(const Yaml *y, char indicator)
 {
-	return yaml_peek(y) == sign && is_white(peek_ahead(y, 1));
+	return yaml_peek(y) == indicator && is_space_or_end(peek_ahead(y, 1));
 }
 
 bool yaml_at_boundary(const Yaml *y)
 {
-	return y->p == y->end || (y->p == y->line && (at_text(y, "---") || at_text(y, "...")) &&
-	                          is_white(peek_ahead(y, 3)));
+	if (y->p == y->end)
+		return true;
+	if (y->p != y->line)
+		return false;
+	return (at_text(y, "---") || at_text(y, "...")) && is_space_or_end(peek_ahead(y, 3));
 }
 
 ptrdiff_t yaml_column(const Yaml *y)
@@ -94,7 +99,8 @@ static bool take_break(Yaml *y)
 {
 	if (yaml_peek(y) != '\n')
 		return false;
-	y->line = ++y->p;
+	y->p++;
+	y->line = y->p;
 	return true;
 }
 
@@ -102,17 +108,25 @@ static bool take_break(Yaml *y)
 static size_t take_gap(Yaml *y)
 {
 	size_t breaks = 0;
-	for (yaml_skip_blanks(y); take_break(y); yaml_skip_blanks(y))
+	yaml_skip_blanks(y);
+	while (take_break(y)) {
 		breaks++;
+		yaml_skip_blanks(y);
+	}
 	return breaks;
 }
 
-void yaml_skip(Yaml *y)
+void yaml_skip_to_token(Yaml *y)
 {
-	bool fresh = y->p == y->line;
-	for (fresh |= take_gap(y) > 0; yaml_peek(y) == '#'; fresh |= take_gap(y) > 0)
+	bool starts_line = y->p == y->line;
+	for (;;) {
+		if (take_gap(y) > 0)
+			starts_line = true;
+		if (yaml_peek(y) != '#')
+			break;
 		take_line(y);
-	if (!fresh || y->p == y->end)
+	}
+	if (!starts_line || y->p == y->end)
 		return;
 	y->first = y->p;
 	const char *tab = memchr(y->line, '\t', (size_t)yaml_column(y));
@@ -122,7 +136,7 @@ void yaml_skip(Yaml *y)
 
 static void add_breaks(Buf *out, size_t count)
 {
-	while (count--)
+	for (size_t i = 0; i < count; i++)
 		buf_byte(out, '\n');
 }
 
@@ -131,18 +145,21 @@ static void add_folded(Buf *out, Str gap, size_t breaks)
 {
 	if (breaks > 1)
 		add_breaks(out, breaks - 1);
+	else if (breaks == 1)
+		buf_byte(out, ' ');
 	else
-		buf_add(out, breaks ? S(" ") : gap);
+		buf_add(out, gap);
 }
 
 /* ---- Plain ---- */
 
 static bool plain_goes_on(const Yaml *y)
 {
-	char c = yaml_peek(y), next = peek_ahead(y, 1);
+	char c = yaml_peek(y);
+	char next = peek_ahead(y, 1);
 	if (c == ':')
-		return !is_white(next) && !(y->flow && char_in(next, ",[]{}"));
-	return !is_white(c) && !(y->flow && char_in(c, ",?[]{}"));
+		return !is_space_or_end(next) && !(y->flow && char_in(next, ",[]{}"));
+	return !is_space_or_end(c) && !(y->flow && char_in(c, ",?[]{}"));
 }
 
 static const char *why_not_plain(const Yaml *y)
@@ -152,44 +169,60 @@ static const char *why_not_plain(const Yaml *y)
 		return "tags are not read: remove it, or put the text in quotes";
 	if (y->p == y->first && at_text(y, NO_BREAK_SPACE))
 		return "a no-break space in the indentation: use plain spaces";
-	if (yaml_at_sign(y, '?'))
+	if (yaml_at_indicator(y, '?'))
 		return "keys marked with '?' are not read";
-	if (!plain_goes_on(y) || char_in(c, y->flow ? ":&|>%@`" : ",]}&|>%@`") ||
-	    yaml_at_sign(y, '-'))
+	const char *reserved = y->flow ? ":&|>%@`" : ",]}&|>%@`";
+	if (!plain_goes_on(y) || char_in(c, reserved) || yaml_at_indicator(y, '-'))
 		return "text cannot start with this character here: put it in quotes";
 	return NULL;
 }
 
-Json *yaml_plain(Yaml *y, ptrdiff_t indent)
+/* After white space inside or behind a plain scalar. */
+static bool plain_has_ended(const Yaml *y, ptrdiff_t indent)
 {
-	const char *start = y->p, *line = y->line, *why = why_not_plain(y);
-	Buf out = buf_new(y->a);
-	if (why)
-		yaml_refuse(y, start, why);
-	/* Text is copied only if it has to be folded. `piece` is the start of what is not yet. */
-	for (const char *piece = start;;) {
+	if (yaml_peek(y) == '#' || yaml_at_boundary(y) || !plain_goes_on(y))
+		return true;
+	return !y->flow && yaml_column(y) <= indent;
+}
+
+/* Text on one line is not copied. */
+static Str take_plain(Yaml *y, ptrdiff_t indent)
+{
+	Buf folded = buf_new(y->a);
+	const char *uncopied = y->p;
+	for (;;) {
 		while (plain_goes_on(y))
 			y->p++;
-		const char *stop = y->p, *stop_line = y->line;
+		const char *word_end = y->p;
+		const char *word_line = y->line;
 		size_t breaks = take_gap(y);
-		bool ends = yaml_peek(y) == '#' || yaml_at_boundary(y) || !plain_goes_on(y) ||
-		            (!y->flow && yaml_column(y) <= indent);
-		if (ends ? stop_line != line : breaks > 0)
-			buf_add(&out, str_between(piece, stop));
-		if (ends) {
-			y->p = stop;
-			y->line = stop_line;
+		if (plain_has_ended(y, indent)) {
+			y->p = word_end;
+			y->line = word_line;
 			break;
 		}
 		if (breaks) {
 			if (!y->flow && memchr(y->line, '\t', (size_t)(indent + 1)))
 				yaml_refuse(y, y->line, "a tab in the indentation: use spaces");
-			add_folded(&out, S(""), breaks);
-			piece = y->p;
+			buf_add(&folded, str_between(uncopied, word_end));
+			add_folded(&folded, S(""), breaks);
+			uncopied = y->p;
 		}
 	}
-	Json *value =
-		yaml_value(y, JSON_STRING, out.n ? buf_str(&out) : str_between(start, y->p), start);
+	Str last_line = str_between(uncopied, y->p);
+	if (!folded.n)
+		return last_line;
+	buf_add(&folded, last_line);
+	return buf_str(&folded);
+}
+
+Json *yaml_plain_scalar(Yaml *y, ptrdiff_t indent)
+{
+	const char *start = y->p;
+	const char *why = why_not_plain(y);
+	if (why)
+		yaml_refuse(y, start, why);
+	Json *value = yaml_value(y, JSON_STRING, take_plain(y, indent), start);
 	if (!yaml_resolve(y->a, value))
 		yaml_refuse(y, start, "this number is out of range: put it in quotes");
 	return value;
@@ -197,42 +230,82 @@ Json *yaml_plain(Yaml *y, ptrdiff_t indent)
 
 /* ---- Quoted ---- */
 
+typedef struct {
+	char letter;
+	uint32_t character;
+	int hex_digits; /* If any, they follow the letter and give the character. */
+} Escape;
+
+static const Escape escapes[] = {
+	{ .letter = '0', .character = 0 },      { .letter = 'a', .character = '\a' },
+	{ .letter = 'b', .character = '\b' },   { .letter = 't', .character = '\t' },
+	{ .letter = '\t', .character = '\t' },  { .letter = 'n', .character = '\n' },
+	{ .letter = 'v', .character = '\v' },   { .letter = 'f', .character = '\f' },
+	{ .letter = 'r', .character = '\r' },   { .letter = 'e', .character = 0x1B },
+	{ .letter = ' ', .character = ' ' },    { .letter = '"', .character = '"' },
+	{ .letter = '\\', .character = '\\' },  { .letter = '/', .character = '/' },
+	{ .letter = 'N', .character = 0x85 },   { .letter = '_', .character = 0xA0 },
+	{ .letter = 'L', .character = 0x2028 }, { .letter = 'P', .character = 0x2029 },
+	{ .letter = 'x', .hex_digits = 2 },     { .letter = 'u', .hex_digits = 4 },
+	{ .letter = 'U', .hex_digits = 8 },
+};
+
+static const Escape *find_escape(char letter)
+{
+	for (size_t i = 0; i < COUNT(escapes); i++)
+		if (escapes[i].letter == letter)
+			return &escapes[i];
+	return NULL;
+}
+
 static uint32_t take_hex(Yaml *y, int digits)
 {
 	uint32_t code = 0;
-	for (; digits && char_hex(yaml_peek(y)) >= 0; digits--)
-		code = code * 16 + (uint32_t)char_hex(*y->p++);
-	if (digits || code > 0x10FFFF)
+	for (int i = 0; i < digits; i++) {
+		int digit = char_hex(yaml_peek(y));
+		if (digit < 0) {
+			yaml_refuse_here(y, "a bad escape");
+			return 0;
+		}
+		code = code * 16 + (uint32_t)digit;
+		y->p++;
+	}
+	if (code > 0x10FFFF)
 		yaml_refuse_here(y, "a bad escape");
 	return code;
+}
+
+/* The digits of an escape, and a second escape if the two make a surrogate pair. */
+static uint32_t take_code_point(Yaml *y, int digits)
+{
+	uint32_t code = take_hex(y, digits);
+	if (code < 0xD800 || code > 0xDBFF || !at_text(y, "\\u"))
+		return code;
+	y->p += 2;
+	uint32_t low = take_hex(y, 4);
+	if (low < 0xDC00 || low > 0xDFFF)
+		yaml_refuse_here(y, "a bad escape");
+	return 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
 }
 
 /* After the backslash. */
 static void take_escape(Yaml *y, Buf *out)
 {
-	static const char letters[] = "0abt\tnvfre \"\\/N_LP";
-	static const uint16_t meanings[] = { 0,  7,   8,   9,    9,   10,   11,   12,     13,
-		                             27, ' ', '"', '\\', '/', 0x85, 0xA0, 0x2028, 0x2029 };
-	char c = yaml_peek(y);
-	if (c == '\n') {
-		add_breaks(out, take_gap(y) - 1);
-	} else if (char_in(c, letters)) {
-		y->p++;
-		utf8_add(out, meanings[strchr(letters, c) - letters]);
-	} else if (char_in(c, "xuU")) {
-		y->p++;
-		uint32_t code = take_hex(y, c == 'x' ? 2 : c == 'u' ? 4 : 8);
-		if (code >> 10 == 0xD800 >> 10 && at_text(y, "\\u")) {
-			y->p += 2;
-			uint32_t low = take_hex(y, 4) - 0xDC00;
-			if (low > 0x3FF)
-				yaml_refuse_here(y, "a bad escape");
-			code = 0x10000 + ((code & 0x3FF) << 10 | low);
-		}
-		utf8_add(out, code);
-	} else {
-		yaml_refuse(y, y->p - 1, "a bad escape: write \\\\ for a backslash");
+	if (yaml_peek(y) == '\n') {
+		size_t breaks = take_gap(y);
+		add_breaks(out, breaks - 1);
+		return;
 	}
+	const Escape *escape = find_escape(yaml_peek(y));
+	if (!escape) {
+		yaml_refuse(y, y->p - 1, "a bad escape: write \\\\ for a backslash");
+		return;
+	}
+	y->p++;
+	if (escape->hex_digits)
+		utf8_add(out, take_code_point(y, escape->hex_digits));
+	else
+		utf8_add(out, escape->character);
 }
 
 static Json *string_of(Yaml *y, const Buf *text, const char *at)
@@ -240,9 +313,11 @@ static Json *string_of(Yaml *y, const Buf *text, const char *at)
 	return yaml_value(y, JSON_STRING, buf_str(text), at);
 }
 
-Json *yaml_quoted(Yaml *y)
+Json *yaml_quoted_scalar(Yaml *y)
 {
-	const char *start = y->p++;
+	const char *start = y->p;
+	char quote = *start;
+	y->p++;
 	Buf out = buf_new(y->a);
 	while (!yaml_at_boundary(y)) {
 		const char *here = y->p;
@@ -252,14 +327,16 @@ Json *yaml_quoted(Yaml *y)
 			continue;
 		}
 		y->p++;
-		if (*here == '\\' && *start == '"')
+		if (*here == '\\' && quote == '"') {
 			take_escape(y, &out);
-		else if (*here != *start)
+		} else if (*here != quote) {
 			buf_byte(&out, *here);
-		else if (*here == '\'' && yaml_peek(y) == '\'')
-			buf_byte(&out, *y->p++);
-		else
+		} else if (quote == '\'' && yaml_peek(y) == '\'') {
+			buf_byte(&out, '\'');
+			y->p++;
+		} else {
 			return string_of(y, &out, start);
+		}
 	}
 	yaml_refuse(y, start, "this quote is never closed");
 	return string_of(y, &out, start);
@@ -267,28 +344,30 @@ Json *yaml_quoted(Yaml *y)
 
 /* ---- Literal and folded ---- */
 
-/* Skips empty lines, and up to `most` spaces of each line. *widest grows to the most skipped. */
-static size_t take_margin(Yaml *y, ptrdiff_t most, ptrdiff_t *widest)
-{
-	for (size_t breaks = 0;; breaks++) {
-		while (yaml_column(y) < most && yaml_peek(y) == ' ')
-			y->p++;
-		*widest = MAX(*widest, yaml_column(y));
-		if (!take_break(y))
-			return breaks;
-	}
-}
+/* What becomes of the line breaks at the end: one stays, none do ('-'), or all ('+'). */
+typedef enum { CHOMP_CLIP, CHOMP_STRIP, CHOMP_KEEP } Chomping;
 
-static void take_header(Yaml *y, char *chomping, int *margin)
+typedef struct {
+	bool folded; /* '>' rather than '|'. */
+	Chomping chomping;
+	int indentation; /* Or 0, if the first line of text is to show it. */
+} BlockHeader;
+
+static BlockHeader take_header(Yaml *y)
 {
-	for (char c;; y->p++) {
-		c = yaml_peek(y);
-		if (!*chomping && char_in(c, "+-"))
-			*chomping = c;
-		else if (!*margin && c > '0' && c <= '9')
-			*margin = c - '0';
+	BlockHeader header = { .folded = yaml_peek(y) == '>', .chomping = CHOMP_CLIP };
+	y->p++;
+	for (;;) {
+		char c = yaml_peek(y);
+		if (c == '-' && header.chomping == CHOMP_CLIP)
+			header.chomping = CHOMP_STRIP;
+		else if (c == '+' && header.chomping == CHOMP_CLIP)
+			header.chomping = CHOMP_KEEP;
+		else if (c >= '1' && c <= '9' && !header.indentation)
+			header.indentation = c - '0';
 		else
 			break;
+		y->p++;
 	}
 	bool spaced = at_blank(y);
 	yaml_skip_blanks(y);
@@ -296,33 +375,56 @@ static void take_header(Yaml *y, char *chomping, int *margin)
 		take_line(y);
 	if (!take_break(y) && y->p < y->end)
 		yaml_refuse_here(y, "the text of a block starts on the next line");
-}
-
-Json *yaml_block(Yaml *y, ptrdiff_t indent)
-{
-	const char *start = y->p++;
-	char chomping = 0;
-	int stated = 0;
-	take_header(y, &chomping, &stated);
 	if (y->p == y->end)
 		y->line = y->p;
-	ptrdiff_t margin = MAX(indent, 0) + MAX(stated, 1);
-	size_t empty = take_margin(y, stated ? margin : PTRDIFF_MAX, &margin);
-	Buf out = buf_new(y->a);
-	bool broken = false, foldable = false; /* Of the line before. */
-	while (yaml_column(y) == margin && y->p < y->end) {
-		bool ordinary = *start == '>' && !at_blank(y);
-		if (foldable && ordinary)
-			add_folded(&out, S(""), empty + 1);
-		else
-			add_breaks(&out, empty + broken);
-		buf_add(&out, take_line(y));
-		foldable = ordinary;
-		broken = take_break(y);
-		empty = broken ? take_margin(y, margin, &margin) : 0;
+	return header;
+}
+
+/*
+ * Skips empty lines, which it counts, and up to `limit` spaces of each line. *widest grows to the
+ * most spaces skipped.
+ */
+static size_t take_margin(Yaml *y, ptrdiff_t limit, ptrdiff_t *widest)
+{
+	size_t empty_lines = 0;
+	for (;;) {
+		while (yaml_column(y) < limit && yaml_peek(y) == ' ')
+			y->p++;
+		*widest = MAX(*widest, yaml_column(y));
+		if (!take_break(y))
+			return empty_lines;
+		empty_lines++;
 	}
-	add_breaks(&out, chomping == '-' ? 0 : chomping == '+' ? broken + empty : broken);
+}
+
+Json *yaml_block_scalar(Yaml *y, ptrdiff_t indent)
+{
+	const char *start = y->p;
+	BlockHeader header = take_header(y);
+	ptrdiff_t margin = MAX(indent, 0) + MAX(header.indentation, 1);
+	ptrdiff_t limit = header.indentation ? margin : PTRDIFF_MAX;
+	size_t breaks = take_margin(y, limit, &margin); /* Since the last line of text. */
+	bool last_had_break = false;
+	bool last_was_foldable = false;
+	Buf out = buf_new(y->a);
+	while (yaml_column(y) == margin && y->p < y->end) {
+		bool foldable = header.folded && !at_blank(y);
+		if (last_was_foldable && foldable)
+			add_folded(&out, S(""), breaks);
+		else
+			add_breaks(&out, breaks);
+		buf_add(&out, take_line(y));
+		last_was_foldable = foldable;
+		last_had_break = take_break(y);
+		breaks = 0;
+		if (last_had_break)
+			breaks = 1 + take_margin(y, margin, &margin);
+	}
+	if (header.chomping == CHOMP_KEEP)
+		add_breaks(&out, breaks);
+	else if (header.chomping == CHOMP_CLIP && last_had_break)
+		add_breaks(&out, 1);
 	if (y->p < y->end)
-		y->p = y->line;
+		y->p = y->line; /* That line belongs to what follows. */
 	return string_of(y, &out, start);
 }

@@ -9,10 +9,12 @@ typedef struct {
 	Arena *a;
 	Source source;
 	const char *p, *end;
-	const char *line, *first; /* The start of p's line, and the first thing on it. */
-	int flow, depth;          /* Open brackets; open collections. */
+	const char *line;  /* The start of p's line. */
+	const char *first; /* The first token on it. */
+	int flow;          /* Open brackets. */
+	int depth;         /* Open collections. */
 	Index *anchors;
-	size_t aliased;
+	size_t aliased; /* Towards YAML_MAX_ALIASED. */
 	const Fault *fault;
 } Yaml;
 
@@ -22,16 +24,16 @@ void yaml_refuse_here(Yaml *y, const char *why);
 
 char yaml_peek(const Yaml *y); /* 0 at the end. */
 bool yaml_at(const Yaml *y, const char *any_of);
-bool yaml_at_sign(const Yaml *y, char sign); /* That character, then white space. */
-bool yaml_at_boundary(const Yaml *y);        /* The end of the text, "---" or "...". */
+bool yaml_at_indicator(const Yaml *y, char indicator); /* That character, then white space. */
+bool yaml_at_boundary(const Yaml *y);                  /* The end of the text, "---" or "...". */
 ptrdiff_t yaml_column(const Yaml *y);
-void yaml_skip_blanks(Yaml *y); /* Within the line. */
-void yaml_skip(Yaml *y);        /* White space and comments, to the next thing. */
+void yaml_skip_blanks(Yaml *y);   /* Within the line. */
+void yaml_skip_to_token(Yaml *y); /* Over white space and comments. */
 
 /* `indent` is the column of the block collection that holds the scalar, or -1. */
-Json *yaml_plain(Yaml *y, ptrdiff_t indent);
-Json *yaml_quoted(Yaml *y);
-Json *yaml_block(Yaml *y, ptrdiff_t indent);
+Json *yaml_plain_scalar(Yaml *y, ptrdiff_t indent);
+Json *yaml_quoted_scalar(Yaml *y);
+Json *yaml_block_scalar(Yaml *y, ptrdiff_t indent);
 Json *yaml_value(Yaml *y, JsonKind kind, Str text, const char *at);
 
 /* Makes a plain scalar the null, boolean or number that it spells. False: JSON cannot hold it. */
