@@ -32,6 +32,13 @@ Str str_trim(Str s)
 	return s;
 }
 
+Str str_without_suffix(Str s, const char *suffix)
+{
+	if (str_ends(s, suffix))
+		s.n -= strlen(suffix);
+	return s;
+}
+
 Str str_or(Str s, Str if_empty)
 {
 	return s.n ? s : if_empty;

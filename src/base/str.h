@@ -28,6 +28,7 @@ Str str_between(const char *start, const char *end);
 Str str_head(Str s, size_t n);
 Str str_skip(Str s, size_t n);
 Str str_trim(Str s);
+Str str_without_suffix(Str s, const char *suffix); /* All of it, if it does not end so. */
 Str str_or(Str s, Str if_empty);
 
 /* Questions. Case is folded for ASCII only. */
