@@ -1,6 +1,12 @@
+/*
+ * A state machine that makes one piece of output at a time. Input is pulled bit by bit where it is
+ * needed, so only the end of a piece or of a block has to be a state.
+ */
 #include "net/inflate.h"
 
 #include <string.h>
+
+#include "net/checksum.h"
 
 #define WINDOW (32 * KIB) /* How far back a match can reach. */
 #define LONGEST_MATCH 258
@@ -8,10 +14,20 @@
 #define END_OF_BLOCK 256
 #define LITERAL_CODES 288
 #define DISTANCE_CODES 32
+#define SHORTEST_MATCH 3
+#define LONGEST_MATCH_CODE 28 /* The last of the length codes, counted from the first. */
+
+enum { BLOCK_STORED, BLOCK_FIXED_CODES, BLOCK_OWN_CODES };
+/* Among code lengths, these symbols stand for runs. */
+enum { REPEAT_PREVIOUS = 16, REPEAT_FEW_ZEROS = 17, REPEAT_MANY_ZEROS = 18 };
+enum { METHOD_DEFLATE = 8, GZIP_MAGIC_1 = 0x1F, GZIP_MAGIC_2 = 0x8B };
+enum { GZIP_HAS_CHECK = 2, GZIP_HAS_EXTRA = 4, GZIP_HAS_NAME = 8, GZIP_HAS_COMMENT = 16 };
+enum { ZLIB_LARGEST_WINDOW = 7, ZLIB_HAS_DICTIONARY = 0x20 };
 
 /* A canonical Huffman code: how many symbols have each length, and the symbols in code order. */
 typedef struct {
-	uint16_t count[LONGEST_CODE + 1], symbol[LITERAL_CODES];
+	uint16_t count[LONGEST_CODE + 1];
+	uint16_t symbol[LITERAL_CODES];
 } Code;
 
 typedef struct {
@@ -22,12 +38,13 @@ typedef struct {
 	enum { BARE, ZLIB, GZIP } wrapping;
 	enum { AT_START, AT_BLOCK, IN_STORED, IN_CODED, AT_TRAILER, AT_END } state;
 	bool last_block;
-	uint32_t bits, bit_count, stored_left;
+	uint32_t bits, bit_count; /* Taken from the input and not yet used; the lowest is next. */
+	uint32_t stored_left;
 	uint32_t sum, size; /* Of the current gzip member or zlib stream. */
 	size_t total, limit;
 	Code literals, distances;
-	size_t n;
 	uint8_t *text; /* The window, then the piece being made. */
+	size_t n;
 } Inflate;
 
 static void require(Inflate *z, bool condition)
@@ -46,14 +63,17 @@ static bool has_input(Inflate *z)
 /* Takes no byte before it is needed: the server may not have sent it yet. */
 static uint32_t peek_bits(Inflate *z, uint32_t count)
 {
-	for (; z->bit_count < count; z->bit_count += 8) {
+	while (z->bit_count < count) {
 		if (has_input(z)) {
-			z->bits |= (uint32_t)(uint8_t)*z->in->unread.p++ << z->bit_count;
+			uint32_t byte = (uint8_t)z->in->unread.p[0];
+			z->bits |= byte << z->bit_count;
+			z->in->unread.p++;
 			z->in->unread.n--;
 		} else if (!z->fault) {
 			z->fault =
 				fault(z->a, FAULT_NETWORK, "the compressed response is cut short");
 		}
+		z->bit_count += 8;
 	}
 	return z->bits & ((1u << count) - 1);
 }
@@ -66,18 +86,29 @@ static uint32_t take_bits(Inflate *z, uint32_t count) /* Up to 16. */
 	return value;
 }
 
-static uint32_t take_word(Inflate *z)
+static uint32_t take_little_endian_32(Inflate *z)
 {
 	uint32_t low = take_bits(z, 16);
-	return low | take_bits(z, 16) << 16;
+	uint32_t high = take_bits(z, 16);
+	return high << 16 | low;
+}
+
+static uint32_t take_big_endian_32(Inflate *z)
+{
+	return __builtin_bswap32(take_little_endian_32(z));
+}
+
+static void skip_to_byte_boundary(Inflate *z)
+{
+	take_bits(z, z->bit_count % 8);
 }
 
 /* --- Huffman codes */
 
 static void build_code(Inflate *z, Code *code, const uint8_t *lengths, size_t count)
 {
-	uint16_t next[LONGEST_CODE + 2] = { 0 };
-	int32_t unused = 1;
+	uint16_t next[LONGEST_CODE + 2] = { 0 }; /* For each length, where its next symbol goes. */
+	int32_t unused = 1; /* Below zero, there are more codes than their lengths allow. */
 	memset(code->count, 0, sizeof code->count);
 	for (size_t i = 0; i < count; i++)
 		code->count[lengths[i]]++;
@@ -86,9 +117,13 @@ static void build_code(Inflate *z, Code *code, const uint8_t *lengths, size_t co
 		next[length + 1] = (uint16_t)(next[length] + code->count[length]);
 	}
 	require(z, unused >= 0);
-	for (size_t i = 0; i < count; i++)
-		if (lengths[i])
-			code->symbol[next[lengths[i]]++] = (uint16_t)i;
+	for (size_t symbol = 0; symbol < count; symbol++) {
+		uint8_t length = lengths[symbol];
+		if (!length)
+			continue;
+		code->symbol[next[length]] = (uint16_t)symbol;
+		next[length]++;
+	}
 }
 
 static uint32_t take_symbol(Inflate *z, const Code *code)
@@ -112,61 +147,94 @@ static uint32_t take_symbol(Inflate *z, const Code *code)
 
 static void use_fixed_codes(Inflate *z)
 {
-	uint8_t lengths[LITERAL_CODES];
-	for (size_t i = 0; i < LITERAL_CODES; i++)
-		lengths[i] = i < 144 || i >= 280 ? 8 : i < 256 ? 9 : 7;
+	uint8_t lengths[LITERAL_CODES]; /* From RFC 1951, section 3.2.6. */
+	memset(lengths, 8, 144);
+	memset(lengths + 144, 9, 256 - 144);
+	memset(lengths + 256, 7, 280 - 256);
+	memset(lengths + 280, 8, LITERAL_CODES - 280);
 	build_code(z, &z->literals, lengths, LITERAL_CODES);
 	memset(lengths, 5, DISTANCE_CODES);
 	build_code(z, &z->distances, lengths, DISTANCE_CODES);
 }
 
-static void read_codes(Inflate *z)
+/* The code in which a block writes the lengths of its other two codes. */
+static void read_length_code(Inflate *z, Code *code)
 {
 	static const uint8_t order[] = { 16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
 		                         11, 4,  12, 3, 13, 2, 14, 1, 15 };
-	uint8_t lengths[LITERAL_CODES + DISTANCE_CODES] = { 0 };
-	size_t literals = 257 + take_bits(z, 5), all = literals + 1 + take_bits(z, 5);
-	for (size_t i = 0, given = 4 + take_bits(z, 4); i < given; i++)
+	uint8_t lengths[COUNT(order)] = { 0 };
+	size_t given = 4 + take_bits(z, 4);
+	for (size_t i = 0; i < given; i++)
 		lengths[order[i]] = (uint8_t)take_bits(z, 3);
-	build_code(z, &z->literals, lengths, COUNT(order));
-	for (size_t n = 0, repeat = 0; n < all && !z->fault; n += repeat) {
-		uint32_t symbol = take_symbol(z, &z->literals);
-		repeat = symbol < 16    ? 1
-		         : symbol == 18 ? 11 + take_bits(z, 7)
-		                        : 3 + take_bits(z, symbol - 14);
-		require(z, n + repeat <= all && (n || symbol != 16));
-		if (!z->fault)
-			memset(lengths + n,
-			       symbol < 16    ? (int)symbol
-			       : symbol == 16 ? lengths[n - 1]
-			                      : 0,
-			       repeat);
+	build_code(z, code, lengths, COUNT(order));
+}
+
+static void read_lengths(Inflate *z, const Code *code, uint8_t *lengths, size_t count)
+{
+	size_t n = 0;
+	while (n < count) {
+		uint32_t symbol = take_symbol(z, code);
+		uint8_t length = 0;
+		size_t repeat = 1;
+		if (symbol == REPEAT_PREVIOUS) {
+			repeat = 3 + take_bits(z, 2);
+			require(z, n > 0);
+			if (n > 0)
+				length = lengths[n - 1];
+		} else if (symbol == REPEAT_FEW_ZEROS) {
+			repeat = 3 + take_bits(z, 3);
+		} else if (symbol == REPEAT_MANY_ZEROS) {
+			repeat = 11 + take_bits(z, 7);
+		} else {
+			length = (uint8_t)symbol;
+		}
+		require(z, n + repeat <= count);
+		if (z->fault)
+			return;
+		memset(lengths + n, length, repeat);
+		n += repeat;
 	}
+}
+
+static void read_codes(Inflate *z)
+{
+	size_t literals = 257 + take_bits(z, 5);
+	size_t distances = 1 + take_bits(z, 5);
+	Code length_code;
+	read_length_code(z, &length_code);
+	uint8_t lengths[LITERAL_CODES + DISTANCE_CODES] = { 0 };
+	read_lengths(z, &length_code, lengths, literals + distances);
 	build_code(z, &z->literals, lengths, literals);
-	build_code(z, &z->distances, lengths + literals, all - literals);
+	build_code(z, &z->distances, lengths + literals, distances);
 }
 
 /* --- Blocks */
+
+static void open_stored_block(Inflate *z)
+{
+	skip_to_byte_boundary(z);
+	z->stored_left = take_bits(z, 16);
+	uint32_t complement = take_bits(z, 16);
+	require(z, (z->stored_left ^ complement) == 0xFFFF);
+}
 
 static void open_block(Inflate *z)
 {
 	z->last_block = take_bits(z, 1);
 	uint32_t kind = take_bits(z, 2);
-	require(z, kind != 3);
-	z->state = kind ? IN_CODED : IN_STORED;
-	if (kind == 1) {
+	z->state = kind == BLOCK_STORED ? IN_STORED : IN_CODED;
+	if (kind == BLOCK_STORED)
+		open_stored_block(z);
+	else if (kind == BLOCK_FIXED_CODES)
 		use_fixed_codes(z);
-	} else if (kind == 2) {
+	else if (kind == BLOCK_OWN_CODES)
 		read_codes(z);
-	} else {
-		take_bits(z, z->bit_count % 8);
-		z->stored_left = take_bits(z, 16);
-		require(z, (z->stored_left ^ take_bits(z, 16)) == 0xFFFF);
-	}
+	else
+		require(z, false);
 }
 
 /* Lengths and distances both come in groups of `step` codes, each group with one more extra bit. */
-static uint32_t take_amount(Inflate *z, uint32_t code, uint32_t step)
+static uint32_t take_length_or_distance(Inflate *z, uint32_t code, uint32_t step)
 {
 	if (code < 2 * step)
 		return code;
@@ -174,21 +242,33 @@ static uint32_t take_amount(Inflate *z, uint32_t code, uint32_t step)
 	return ((step + code % step) << extra) + take_bits(z, extra);
 }
 
-static void copy_match(Inflate *z, uint32_t code)
+static void copy_match(Inflate *z, uint32_t length_code)
 {
-	size_t length = code == 28 ? LONGEST_MATCH : 3 + take_amount(z, code, 4);
-	size_t distance = 1 + take_amount(z, take_symbol(z, &z->distances), 2);
-	require(z, code <= 28 && distance <= MIN(z->n, WINDOW));
-	for (uint8_t *to = z->text + z->n; length && !z->fault; length--, to++, z->n++)
-		*to = *(to - distance);
+	size_t length = LONGEST_MATCH;
+	if (length_code != LONGEST_MATCH_CODE)
+		length = SHORTEST_MATCH + take_length_or_distance(z, length_code, 4);
+	uint32_t distance_code = take_symbol(z, &z->distances);
+	size_t distance = 1 + take_length_or_distance(z, distance_code, 2);
+	require(z, length_code <= LONGEST_MATCH_CODE && distance <= MIN(z->n, WINDOW));
+	if (z->fault)
+		return;
+	uint8_t *to = z->text + z->n;
+	const uint8_t *from = to - distance;
+	for (size_t i = 0; i < length; i++) /* Not memmove: a match may repeat its own start. */
+		to[i] = from[i];
+	z->n += length;
 }
 
 /* False at the end of the block. */
-static bool take_item(Inflate *z)
+static bool inflate_symbol(Inflate *z)
 {
-	if (z->state == IN_STORED && !z->stored_left--)
-		return false;
-	uint32_t symbol = z->state == IN_STORED ? take_bits(z, 8) : take_symbol(z, &z->literals);
+	uint32_t symbol = END_OF_BLOCK;
+	if (z->state == IN_CODED) {
+		symbol = take_symbol(z, &z->literals);
+	} else if (z->stored_left) {
+		symbol = take_bits(z, 8);
+		z->stored_left--;
+	}
 	if (symbol < END_OF_BLOCK)
 		z->text[z->n++] = (uint8_t)symbol;
 	else if (symbol > END_OF_BLOCK)
@@ -196,97 +276,112 @@ static bool take_item(Inflate *z)
 	return symbol != END_OF_BLOCK;
 }
 
-static uint32_t crc32(uint32_t crc, const uint8_t *p, size_t n)
-{
-	static uint32_t table[256];
-	if (!table[1])
-		for (uint32_t i = 0; i < 256; i++) {
-			table[i] = i;
-			for (int bit = 0; bit < 8; bit++)
-				table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xEDB88320 : 0);
-		}
-	for (crc = ~crc; n; n--)
-		crc = table[(crc ^ *p++) & 0xFF] ^ crc >> 8;
-	return ~crc;
-}
-
-static uint32_t adler32(uint32_t adler, const uint8_t *p, size_t n) /* n is under 2^20. */
-{
-	uint64_t low = adler & 0xFFFF, high = adler >> 16;
-	for (; n; n--) {
-		low += *p++;
-		high += low;
-	}
-	return (uint32_t)(high % 65521 << 16 | low % 65521);
-}
-
-static void make_piece(Inflate *z)
+static void inflate_piece(Inflate *z)
 {
 	if (z->n >= 2 * WINDOW) {
 		memmove(z->text, z->text + z->n - WINDOW, WINDOW);
 		z->n = WINDOW;
 	}
-	const uint8_t *start = z->text + z->n;
+	size_t start = z->n;
 	bool more = true;
 	while (more && z->n < 2 * WINDOW && !z->fault)
-		more = take_item(z);
+		more = inflate_symbol(z);
 	if (!more)
 		z->state = z->last_block ? AT_TRAILER : AT_BLOCK;
-	size_t n = (size_t)(z->text + z->n - start);
-	z->sum = (z->wrapping == GZIP ? crc32 : adler32)(z->sum, start, n);
-	z->size += (uint32_t)n;
-	z->total += n;
+	Str piece = { (const char *)z->text + start, z->n - start };
+	if (z->wrapping == GZIP)
+		z->sum = checksum_crc32(z->sum, piece);
+	else if (z->wrapping == ZLIB)
+		z->sum = checksum_adler32(z->sum, piece);
+	z->size += (uint32_t)piece.n;
+	z->total += piece.n;
 	if (z->total > z->limit && !z->fault)
 		z->fault = fault_limit(z->a, S("the inflated response body"), z->limit);
-	z->out.unread = (Str){ (const char *)start, z->fault ? 0 : n };
+	if (!z->fault)
+		z->out.unread = piece;
 }
 
 /* --- Wrappings */
 
 static void skip_bytes(Inflate *z, uint32_t count)
 {
-	while (count--)
+	for (uint32_t i = 0; i < count; i++)
 		take_bits(z, 8);
+}
+
+static void skip_string(Inflate *z)
+{
+	uint32_t byte;
+	do {
+		byte = take_bits(z, 8);
+	} while (byte != 0);
 }
 
 static void skip_gzip_header(Inflate *z)
 {
-	enum { HAS_CHECK = 2, HAS_EXTRA = 4, HAS_NAME = 8, HAS_COMMENT = 16 };
-	require(z, take_bits(z, 8) == 8);
+	skip_bytes(z, 2); /* The magic number. */
+	uint32_t method = take_bits(z, 8);
+	require(z, method == METHOD_DEFLATE);
 	uint32_t flags = take_bits(z, 8);
-	skip_bytes(z, 6);
-	if (flags & HAS_EXTRA)
-		skip_bytes(z, take_bits(z, 16));
-	for (uint32_t field = HAS_NAME; field <= HAS_COMMENT; field *= 2)
-		while (flags & field && take_bits(z, 8))
-			;
-	if (flags & HAS_CHECK)
+	skip_bytes(z, 6); /* The time, more flags and the system. */
+	if (flags & GZIP_HAS_EXTRA) {
+		uint32_t length = take_bits(z, 16);
+		skip_bytes(z, length);
+	}
+	if (flags & GZIP_HAS_NAME)
+		skip_string(z);
+	if (flags & GZIP_HAS_COMMENT)
+		skip_string(z);
+	if (flags & GZIP_HAS_CHECK)
 		skip_bytes(z, 2);
+}
+
+static bool is_zlib_header(uint32_t first, uint32_t second)
+{
+	uint32_t method = first & 0x0F;
+	uint32_t window = first >> 4;
+	return method == METHOD_DEFLATE && window <= ZLIB_LARGEST_WINDOW &&
+	       !(second & ZLIB_HAS_DICTIONARY) && (first * 256 + second) % 31 == 0;
 }
 
 static void read_header(Inflate *z)
 {
-	uint32_t magic = peek_bits(z, 16);
-	bool zlib = (magic & 0x208F) == 8 && __builtin_bswap16((uint16_t)magic) % 31 == 0;
-	z->wrapping = magic == 0x8B1F ? GZIP : zlib ? ZLIB : BARE;
-	z->sum = zlib;
+	uint32_t both = peek_bits(z, 16);
+	uint32_t first = both & 0xFF;
+	uint32_t second = both >> 8;
+	if (first == GZIP_MAGIC_1 && second == GZIP_MAGIC_2) {
+		z->wrapping = GZIP;
+		z->sum = CHECKSUM_CRC32_START;
+		skip_gzip_header(z);
+	} else if (is_zlib_header(first, second)) {
+		z->wrapping = ZLIB;
+		z->sum = CHECKSUM_ADLER32_START;
+		skip_bytes(z, 2);
+	} else {
+		z->wrapping = BARE;
+	}
 	z->size = 0;
 	z->state = AT_BLOCK;
-	if (z->wrapping != BARE)
-		skip_bytes(z, 2);
-	if (z->wrapping == GZIP)
-		skip_gzip_header(z);
 }
 
 static void read_trailer(Inflate *z)
 {
-	take_bits(z, z->bit_count % 8);
-	if (z->wrapping == ZLIB)
-		require(z, __builtin_bswap32(take_word(z)) == z->sum);
-	if (z->wrapping == GZIP)
-		require(z, take_word(z) == z->sum && take_word(z) == z->size);
-	bool another_member = has_input(z) && z->wrapping == GZIP && *z->in->unread.p == 0x1F;
-	z->state = another_member ? AT_START : AT_END;
+	skip_to_byte_boundary(z);
+	if (z->wrapping == ZLIB) {
+		uint32_t sum = take_big_endian_32(z);
+		require(z, sum == z->sum);
+	} else if (z->wrapping == GZIP) {
+		uint32_t sum = take_little_endian_32(z);
+		require(z, sum == z->sum);
+		uint32_t size = take_little_endian_32(z);
+		require(z, size == z->size);
+	}
+	/* Looking for more also reads the framing to its end, and so shows a cut in it. */
+	bool more = has_input(z);
+	if (more && z->wrapping == GZIP && z->in->unread.p[0] == GZIP_MAGIC_1)
+		z->state = AT_START;
+	else
+		z->state = AT_END;
 }
 
 static const Fault *fill(Arena *a, Stream *self)
@@ -303,7 +398,7 @@ static const Fault *fill(Arena *a, Stream *self)
 		else if (z->state == AT_TRAILER)
 			read_trailer(z);
 		else
-			make_piece(z);
+			inflate_piece(z);
 	}
 	return z->fault;
 }
