@@ -5,13 +5,14 @@
 #include "net/inflate.h"
 
 #define MAX_REDIRECTS 10
+#define USUAL_HEAD_SIZE 400
 #define DRAIN_LIMIT 2 /* Milliseconds that the end of an abandoned body is worth waiting for. */
 #define IDLE_LIMIT SECONDS(120) /* After this, something on the way may have forgotten us. */
 
 typedef struct HttpConnection {
 	Connection connection;
 	Body body; /* Of the latest response. */
-	Deadline stale;
+	Deadline stale_at;
 } HttpConnection;
 
 /* The request as it stands after the redirects so far. */
@@ -37,11 +38,13 @@ static const Fault *check_header(Arena *a, HttpHeader header)
 	if (str_is_nocase(header.name, "Content-Length") ||
 	    str_is_nocase(header.name, "Transfer-Encoding"))
 		return fault(a, FAULT_CONFIG, "the header %.*s cannot be set", FMT(header.name));
-	for (size_t i = 0; i < header.value.n; i++)
-		if ((uint8_t)header.value.p[i] < ' ' && header.value.p[i] != '\t')
+	for (size_t i = 0; i < header.value.n; i++) {
+		uint8_t c = (uint8_t)header.value.p[i];
+		if (c < ' ' && c != '\t')
 			return fault(a, FAULT_CONFIG,
 			             "the header %.*s holds a line break or control character",
 			             FMT(header.name));
+	}
 	return NULL;
 }
 
@@ -59,13 +62,20 @@ static void add_unless_given(Buf *head, const Hop *hop, const char *name, Str va
 		add_header(head, str_c(name), value);
 }
 
+static bool may_cross_origins(HttpHeader header)
+{
+	return str_is_nocase(header.name, "Accept") || str_is_nocase(header.name, "Content-Type");
+}
+
 static Str write_head(Arena *a, const Connection *connection, const Hop *hop)
 {
 	const HttpRequest *request = hop->request;
 	const Url *url = &hop->url;
-	Str origin = connection->relayed ? url_origin(a, url) : S("");
-	Buf head = { .a = a };
-	buf_reserve(&head, 400);
+	Str origin = S("");
+	if (connection->relayed) /* A proxy must be told the whole URL. */
+		origin = url_origin(a, url);
+	Buf head = buf_new(a);
+	buf_reserve(&head, USUAL_HEAD_SIZE);
 	buf_fmt(&head, "%s %.*s%.*s%.*s HTTP/1.1\r\n", request->method, FMT(origin), FMT(url->path),
 	        FMT(url->query));
 	add_unless_given(&head, hop, "Host", url_authority(a, url, false));
@@ -76,8 +86,7 @@ static Str write_head(Arena *a, const Connection *connection, const Hop *hop)
 		proxy_add_credentials(&head, &connection->proxy);
 	for (size_t i = 0; i < request->headers.n; i++) {
 		HttpHeader header = request->headers.at[i];
-		if (!hop->cross_origin || str_is_nocase(header.name, "Accept") ||
-		    str_is_nocase(header.name, "Content-Type"))
+		if (!hop->cross_origin || may_cross_origins(header))
 			add_header(&head, header.name, header.value);
 	}
 	if (request->body.n || is_method(request, "POST"))
@@ -88,24 +97,35 @@ static Str write_head(Arena *a, const Connection *connection, const Hop *hop)
 
 /* --- The connection */
 
+/* Reads what is left of the latest response, if it is at hand. True if that reached its end. */
+static bool drain_body(Arena *a, HttpConnection *c)
+{
+	c->connection.socket.deadline = deadline_in(DRAIN_LIMIT, DEADLINE_NEVER);
+	while (!c->body.ended) {
+		Str piece;
+		const Fault *f = stream_take(a, &c->body.out, SIZE_MAX, &piece);
+		if (f)
+			return false;
+	}
+	return true;
+}
+
 static bool is_reusable(Arena *a, HttpConnection *c, const Url *url)
 {
-	if (!c || !url_same_origin(&c->connection.origin, url) || deadline_passed(c->stale))
+	if (!c || !url_same_origin(&c->connection.origin, url) || deadline_passed(c->stale_at))
 		return false;
-	c->connection.socket.deadline = deadline_in(DRAIN_LIMIT, DEADLINE_NEVER);
-	for (Str piece; c->body.keeps_alive && !c->body.ended;)
-		if (stream_take(a, &c->body.out, SIZE_MAX, &piece))
-			return false;
-	return c->body.keeps_alive && !c->connection.link->in.unread.n &&
-	       socket_is_quiet(&c->connection.socket);
+	if (!c->body.keeps_alive || !drain_body(a, c))
+		return false;
+	return !c->connection.link->in.unread.n && socket_is_quiet(&c->connection.socket);
 }
 
 static const Fault *reconnect(Arena *a, HttpClient *client, const Hop *hop)
 {
 	http_close(client);
-	Arena home = { 0 };
-	HttpConnection *c = client->connection = NEW(&home, HttpConnection, 1);
-	c->connection.home = home;
+	Arena arena = { 0 };
+	HttpConnection *c = NEW(&arena, HttpConnection, 1);
+	c->connection.arena = arena; /* It lives in its own arena, so closing frees it. */
+	client->connection = c;
 	return connection_open(a, &c->connection, &hop->url, &client->settings,
 	                       hop->request->deadline);
 }
@@ -126,19 +146,23 @@ static const Fault *exchange(Arena *a, HttpConnection *c, const Hop *hop, Head *
 	Str parts[] = { write_head(a, &c->connection, hop), hop->request->body };
 	bool sent = false;
 	c->connection.socket.deadline = hop->request->deadline;
-	for (*head = (Head){ 0 }; head->status < 200;) {
+	*head = (Head){ 0 };
+	while (head->status < 200) { /* Interim responses are passed over. */
 		if (!sent)
 			TRY(link->write(a, link, parts, true, &sent));
 		TRY(message_read_head(a, &link->in, head));
 	}
 	if (!sent && head->status < 300)
 		TRY(link->write(a, link, parts, false, &sent));
-	if (c->connection.relayed && head->status == 407)
-		return fault_in(a, proxy_refusal(a, &c->connection.proxy, 407), "the proxy in %s",
-		                c->connection.proxy.variable);
+	if (c->connection.relayed && head->status == 407) {
+		const Proxy *proxy = &c->connection.proxy;
+		const Fault *refusal = proxy_refusal(a, proxy, head->status);
+		return fault_in(a, refusal, "the proxy in %s", proxy->variable);
+	}
 	TRY(message_open_body(a, &link->in, head, is_method(hop->request, "HEAD"), &c->body));
-	c->body.keeps_alive &= sent;
-	c->stale = deadline_in(IDLE_LIMIT, DEADLINE_NEVER);
+	if (!sent)
+		c->body.keeps_alive = false;
+	c->stale_at = deadline_in(IDLE_LIMIT, DEADLINE_NEVER);
 	return NULL;
 }
 
@@ -147,9 +171,10 @@ static const Fault *send_hop(Arena *a, HttpClient *client, const Hop *hop, Head 
 	HttpConnection *kept = client->connection;
 	if (is_reusable(a, kept, &hop->url)) {
 		const Fault *f = exchange(a, kept, hop, head);
-		bool crossed_its_close = fault_is(f, FAULT_NETWORK) && !head->size &&
-		                         socket_left_undelivered(&kept->connection.socket);
-		if (!crossed_its_close)
+		/* The server closed the idle connection just as we wrote: sending again is safe. */
+		bool never_received = fault_is(f, FAULT_NETWORK) && !head->size &&
+		                      socket_left_undelivered(&kept->connection.socket);
+		if (!never_received)
 			return f;
 	}
 	TRY(reconnect(a, client, hop));
@@ -168,7 +193,8 @@ static const Fault *redirect(Arena *a, Hop *hop, Str location)
 {
 	Url next;
 	const Fault *f = url_resolve(a, &hop->url, location, &next);
-	TRY(fault_as(a, FAULT_ROUTE, fault_in(a, f, "following a redirect")));
+	if (f)
+		return fault_as(a, FAULT_ROUTE, fault_in(a, f, "following a redirect"));
 	if (hop->url.secure && !next.secure && hop->request->body.n)
 		return fault(a, FAULT_ROUTE, "refused a redirect from https to http");
 	if (url_same_origin(&hop->url, &next))
@@ -179,15 +205,17 @@ static const Fault *redirect(Arena *a, Hop *hop, Str location)
 	return NULL;
 }
 
-static const Fault *follow(Arena *a, HttpClient *client, Hop *hop, Head *head)
+static const Fault *send_following_redirects(Arena *a, HttpClient *client, Hop *hop, Head *head)
 {
 	for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
 		const Fault *f = send_hop(a, client, hop, head);
 		if (f && hop->cross_origin)
 			return fault_in(a, f, "redirected to %s",
 			                str_z(a, url_origin(a, &hop->url)));
-		if (f || !is_followed(hop->request, head))
+		if (f)
 			return f;
+		if (!is_followed(hop->request, head))
+			return NULL;
 		TRY(redirect(a, hop, message_header(&head->headers, "Location")));
 	}
 	return fault(a, FAULT_ROUTE, "more than %d redirects", MAX_REDIRECTS);
@@ -216,7 +244,7 @@ const Fault *http_send(Arena *a, HttpClient *client, const HttpRequest *request,
 	TRY(url_parse(a, request->url, &hop.url));
 	for (size_t i = 0; i < request->headers.n; i++)
 		TRY(check_header(a, request->headers.at[i]));
-	const Fault *f = follow(a, client, &hop, &head);
+	const Fault *f = send_following_redirects(a, client, &hop, &head);
 	response->url = url_printable(a, &hop.url);
 	if (f) {
 		http_close(client);
@@ -235,7 +263,7 @@ const Fault *http_read(Arena *a, HttpResponse *response, Str *piece)
 
 const Fault *http_read_all(Arena *a, HttpResponse *response, Str *body)
 {
-	Buf all = { .a = a };
+	Buf all = buf_new(a);
 	Str piece;
 	do {
 		TRY(http_read(a, response, &piece));

@@ -7,15 +7,19 @@
 
 #define ADDRESSES_MAX 16
 
+enum { ADDRESS_V4_SIZE = 4, ADDRESS_V6_SIZE = 16 };
+
 typedef struct {
-	uint8_t size; /* 4 or 16. */
-	uint8_t bytes[16];
+	size_t size; /* One of those two. */
+	uint8_t bytes[ADDRESS_V6_SIZE];
 } Address;
 
 typedef struct {
 	Address at[ADDRESSES_MAX];
 	size_t n;
 } Addresses;
+
+void addresses_add(Addresses *list, Address address); /* Unless the list is full. */
 
 /* IPv6 without brackets, or IPv4 in any spelling that resolvers take, such as "0x7f.1". */
 bool address_parse(Str text, Address *address);

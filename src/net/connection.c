@@ -1,3 +1,4 @@
+/* The steps of opening a connection, in order. Each is reported to `on_step` if there is one. */
 #include "net/connection.h"
 
 #include "net/dns.h"
@@ -15,7 +16,7 @@ static const Fault *look_up(const Opening *o, Str host, Addresses *found)
 	o->c->step = STEP_DNS;
 	TRY(dns_look_up(o->a, host, o->deadline, found));
 	if (o->settings->on_step) {
-		Buf list = { .a = o->a };
+		Buf list = buf_new(o->a);
 		for (size_t i = 0; i < found->n; i++)
 			buf_join(&list, ", ", address_text(o->a, &found->at[i]));
 		o->settings->on_step(STEP_DNS, str_fmt(o->a, "%.*s is %.*s", FMT(host), FMT(list)));
@@ -23,7 +24,7 @@ static const Fault *look_up(const Opening *o, Str host, Addresses *found)
 	return NULL;
 }
 
-/* One inward address condemns the name: a mixed answer is how such guards are slipped. */
+/* One private address is enough to refuse the name: a mixed answer is a known way round. */
 static const Fault *require_public(Arena *a, const Addresses *found)
 {
 	for (size_t i = 0; i < found->n; i++)
@@ -38,11 +39,17 @@ static const Fault *start_tls(const Opening *o, Str host)
 {
 	const HttpSettings *settings = o->settings;
 	Str summary;
-	TlsPeer peer = { host, settings->ca_file, settings->cert_date, o->deadline,
-		         settings->on_step ? &summary : NULL };
+	TlsPeer peer = {
+		.host = host,
+		.ca_file = settings->ca_file,
+		.date = settings->cert_date,
+		.deadline = o->deadline,
+	};
+	if (settings->on_step)
+		peer.summary = &summary;
 	o->c->step = STEP_TLS;
 	socket_send_promptly(&o->c->socket);
-	TRY(tls_start(o->a, &o->c->home, &peer, &o->c->link));
+	TRY(tls_start(o->a, &o->c->arena, &peer, &o->c->link));
 	if (settings->on_step)
 		settings->on_step(STEP_TLS, summary);
 	return NULL;
@@ -56,19 +63,21 @@ static const Fault *connect_to(const Opening *o, const Url *peer, bool public_on
 	if (public_only)
 		TRY(require_public(o->a, &found));
 	c->step = STEP_TCP;
-	TRY(socket_connect(o->a, &c->home, &found, peer->port, o->deadline, &c->socket));
+	TRY(socket_connect(o->a, &c->arena, &found, peer->port, o->deadline, &c->socket));
 	c->link = &c->socket.link;
 	if (o->settings->on_step)
 		o->settings->on_step(STEP_TCP,
 		                     address_with_port(o->a, &c->socket.peer, peer->port));
-	return peer->secure ? start_tls(o, peer->host) : NULL;
+	if (peer->secure)
+		TRY(start_tls(o, peer->host));
+	return NULL;
 }
 
 /*
  * Whom to ask the proxy for. Given a name, it could find an address that we never saw, so under
  * public_only it is given one that we have checked.
  */
-static const Fault *name_far_end(const Opening *o, const Url *url, Str *authority)
+static const Fault *choose_tunnel_target(const Opening *o, const Url *url, Str *authority)
 {
 	Addresses found;
 	*authority = url_authority(o->a, url, true);
@@ -81,41 +90,48 @@ static const Fault *name_far_end(const Opening *o, const Url *url, Str *authorit
 	return NULL;
 }
 
-static const Fault *pass_proxy(const Opening *o, Str far_end)
+static const Fault *connect_to_proxy(const Opening *o, Str target)
 {
 	Connection *c = o->c;
 	TRY(connect_to(o, &c->proxy.url, false));
 	if (c->relayed)
 		return NULL;
 	c->step = STEP_TUNNEL;
-	TRY(proxy_tunnel(o->a, &c->proxy, c->link, far_end));
+	TRY(proxy_tunnel(o->a, &c->proxy, c->link, target));
 	if (o->settings->on_step)
-		o->settings->on_step(STEP_TUNNEL, far_end);
+		o->settings->on_step(STEP_TUNNEL, target);
 	return NULL;
 }
 
 const Fault *connection_open(Arena *a, Connection *c, const Url *url, const HttpSettings *settings,
                              Deadline deadline)
 {
-	Opening o = { a, c, settings, deadline };
-	c->origin = (Url){ url->secure, .host = str_copy(&c->home, url->host), .port = url->port };
-	TRY(fault_keep(a, proxy_choose(&c->home, url, &c->proxy)));
+	Opening o = { .a = a, .c = c, .settings = settings, .deadline = deadline };
+	c->origin = (Url){
+		.secure = url->secure,
+		.host = str_copy(&c->arena, url->host),
+		.port = url->port,
+	};
+	TRY(fault_keep(a, proxy_choose(&c->arena, url, &c->proxy)));
 	if (!c->proxy.variable)
 		return connect_to(&o, url, settings->public_only);
 
-	Str far_end, proxy = url_authority(a, &c->proxy.url, true);
+	Str authority = url_authority(a, &c->proxy.url, true);
+	Str proxy = str_fmt(a, "%.*s (%s)", FMT(authority), c->proxy.variable);
 	if (settings->on_step)
-		settings->on_step(STEP_PROXY,
-		                  str_fmt(a, "%.*s (%s)", FMT(proxy), c->proxy.variable));
-	TRY(name_far_end(&o, url, &far_end));
+		settings->on_step(STEP_PROXY, proxy);
+	Str target;
+	TRY(choose_tunnel_target(&o, url, &target));
 	c->relayed = !url->secure && !settings->public_only;
-	TRY(fault_in(a, pass_proxy(&o, far_end), "proxy %.*s (%s)", FMT(proxy), c->proxy.variable));
-	return url->secure ? start_tls(&o, url->host) : NULL;
+	TRY(fault_in(a, connect_to_proxy(&o, target), "proxy %.*s", FMT(proxy)));
+	if (url->secure)
+		TRY(start_tls(&o, url->host));
+	return NULL;
 }
 
 void connection_close(Connection *c)
 {
-	Arena home = c->home;
+	Arena arena = c->arena;
 	socket_close(&c->socket);
-	arena_free(&home);
+	arena_free(&arena);
 }

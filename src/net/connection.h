@@ -17,7 +17,7 @@ typedef struct {
 } HttpSettings;
 
 typedef struct {
-	Arena home; /* Holds whatever must last as long as the connection. */
+	Arena arena; /* Holds whatever must last as long as the connection. */
 	Url origin;
 	Proxy proxy;
 	bool relayed;        /* Requests go to the proxy itself, rather than through a tunnel. */
@@ -26,9 +26,9 @@ typedef struct {
 	Link *link; /* The top layer. */
 } Connection;
 
-/* *c starts cleared but for `home`. Whatever the outcome, end it with connection_close. */
+/* *c starts cleared but for `arena`. Whatever the outcome, end it with connection_close. */
 MUST_CHECK const Fault *connection_open(Arena *a, Connection *c, const Url *url,
                                         const HttpSettings *settings, Deadline deadline);
-void connection_close(Connection *c); /* *c may itself live in its `home`. */
+void connection_close(Connection *c); /* *c may itself live in its `arena`. */
 
 #endif

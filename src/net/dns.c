@@ -1,192 +1,206 @@
+/*
+ * A stub resolver. Each name of the search is put to each server in turn, for both families at
+ * once over UDP, and again over TCP if an answer does not fit.
+ */
 #include "net/dns.h"
 
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/wait.h"
+#include "net/dns_config.h"
 #include "net/dns_packet.h"
 #include "net/socket.h"
 
 #define PORT 53
-#define MAX_SERVERS 3
-#define MAX_FILE (32 * MIB)
 #define MAX_PACKET 4096
-#define STRAGGLER 300 /* Milliseconds for one family's answer, once the other has addresses. */
+#define SECOND_ANSWER_LIMIT 300 /* Milliseconds for one family, once the other has addresses. */
+
+enum { IPV4, IPV6, FAMILIES };
+
+typedef struct {
+	Str question; /* Emptied by its answer. */
+	Addresses found;
+} Query;
 
 typedef struct {
 	Arena *a;
 	Deadline deadline;
-	Addresses servers;
-	Str search;
-	int64_t ndots, timeout, attempts;
-	Addresses found[2]; /* IPv4 and IPv6. */
-	Str questions[2];   /* Each is emptied by its answer. */
+	DnsConfig config;
+	Query queries[FAMILIES];
+	size_t refusals; /* By the server that is being asked. */
+	bool answered;   /* A server has said whether the latest name exists. */
 } Resolver;
-
-/* ---- The system's files ---- */
-
-static Str text_of(const Resolver *r, Str path)
-{
-	Source file;
-	return file_read_text(r->a, path, MAX_FILE, r->deadline, &file) ? S("") : file.text;
-}
-
-/* False at the end of the line, or at a comment. */
-static bool next_word(Str *line, Str *word)
-{
-	size_t n = 0;
-	*line = str_trim(*line);
-	while (n < line->n && !char_is_space(line->p[n]) && !char_in(line->p[n], "#;"))
-		n++;
-	*word = str_head(*line, n);
-	*line = str_skip(*line, n);
-	return n;
-}
 
 static bool has_addresses(const Resolver *r)
 {
-	return r->found[0].n || r->found[1].n;
+	return r->queries[IPV4].found.n || r->queries[IPV6].found.n;
 }
 
-static void read_hosts(Resolver *r, Str host)
+static size_t open_questions(const Resolver *r)
 {
-	Str text = text_of(r, S("/etc/hosts"));
-	for (Str line, number, name; str_next(&text, '\n', &line);) {
-		Address address;
-		for (next_word(&line, &number); next_word(&line, &name);) {
-			if (!str_eq_nocase(name, host) || !address_parse(number, &address))
-				continue;
-			Addresses *family = &r->found[address.size == 16];
-			if (family->n < ADDRESSES_MAX)
-				family->at[family->n++] = address;
-		}
-	}
+	size_t count = 0;
+	for (size_t i = 0; i < FAMILIES; i++)
+		if (r->queries[i].question.n)
+			count++;
+	return count;
 }
 
-static void read_option(Resolver *r, Str option)
+/* A server that is silent or out of reach only gives way to the next. Other faults end it all. */
+static const Fault *unless_servers_fault(const Resolver *r, const Fault *f)
 {
-	int64_t *setting = str_eat(&option, "ndots:")      ? &r->ndots
-	                   : str_eat(&option, "timeout:")  ? &r->timeout
-	                   : str_eat(&option, "attempts:") ? &r->attempts
-	                                                   : NULL;
-	if (setting && str_to_int(option, setting))
-		*setting = MIN(MAX(*setting, setting != &r->ndots), 15);
+	if (fault_is(f, FAULT_NETWORK) || fault_is(f, FAULT_TIMEOUT))
+		return wait_check(r->a, r->deadline);
+	return f;
 }
 
-static void read_settings(Resolver *r)
-{
-	Str text = text_of(r, S("/etc/resolv.conf"));
-	for (Str line, keyword, word; str_next(&text, '\n', &line);) {
-		next_word(&line, &keyword);
-		if (str_among(keyword, "search domain"))
-			r->search = line;
-		while (next_word(&line, &word)) {
-			if (str_is(keyword, "options"))
-				read_option(r, word);
-			if (str_is(keyword, "nameserver") && r->servers.n < MAX_SERVERS)
-				r->servers.n += address_parse(word, &r->servers.at[r->servers.n]);
-		}
-	}
-	if (!r->servers.n)
-		address_known(S("127.0.0.1"), &r->servers);
-}
+/* ---- One server ---- */
 
-/* ---- Asking ---- */
-
-/* Over TCP, each message follows its length. */
-static const Fault *read_framed(Arena *a, Socket *s, Str question, Str *answer)
+static const Fault *exchange_over_tcp(Arena *a, Socket *s, Str question, Str *answer)
 {
-	Str parts[] = { str_fmt(a, "%c%c", (int)(question.n >> 8), (int)question.n), question },
-	    piece;
-	Buf got = { .a = a };
+	Str parts[] = { dns_frame(a, question), S("") };
 	bool sent;
 	TRY(s->link.write(a, &s->link, parts, false, &sent));
-	do {
+	Buf received = buf_new(a);
+	for (;;) {
+		Str piece, message;
 		TRY(stream_take(a, &s->link.in, SIZE_MAX, &piece));
-		buf_add(&got, piece);
-	} while (piece.n &&
-	         (got.n < 2 || got.n - 2 < (size_t)((uint8_t)got.p[0] << 8 | (uint8_t)got.p[1])));
-	*answer = str_skip(buf_str(&got), 2);
+		buf_add(&received, piece);
+		bool whole = dns_unframe(buf_str(&received), &message);
+		if (whole || !piece.n) {
+			*answer = message;
+			return NULL;
+		}
+	}
+}
+
+/* The answer is empty if the server gave none. */
+static const Fault *ask_over_tcp(Resolver *r, const Address *server, Str question, Str *answer)
+{
+	Socket s = { 0 };
+	Addresses only = { .at = { *server }, .n = 1 };
+	Deadline limit = deadline_in(r->config.timeout_ms, r->deadline);
+	*answer = S("");
+	const Fault *f = socket_connect(r->a, r->a, &only, PORT, limit, &s);
+	if (!f)
+		f = exchange_over_tcp(r->a, &s, question, answer);
+	socket_close(&s);
+	return unless_servers_fault(r, f);
+}
+
+/* Does nothing with a packet that is not the answer to this query. */
+static const Fault *take_answer(Resolver *r, const Address *server, Query *query, Str answer)
+{
+	if (!query->question.n)
+		return NULL;
+	DnsResult result = dns_read_answer(query->question, answer, &query->found);
+	if (result == DNS_TRUNCATED) {
+		TRY(ask_over_tcp(r, server, query->question, &answer));
+		result = dns_read_answer(query->question, answer, &query->found);
+	}
+	if (result == DNS_ANSWERED)
+		query->question = S("");
+	else if (result == DNS_FAILED)
+		r->refusals++;
 	return NULL;
 }
 
-static Str ask_over_tcp(Resolver *r, const Address *server, Str question)
+static const Fault *exchange_over_udp(Resolver *r, const Address *server, int fd)
 {
-	Socket s = { 0 };
-	Str answer = { 0 };
-	Deadline limit = deadline_in(SECONDS(r->timeout), r->deadline);
-	bool failed = socket_connect(r->a, r->a, &(Addresses){ { *server }, 1 }, PORT, limit, &s) ||
-	              read_framed(r->a, &s, question, &answer);
-	socket_close(&s);
-	return failed ? S("") : answer;
-}
-
-/* False if the server says that it cannot help. */
-static bool take_answer(Resolver *r, const Address *server, Str answer, size_t family)
-{
-	Str *question = &r->questions[family];
-	DnsVerdict verdict =
-		question->n ? dns_read_answer(*question, answer, &r->found[family]) : DNS_STRAY;
-	if (verdict == DNS_TRUNCATED)
-		verdict = dns_read_answer(*question, ask_over_tcp(r, server, *question),
-		                          &r->found[family]);
-	if (verdict == DNS_ANSWERED)
-		question->n = 0;
-	return verdict != DNS_FAILED;
-}
-
-static void ask_server(Resolver *r, const Address *server)
-{
-	int fd = socket_for_datagrams(server, PORT);
+	for (size_t i = 0; i < FAMILIES; i++) {
+		Str question = r->queries[i].question;
+		if (question.n && send(fd, question.p, question.n, 0) < 0)
+			return fault_errno(r->a, FAULT_NETWORK, "cannot send");
+	}
 	char *packet = arena_bytes(r->a, MAX_PACKET);
-	bool sent = true;
-	if (fd < 0)
-		return;
-	for (size_t i = 0; i < 2; i++)
-		sent &= !r->questions[i].n || send(fd, r->questions[i].p, r->questions[i].n, 0) > 0;
-	Deadline limit = deadline_in(SECONDS(r->timeout), r->deadline);
-	for (int failures = 0; sent && !wait_fd(r->a, fd, POLLIN, limit);) {
-		ssize_t n = recv(fd, packet, MAX_PACKET, 0);
-		if (n < 0 && errno != EAGAIN)
-			break;
-		for (size_t i = 0; i < 2 && n > 0; i++)
-			failures += !take_answer(r, server, (Str){ packet, (size_t)n }, i);
-		if (failures >= (r->questions[0].n > 0) + (r->questions[1].n > 0))
-			break;
+	Deadline limit = deadline_in(r->config.timeout_ms, r->deadline);
+	r->refusals = 0;
+	while (r->refusals < open_questions(r)) {
+		TRY(wait_fd(r->a, fd, POLLIN, limit));
+		ssize_t got = recv(fd, packet, MAX_PACKET, 0);
+		if (got < 0 && errno == EAGAIN)
+			continue;
+		if (got < 0)
+			return fault_errno(r->a, FAULT_NETWORK, "cannot receive");
+		for (size_t i = 0; i < FAMILIES; i++)
+			TRY(take_answer(r, server, &r->queries[i], (Str){ packet, (size_t)got }));
 		if (has_addresses(r))
-			limit = deadline_in(STRAGGLER, limit);
+			limit = deadline_in(SECOND_ANSWER_LIMIT, limit);
 	}
-	close(fd);
+	return NULL;
 }
 
-/* Servers are asked in their order. False if none would say whether the name exists. */
-static bool ask_about(Resolver *r, Str name)
+static const Fault *ask_server(Resolver *r, const Address *server)
 {
-	for (size_t i = 0; i < 2; i++)
-		r->questions[i] = dns_question(r->a, name, i);
-	for (size_t i = 0; i < r->servers.n * (size_t)r->attempts; i++) {
-		if (has_addresses(r) || (!r->questions[0].n && !r->questions[1].n))
-			break;
-		ask_server(r, &r->servers.at[i % r->servers.n]);
+	int fd;
+	const Fault *f = socket_for_datagrams(r->a, server, PORT, &fd);
+	if (!f) {
+		f = exchange_over_udp(r, server, fd);
+		close(fd);
 	}
-	return has_addresses(r) || !r->questions[0].n;
+	return unless_servers_fault(r, f);
+}
+
+/* ---- The search ---- */
+
+/* Servers are asked in their order. */
+static const Fault *ask_about(Resolver *r, Str name)
+{
+	const Addresses *servers = &r->config.servers;
+	r->queries[IPV4].question = dns_question(r->a, name, false);
+	r->queries[IPV6].question = dns_question(r->a, name, true);
+	for (size_t i = 0; i < servers->n * r->config.attempts; i++) {
+		if (has_addresses(r) || !open_questions(r))
+			break;
+		TRY(ask_server(r, &servers->at[i % servers->n]));
+	}
+	/* Some servers ignore questions about IPv6, so only the other one tells. */
+	r->answered = has_addresses(r) || !r->queries[IPV4].question.n;
+	return NULL;
+}
+
+static size_t count_dots(Str name)
+{
+	size_t dots = 0;
+	for (size_t i = 0; i < name.n; i++)
+		if (name.p[i] == '.')
+			dots++;
+	return dots;
 }
 
 /* The name as it stands comes first if it has enough dots, and else after the search list. */
-static bool search(Resolver *r, Str host, bool absolute)
+static const Fault *search(Resolver *r, Str name)
 {
-	int64_t dots = 0;
-	for (size_t i = 0; i < host.n; i++)
-		dots += host.p[i] == '.';
-	bool first = absolute || dots >= r->ndots, answered = true;
-	if (first)
-		answered = ask_about(r, host);
-	for (Str domain;
-	     answered && !absolute && !has_addresses(r) && next_word(&r->search, &domain);)
-		answered = ask_about(r, str_fmt(r->a, "%.*s.%.*s", FMT(host), FMT(domain)));
-	return first || has_addresses(r) ? answered : ask_about(r, host);
+	const StrList *domains = &r->config.search;
+	bool bare_name_first = count_dots(name) >= r->config.ndots;
+	if (bare_name_first)
+		TRY(ask_about(r, name));
+	for (size_t i = 0; i < domains->n && r->answered && !has_addresses(r); i++)
+		TRY(ask_about(r, str_fmt(r->a, "%.*s.%.*s", FMT(name), FMT(domains->at[i]))));
+	if (!bare_name_first && !has_addresses(r))
+		TRY(ask_about(r, name));
+	return NULL;
+}
+
+static const Fault *resolve(Resolver *r, Str host)
+{
+	Str name = str_without_suffix(host, ".");
+	dns_read_hosts(r->a, name, r->deadline, &r->queries[IPV4].found, &r->queries[IPV6].found);
+	if (has_addresses(r))
+		return NULL;
+	r->config = dns_read_config(r->a, r->deadline);
+	if (str_ends(host, ".")) /* An absolute name. */
+		return ask_about(r, name);
+	return search(r, name);
+}
+
+static void interleave_families(const Resolver *r, Addresses *found)
+{
+	for (size_t rank = 0; rank < ADDRESSES_MAX; rank++)
+		for (size_t i = 0; i < FAMILIES; i++)
+			if (rank < r->queries[i].found.n)
+				addresses_add(found, r->queries[i].found.at[rank]);
 }
 
 const Fault *dns_look_up(Arena *a, Str host, Deadline deadline, Addresses *found)
@@ -194,21 +208,15 @@ const Fault *dns_look_up(Arena *a, Str host, Deadline deadline, Addresses *found
 	if (address_known(host, found))
 		return NULL;
 	Arena scratch = { 0 };
-	Resolver r = { &scratch, deadline, .ndots = 1, .timeout = 5, .attempts = 2 };
-	bool absolute = str_ends(host, "."), answered = true;
-	Str name = str_head(host, host.n - absolute);
-	read_hosts(&r, name);
-	if (!has_addresses(&r)) {
-		read_settings(&r);
-		answered = search(&r, name, absolute);
-	}
+	Resolver r = { .a = &scratch, .deadline = deadline, .answered = true };
+	const Fault *f = fault_keep(a, resolve(&r, host));
 	arena_free(&scratch);
-	for (size_t i = 0; found->n < ADDRESSES_MAX && i < 2 * (size_t)ADDRESSES_MAX; i++)
-		if (i / 2 < r.found[i % 2].n)
-			found->at[found->n++] = r.found[i % 2].at[i / 2];
-	if (found->n)
+	interleave_families(&r, found);
+	if (found->n) /* One family is enough, whatever became of the other. */
 		return NULL;
-	TRY(fault_in(a, wait_check(a, deadline), "looking up %.*s", FMT(host)));
-	return fault(a, FAULT_NETWORK, "looking up %.*s: %s", FMT(host),
-	             answered ? "there is no such host" : "no name server gave an answer");
+	if (!f && r.answered)
+		f = fault(a, FAULT_NETWORK, "there is no such host");
+	if (!f)
+		f = fault(a, FAULT_NETWORK, "no name server gave an answer");
+	return fault_in(a, f, "looking up %.*s", FMT(host));
 }

@@ -7,11 +7,15 @@
 typedef enum {
 	DNS_STRAY,    /* Not the answer to this question. */
 	DNS_ANSWERED, /* Perhaps with no address. */
-	DNS_FAILED,
+	DNS_FAILED,   /* The server cannot or will not say. */
 	DNS_TRUNCATED,
-} DnsVerdict;
+} DnsResult;
 
 Str dns_question(Arena *a, Str name, bool v6); /* Empty if it cannot be a name. */
-DnsVerdict dns_read_answer(Str question, Str answer, Addresses *found); /* Adds to `found`. */
+DnsResult dns_read_answer(Str question, Str answer, Addresses *found); /* Adds to `found`. */
+
+/* Over TCP, each message follows its length. */
+Str dns_frame(Arena *a, Str message);
+bool dns_unframe(Str received, Str *message); /* Gives what there is of it. True if it is whole. */
 
 #endif

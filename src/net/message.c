@@ -1,7 +1,13 @@
+/* The head is collected whole and then taken apart. The body is lent piece by piece. */
 #include "net/message.h"
 
 #include "base/secret.h"
 #include "net/base64.h"
+
+#define HTTP_1 "HTTP/1."
+#define CHUNK_LINE_KEPT 32                   /* Bytes: more than any size needs. */
+#define CHUNK_SIZE_LIMIT ((uint64_t)1 << 59) /* From here on, str_take_number is not exact. */
+#define NO_LENGTH (-1)
 
 static const Fault *malformed(Arena *a, const char *what)
 {
@@ -39,7 +45,9 @@ bool message_is_token(Str name)
 
 Str message_basic(Arena *a, Str login)
 {
-	Str code = base64_encode(a, str_has(login, ":") ? login : str_fmt(a, "%.*s:", FMT(login)));
+	if (!str_has(login, ":"))
+		login = str_fmt(a, "%.*s:", FMT(login));
+	Str code = base64_encode(a, login);
 	secret_add(code);
 	return str_fmt(a, "Basic %.*s", FMT(code));
 }
@@ -49,8 +57,8 @@ Str message_basic(Arena *a, Str login)
 /* Judged as it arrives, so that a server of another protocol is not waited for. */
 static bool may_be_http(Str start)
 {
-	start = str_head(start, 7);
-	return str_eq(start, str_head(S("HTTP/1."), start.n));
+	Str expected = S(HTTP_1);
+	return start.n > expected.n || str_eq(start, str_head(expected, start.n));
 }
 
 /* Collects the head up to its blank line, without CRs and with folded lines joined. */
@@ -58,22 +66,25 @@ static const Fault *collect_head(Arena *a, Stream *in, size_t *size, Buf *text)
 {
 	for (;;) {
 		TRY(stream_peek(a, in));
+		if (!in->unread.n && *size)
+			return cut_short(a);
 		if (!in->unread.n)
-			return *size ? cut_short(a)
-			             : fault(a, FAULT_NETWORK,
-			                     "the connection closed with no response");
-		char c = *in->unread.p++;
+			return fault(a, FAULT_NETWORK, "the connection closed with no response");
+		char c = in->unread.p[0];
+		in->unread.p++;
 		in->unread.n--;
-		if (++*size > HTTP_MAX_HEAD)
+		*size += 1;
+		if (*size > HTTP_MAX_HEAD)
 			return fault_limit(a, S("the response head"), HTTP_MAX_HEAD);
 		bool line_starts = text->n && text->p[text->n - 1] == '\n';
 		if (c == '\r' || (c == '\n' && !text->n))
 			continue;
 		if (c == '\n' && line_starts)
 			return NULL;
-		text->n -= line_starts && (c == ' ' || c == '\t');
+		if (line_starts && (c == ' ' || c == '\t'))
+			text->n--; /* It continues the line before. */
 		buf_byte(text, c);
-		if (text->n <= 7 && !may_be_http(buf_str(text)))
+		if (!may_be_http(buf_str(text)))
 			return fault(
 				a, FAULT_ROUTE,
 				"the server does not speak HTTP/1.1 (check the port, and http:// "
@@ -83,15 +94,19 @@ static const Fault *collect_head(Arena *a, Stream *in, size_t *size, Buf *text)
 
 const Fault *message_read_head(Arena *a, Stream *in, Head *head)
 {
-	Buf text = { .a = a };
+	Buf text = buf_new(a);
 	TRY(collect_head(a, in, &head->size, &text));
-	Str rest = buf_str(&text), line = str_take_until(&rest, "\n");
+	Str rest = buf_str(&text);
+	Str line = str_take_until(&rest, "\n");
 	Str version = str_take_until(&line, " ");
-	int64_t status;
 	line = str_trim(line);
-	if (!str_to_int(str_take_until(&line, " "), &status) || status < 100 || status > 999)
+	Str code = str_take_until(&line, " ");
+	int64_t status;
+	if (!str_to_int(code, &status) || status < 100 || status > 999)
 		return malformed(a, "no status code");
-	*head = (Head){ (int)status, str_is(version, "HTTP/1.0"), .size = head->size };
+	head->status = (int)status;
+	head->is_http_1_0 = str_is(version, "HTTP/1.0");
+	head->headers = (HttpHeaders){ 0 };
 	for (Str name, value; str_next(&rest, '\n', &line);)
 		if (str_cut(line, ":", &name, &value))
 			PUSH(a, &head->headers, (HttpHeader){ str_trim(name), str_trim(value) });
@@ -100,51 +115,70 @@ const Fault *message_read_head(Arena *a, Stream *in, Head *head)
 
 /* --- The body */
 
-/* Skips a line of the framing, keeping its start. */
-static const Fault *read_framing_line(Arena *a, Stream *in, size_t *budget, char start[static 32],
-                                      Str *line)
+/* Reads the lines that stand between two chunks, which share one limit. */
+typedef struct {
+	Stream *in;
+	size_t budget;
+	char start[CHUNK_LINE_KEPT]; /* Of the latest line. */
+} ChunkLines;
+
+/* Takes a whole line, and gives its start, trimmed. */
+static const Fault *read_chunk_line(Arena *a, ChunkLines *lines, Str *line)
 {
-	*line = (Str){ start, 0 };
-	for (Str byte; *budget; --*budget) {
-		TRY(stream_take(a, in, 1, &byte));
+	size_t kept = 0;
+	while (lines->budget) {
+		Str byte;
+		TRY(stream_take(a, lines->in, 1, &byte));
 		if (!byte.n)
 			return cut_short(a);
-		if (*byte.p == '\n') {
-			*line = str_trim(*line);
+		if (byte.p[0] == '\n') {
+			*line = str_trim((Str){ lines->start, kept });
 			return NULL;
 		}
-		if (line->n < 32)
-			start[line->n++] = *byte.p;
+		if (kept < CHUNK_LINE_KEPT)
+			lines->start[kept++] = byte.p[0];
+		lines->budget--;
 	}
 	return fault_limit(a, S("a chunk's header or trailer"), HTTP_MAX_HEAD);
 }
 
 static bool parse_chunk_size(Str line, uint64_t *size)
 {
-	Str digits = str_trim(str_take_until(&line, ";")), rest = digits;
-	*size = str_take_number(&rest, 16);
-	return digits.n && digits.n < 32 && !rest.n && !(*size >> 59);
+	Str digits = str_take_until(&line, ";");
+	digits = str_trim(digits);
+	if (!digits.n || digits.n >= CHUNK_LINE_KEPT)
+		return false;
+	*size = str_take_number(&digits, 16);
+	return !digits.n && *size < CHUNK_SIZE_LIMIT;
+}
+
+static const Fault *skip_trailer(Arena *a, ChunkLines *lines)
+{
+	Str line = S("");
+	do {
+		TRY(stream_peek(a, lines->in));
+		/* The content is whole, even if the last blank line is not. */
+		if (!lines->in->unread.n)
+			break;
+		TRY(read_chunk_line(a, lines, &line));
+	} while (line.n);
+	return NULL;
 }
 
 static const Fault *open_chunk(Arena *a, Body *body)
 {
-	char start[32];
-	size_t budget = HTTP_MAX_HEAD;
-	Str line = { 0 };
-	if (body->total)
-		TRY(read_framing_line(a, body->in, &budget, start, &line));
-	if (line.n)
-		return malformed(a, "a chunk that is longer than it says");
-	TRY(read_framing_line(a, body->in, &budget, start, &line));
+	ChunkLines lines = { .in = body->in, .budget = HTTP_MAX_HEAD };
+	Str line = S("");
+	if (body->total) { /* The chunk before ends with a line break. */
+		TRY(read_chunk_line(a, &lines, &line));
+		if (line.n)
+			return malformed(a, "a chunk that is longer than it says");
+	}
+	TRY(read_chunk_line(a, &lines, &line));
 	if (!parse_chunk_size(line, &body->left))
 		return malformed(a, "a chunk with a bad size");
-	while (!body->left && line.n) {
-		TRY(stream_peek(a, body->in));
-		/* The content is whole, even if the last blank line is not. */
-		if (!body->in->unread.n)
-			break;
-		TRY(read_framing_line(a, body->in, &budget, start, &line));
-	}
+	if (!body->left)
+		TRY(skip_trailer(a, &lines));
 	return NULL;
 }
 
@@ -155,36 +189,44 @@ static const Fault *next_piece(Arena *a, Body *body)
 		TRY(open_chunk(a, body));
 	if (body->framing != BY_CLOSE && body->left > HTTP_MAX_BODY - body->total)
 		return too_long(a);
-	if (body->left)
+	if (body->left) {
 		TRY(stream_take(a, body->in, (size_t)body->left, piece));
-	if (body->left && !piece->n && body->framing != BY_CLOSE)
-		return cut_short(a);
+		if (!piece->n && body->framing != BY_CLOSE)
+			return cut_short(a);
+	}
 	body->left -= piece->n;
 	body->total += piece->n;
 	body->ended = !piece->n || (body->framing == BY_LENGTH && !body->left);
-	return body->total > HTTP_MAX_BODY ? too_long(a) : NULL;
+	if (body->total > HTTP_MAX_BODY)
+		return too_long(a);
+	return NULL;
 }
 
 static const Fault *fill_body(Arena *a, Stream *self)
 {
 	Body *body = (Body *)self;
-	const Fault *f = body->ended ? NULL : next_piece(a, body);
-	body->keeps_alive &= !f;
+	if (body->ended)
+		return NULL;
+	const Fault *f = next_piece(a, body);
+	if (f)
+		body->keeps_alive = false;
 	return f;
 }
 
 /* Several lengths, in one header or many, are tolerated only if they agree. */
 static const Fault *read_length(Arena *a, const HttpHeaders *headers, int64_t *length)
 {
-	*length = -1;
+	*length = NO_LENGTH;
 	for (size_t i = 0; i < headers->n; i++) {
 		if (!str_is_nocase(headers->at[i].name, "Content-Length"))
 			continue;
-		Str rest = str_or(headers->at[i].value, S("none"));
+		Str rest = headers->at[i].value;
+		if (!rest.n)
+			return malformed(a, "a bad Content-Length");
 		for (Str item; str_next(&rest, ',', &item);) {
 			int64_t n;
-			if (!str_to_int(str_trim(item), &n) || n < 0 ||
-			    (*length >= 0 && n != *length))
+			bool valid = str_to_int(str_trim(item), &n) && n >= 0;
+			if (!valid || (*length != NO_LENGTH && n != *length))
 				return malformed(a, "a bad Content-Length");
 			*length = n;
 		}
@@ -192,25 +234,34 @@ static const Fault *read_length(Arena *a, const HttpHeaders *headers, int64_t *l
 	return NULL;
 }
 
-const Fault *message_open_body(Arena *a, Stream *in, const Head *head, bool headless, Body *body)
+static bool allows_keep_alive(const Head *head)
 {
 	Str connection = message_header(&head->headers, "Connection");
+	if (str_has_nocase(connection, "close"))
+		return false;
+	return !head->is_http_1_0 || str_has_nocase(connection, "keep-alive");
+}
+
+const Fault *message_open_body(Arena *a, Stream *in, const Head *head, bool head_only, Body *body)
+{
 	Str coding = message_header(&head->headers, "Transfer-Encoding");
-	*body = (Body){ .out.fill = fill_body, .in = in };
+	*body = (Body){ .out.fill = fill_body, .in = in, .framing = BY_LENGTH };
 	int64_t length = 0;
-	if (headless || head->status == 204 || head->status == 304)
-		body->framing = BY_LENGTH;
+	if (head_only || head->status == 204 || head->status == 304)
+		length = 0; /* These have no body, whatever their headers say. */
 	else if (str_is_nocase(coding, "chunked"))
 		body->framing = BY_CHUNKS;
 	else if (coding.n && !str_is_nocase(coding, "identity"))
 		return malformed(a, "a Transfer-Encoding other than chunked");
 	else
 		TRY(read_length(a, &head->headers, &length));
-	if (length < 0)
+	if (length == NO_LENGTH) {
 		body->framing = BY_CLOSE;
-	body->left = length < 0 ? HTTP_MAX_BODY + 1 : (uint64_t)length;
+		body->left = HTTP_MAX_BODY + 1; /* One byte more shows that it is too long. */
+		return NULL;
+	}
+	body->left = (uint64_t)length;
 	body->ended = body->framing == BY_LENGTH && !length;
-	body->keeps_alive = body->framing != BY_CLOSE && !str_has_nocase(connection, "close") &&
-	                    (!head->old || str_has_nocase(connection, "keep-alive"));
+	body->keeps_alive = allows_keep_alive(head);
 	return NULL;
 }

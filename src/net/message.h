@@ -17,7 +17,7 @@ typedef LIST(HttpHeader) HttpHeaders;
 
 typedef struct {
 	int status;
-	bool old; /* HTTP/1.0 */
+	bool is_http_1_0;
 	HttpHeaders headers;
 	size_t size; /* Of all the heads read into it, which share the limit: clear it to start. */
 } Head;
@@ -33,8 +33,8 @@ typedef struct {
 } Body;
 
 MUST_CHECK const Fault *message_read_head(Arena *a, Stream *in, Head *head);
-/* The body keeps no pointer to the head. `headless`: the request was HEAD. */
-MUST_CHECK const Fault *message_open_body(Arena *a, Stream *in, const Head *head, bool headless,
+/* The body keeps no pointer to the head. `head_only`: the request was HEAD. */
+MUST_CHECK const Fault *message_open_body(Arena *a, Stream *in, const Head *head, bool head_only,
                                           Body *body);
 
 /* The first of that name, or NULL. */

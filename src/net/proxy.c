@@ -1,3 +1,4 @@
+/* The variables, and the entries of NO_PROXY, mean what they mean to curl. */
 #include "net/proxy.h"
 
 #include "base/env.h"
@@ -5,39 +6,50 @@
 
 #define USUAL_PORT 1080 /* curl's, for a proxy without TLS. */
 
-/* The first of the two that is set. */
-static const char *either(const char *lower, const char *upper)
+/* The first of the two variables that is set, or NULL. */
+static const char *first_set(const char *lower, const char *upper)
 {
-	return env_get(lower).n ? lower : env_get(upper).n ? upper : NULL;
+	if (env_get(lower).n)
+		return lower;
+	if (env_get(upper).n)
+		return upper;
+	return NULL;
 }
 
 static const char *variable_for(const Url *target)
 {
-	const char *name = target->secure ? either("https_proxy", "HTTPS_PROXY")
-	                                  : either("http_proxy", "HTTP_PROXY");
+	const char *name;
+	if (target->secure)
+		name = first_set("https_proxy", "HTTPS_PROXY");
+	else
+		name = first_set("http_proxy", "HTTP_PROXY");
 	/* Under CGI, a stranger's "Proxy" header becomes this variable. */
 	if (str_is(str_c(name), "HTTP_PROXY") && env_get("REQUEST_METHOD").n)
 		name = NULL;
-	return name ? name : either("all_proxy", "ALL_PROXY");
+	if (!name)
+		name = first_set("all_proxy", "ALL_PROXY");
+	return name;
 }
 
+/* The entry is an address, perhaps in brackets, and perhaps with "/BITS" after it. */
 static bool covers_address(Str entry, const Address *address)
 {
 	Str start, suffix;
-	Address network;
-	int64_t bits = 8 * (int64_t)address->size;
-	if (str_cut(entry, "/", &start, &suffix) && (!str_to_int(suffix, &bits) || bits < 0))
+	int64_t all_bits = 8 * (int64_t)address->size;
+	int64_t bits = all_bits;
+	bool has_bits = str_cut(entry, "/", &start, &suffix);
+	if (has_bits && (!str_to_int(suffix, &bits) || bits < 0 || bits > all_bits))
 		return false;
 	if (str_eat(&start, "["))
-		start.n -= str_ends(start, "]");
-	return address_parse(start, &network) &&
-	       address_within(address, &network, (size_t)MIN(bits, 129));
+		start = str_without_suffix(start, "]");
+	Address network;
+	return address_parse(start, &network) && address_within(address, &network, (size_t)bits);
 }
 
 static bool covers_name(Str domain, Str host)
 {
-	domain.n -= str_ends(domain, ".");
-	host.n -= str_ends(host, ".");
+	domain = str_without_suffix(domain, ".");
+	host = str_without_suffix(host, ".");
 	if (!str_eat(&domain, "*."))
 		str_eat(&domain, ".");
 	if (!domain.n || domain.n > host.n)
@@ -46,14 +58,21 @@ static bool covers_name(Str domain, Str host)
 	return str_eq_nocase(str_skip(host, at), domain) && (!at || host.p[at - 1] == '.');
 }
 
-bool proxy_is_bypassed(Str no_proxy, Str host)
+static bool covers(Str entry, Str host)
 {
 	Address address;
-	bool numeric = address_parse(host, &address);
+	if (str_is(entry, "*"))
+		return true;
+	if (address_parse(host, &address))
+		return covers_address(entry, &address);
+	return covers_name(entry, host);
+}
+
+bool proxy_is_bypassed(Str no_proxy, Str host)
+{
 	for (Str item; str_next(&no_proxy, ',', &item);)
 		for (Str entry; str_next(&item, ' ', &entry);)
-			if (str_is(entry, "*") ||
-			    (numeric ? covers_address(entry, &address) : covers_name(entry, host)))
+			if (covers(entry, host))
 				return true;
 	return false;
 }
@@ -89,27 +108,32 @@ void proxy_add_credentials(Buf *head, const Proxy *proxy)
 
 const Fault *proxy_refusal(Arena *a, const Proxy *proxy, int status)
 {
+	if (status >= 500)
+		return fault(a, FAULT_NETWORK, "it could not reach the server (status %d)", status);
 	if (status != 407 && status != 401)
-		return fault(a, status >= 500 ? FAULT_NETWORK : FAULT_CONFIG,
-		             "it %s the server (status %d)",
-		             status >= 500 ? "could not reach" : "forbids a tunnel to", status);
+		return fault(a, FAULT_CONFIG, "it forbids a tunnel to the server (status %d)",
+		             status);
+	if (proxy->url.login.n)
+		return fault(a, FAULT_CONFIG,
+		             "it refused the user and password (status %d); only Basic is spoken",
+		             status);
 	return fault(a, FAULT_CONFIG,
-	             proxy->url.login.n
-	                     ? "it refused the user and password (status %d); only Basic is spoken"
-	                     : "it wants a login (status %d): write http://USER:PASSWORD@HOST:PORT",
-	             status);
+	             "it wants a login (status %d): write http://USER:PASSWORD@HOST:PORT", status);
 }
 
 const Fault *proxy_tunnel(Arena *a, const Proxy *proxy, Link *link, Str authority)
 {
-	Buf request = { .a = a };
+	Buf request = buf_new(a);
 	buf_fmt(&request, "CONNECT %.*s HTTP/1.1\r\nHost: %.*s\r\n", FMT(authority),
 	        FMT(authority));
 	proxy_add_credentials(&request, proxy);
+	Str parts[] = { buf_str(&request), S("\r\n") };
 	bool done;
-	TRY(link->write(a, link, (Str[]){ buf_str(&request), S("\r\n") }, false, &done));
+	TRY(link->write(a, link, parts, false, &done));
 	Head head = { 0 };
 	while (head.status < 200)
 		TRY(message_read_head(a, &link->in, &head));
-	return head.status < 300 ? NULL : proxy_refusal(a, proxy, head.status);
+	if (head.status >= 300)
+		return proxy_refusal(a, proxy, head.status);
+	return NULL;
 }

@@ -1,3 +1,4 @@
+/* Sockets never block here: a call that would is followed by a wait with the deadline. */
 #include "net/socket.h"
 
 #include <errno.h>
@@ -8,17 +9,22 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/wait.h"
 
 #define BUFFER_SIZE (16 * KIB)
 #define HEAD_START 250 /* Milliseconds that an address has before the next joins in (RFC 8305). */
+#define KEEPALIVE_IDLE_SECONDS 45
+#define KEEPALIVE_INTERVAL_SECONDS 15
 
 static const Fault *receive(Arena *a, Stream *self)
 {
 	Socket *s = (Socket *)self;
-	for (;; s->drained = true) {
-		TRY(s->drained ? wait_fd(a, s->fd, POLLIN, s->deadline)
-		               : wait_check(a, s->deadline));
+	for (;;) {
+		if (s->drained)
+			TRY(wait_fd(a, s->fd, POLLIN, s->deadline));
+		else
+			TRY(wait_check(a, s->deadline));
 		ssize_t got = recv(s->fd, s->buffer, BUFFER_SIZE, 0);
 		if (got >= 0) {
 			s->drained = (size_t)got < BUFFER_SIZE;
@@ -29,58 +35,88 @@ static const Fault *receive(Arena *a, Stream *self)
 			s->was_reset = true;
 			return fault_errno(a, FAULT_NETWORK, "the connection broke");
 		}
+		s->drained = true;
 	}
+}
+
+/* One sendmsg, whose bytes are taken off the parts. Gives 0 or an errno. */
+static int send_some(int fd, Str parts[2])
+{
+	struct iovec pieces[] = {
+		{ .iov_base = (void *)parts[0].p, .iov_len = parts[0].n },
+		{ .iov_base = (void *)parts[1].p, .iov_len = parts[1].n },
+	};
+	struct msghdr message = { .msg_iov = pieces, .msg_iovlen = COUNT(pieces) };
+	ssize_t sent = sendmsg(fd, &message, MSG_NOSIGNAL);
+	if (sent < 0)
+		return errno;
+	size_t of_first = MIN((size_t)sent, parts[0].n);
+	parts[0] = str_skip(parts[0], of_first);
+	parts[1] = str_skip(parts[1], (size_t)sent - of_first);
+	return 0;
 }
 
 static const Fault *transmit(Arena *a, Link *self, Str parts[2], bool stop_if_answered, bool *done)
 {
 	Socket *s = (Socket *)self;
 	for (;;) {
-		struct iovec pieces[] = { { (void *)parts[0].p, parts[0].n },
-			                  { (void *)parts[1].p, parts[1].n } };
-		struct msghdr message = { .msg_iov = pieces, .msg_iovlen = 2 };
-		ssize_t result = sendmsg(s->fd, &message, MSG_NOSIGNAL);
-		size_t sent = (size_t)MAX(result, 0);
-		parts[1] = str_skip(parts[1], sent - MIN(sent, parts[0].n));
-		parts[0] = str_skip(parts[0], sent);
+		int error = send_some(s->fd, parts);
 		*done = !parts[0].n && !parts[1].n;
-		/* A peer that has hung up may have said why. */
-		if (*done || (result < 0 && (errno == EPIPE || errno == ECONNRESET)))
+		if (*done)
 			return NULL;
-		if (result < 0 && errno != EAGAIN && errno != EINTR)
+		if (error == EPIPE || error == ECONNRESET)
+			return NULL; /* A peer that has hung up may have said why. */
+		if (error && error != EAGAIN && error != EINTR)
 			return fault_errno(a, FAULT_NETWORK, "cannot send");
-		struct pollfd ready = { s->fd, stop_if_answered ? POLLOUT | POLLIN : POLLOUT, 0 };
+		struct pollfd ready = { .fd = s->fd, .events = POLLOUT };
+		if (stop_if_answered)
+			ready.events |= POLLIN;
 		TRY(wait_poll(a, &ready, 1, s->deadline));
 		if (ready.revents & POLLIN)
 			return NULL;
 	}
 }
 
-/* Starts connecting, or asks how that went. Gives 0 or an errno. */
-static int dial(int fd, const Address *address, int port)
+static int connect_address(int fd, const Address *address, int port)
 {
-	struct sockaddr_in v4 = { .sin_family = AF_INET, .sin_port = htons((uint16_t)port) };
-	struct sockaddr_in6 v6 = { .sin6_family = AF_INET6, .sin6_port = v4.sin_port };
-	memcpy(&v4.sin_addr, address->bytes, 4);
-	memcpy(&v6.sin6_addr, address->bytes, 16);
-	int result = address->size == 4 ? connect(fd, (struct sockaddr *)&v4, sizeof v4)
-	                                : connect(fd, (struct sockaddr *)&v6, sizeof v6);
-	return result == 0 || errno == EISCONN ? 0 : errno == EALREADY ? EINPROGRESS : errno;
+	if (address->size == ADDRESS_V4_SIZE) {
+		struct sockaddr_in v4 = { .sin_family = AF_INET,
+			                  .sin_port = htons((uint16_t)port) };
+		memcpy(&v4.sin_addr, address->bytes, ADDRESS_V4_SIZE);
+		return connect(fd, (struct sockaddr *)&v4, sizeof v4);
+	}
+	struct sockaddr_in6 v6 = { .sin6_family = AF_INET6, .sin6_port = htons((uint16_t)port) };
+	memcpy(&v6.sin6_addr, address->bytes, ADDRESS_V6_SIZE);
+	return connect(fd, (struct sockaddr *)&v6, sizeof v6);
+}
+
+/* Starts connecting, or asks how that went. Gives 0 or an errno. */
+static int try_connect(int fd, const Address *address, int port)
+{
+	int result = connect_address(fd, address, port);
+	if (result == 0 || errno == EISCONN)
+		return 0;
+	if (errno == EALREADY)
+		return EINPROGRESS;
+	return errno;
 }
 
 static int new_socket(const Address *address, int type)
 {
-	return socket(address->size == 4 ? AF_INET : AF_INET6, type | SOCK_NONBLOCK | SOCK_CLOEXEC,
-	              0);
+	int family = address->size == ADDRESS_V4_SIZE ? AF_INET : AF_INET6;
+	return socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 }
 
-int socket_for_datagrams(const Address *address, int port)
+const Fault *socket_for_datagrams(Arena *a, const Address *address, int port, int *fd)
 {
-	int fd = new_socket(address, SOCK_DGRAM);
-	if (fd < 0 || !dial(fd, address, port))
-		return fd;
-	close(fd);
-	return -1;
+	*fd = new_socket(address, SOCK_DGRAM);
+	if (*fd < 0)
+		return fault_resource(a, FAULT_NETWORK, "cannot make a socket");
+	if (connect_address(*fd, address, port) == 0)
+		return NULL;
+	const Fault *f = fault_errno(a, FAULT_NETWORK, "connect");
+	file_close(fd);
+	return f;
 }
 
 /* Attempts that overlap, so that an address which swallows packets costs only its head start. */
@@ -89,68 +125,95 @@ typedef struct {
 	int port;
 	struct pollfd attempts[ADDRESSES_MAX];
 	size_t started, pending;
-	size_t last; /* The attempt that won, or whose error is most worth telling. */
+	bool won;
+	size_t chosen; /* The attempt that won, or whose error is most worth telling. */
 	int error;
 } Race;
 
-/* True if this attempt has won. */
-static bool race_note(Race *race, size_t i, int error)
+/* Notes what try_connect said of an attempt. */
+static void race_note(Race *race, size_t i, int error)
 {
 	if (error == EINPROGRESS)
-		return false;
-	if (!error || !race->error || race->error == ENETUNREACH || race->error == EAFNOSUPPORT) {
-		race->last = i;
+		return;
+	if (!error) {
+		race->won = true;
+		race->chosen = i;
+		return;
+	}
+	/* That this machine lacks a family says little about the server. */
+	if (!race->error || race->error == ENETUNREACH || race->error == EAFNOSUPPORT) {
+		race->chosen = i;
 		race->error = error;
 	}
-	if (error) {
-		close(race->attempts[i].fd);
-		race->attempts[i].fd = -1;
-		race->pending--;
-	}
-	return !error;
+	file_close(&race->attempts[i].fd);
+	race->pending--;
 }
 
-static bool race_start_next(Race *race)
+static void race_start_next(Race *race)
 {
-	size_t i = race->started++;
+	size_t i = race->started;
 	const Address *address = &race->addresses->at[i];
 	int fd = new_socket(address, SOCK_STREAM);
-	int error = fd < 0 ? errno : dial(fd, address, race->port);
+	int error = errno;
+	if (fd >= 0)
+		error = try_connect(fd, address, race->port);
 	if (error == EINPROGRESS) /* On loopback it is settled already, which saves a wait. */
-		error = dial(fd, address, race->port);
-	race->attempts[i] = (struct pollfd){ fd, POLLOUT, 0 };
+		error = try_connect(fd, address, race->port);
+	race->attempts[i] = (struct pollfd){ .fd = fd, .events = POLLOUT };
+	race->started++;
 	race->pending++;
-	return race_note(race, i, error);
+	race_note(race, i, error);
 }
 
-/* Afterwards, race->error says whether anyone won. */
+/* Waits until an attempt has news or `limit` comes, which is no fault. */
+static const Fault *race_wait(Arena *a, Race *race, Deadline limit)
+{
+	const Fault *f = wait_poll(a, race->attempts, race->started, limit);
+	if (f && f->kind != FAULT_TIMEOUT)
+		return f;
+	for (size_t i = 0; i < race->started && !race->won; i++) {
+		if (!race->attempts[i].revents)
+			continue;
+		int error = try_connect(race->attempts[i].fd, &race->addresses->at[i], race->port);
+		race_note(race, i, error);
+	}
+	return NULL;
+}
+
+/* Until an attempt has won, or all have failed or taken too long. */
 static const Fault *race_run(Arena *a, Race *race, Deadline deadline)
 {
-	for (Deadline limit = deadline;;) {
+	Deadline limit = deadline;
+	while (!race->won) {
 		TRY(wait_check(a, deadline));
 		if (race->started < race->addresses->n) {
-			if (race_start_next(race))
-				return NULL;
+			race_start_next(race);
 			limit = deadline_in(SOCKET_CONNECT_LIMIT, deadline);
 		}
+		if (race->won)
+			break;
 		bool more = race->started < race->addresses->n;
 		if (!race->pending && more)
 			continue;
-		if (!race->pending || deadline_passed(limit)) {
-			race->error = race->error ? race->error : ETIMEDOUT;
-			return NULL;
-		}
-		Deadline next_try = more ? deadline_in(HEAD_START, limit) : limit;
-		const Fault *f = wait_poll(a, race->attempts, race->started, next_try);
-		if (f && f->kind != FAULT_TIMEOUT)
-			return f;
-		for (size_t i = 0; i < race->started; i++) {
-			int fd = race->attempts[i].fd;
-			if (race->attempts[i].revents &&
-			    race_note(race, i, dial(fd, &race->addresses->at[i], race->port)))
-				return NULL;
-		}
+		if (!race->pending || deadline_passed(limit))
+			break;
+		Deadline next_start = limit;
+		if (more)
+			next_start = deadline_in(HEAD_START, limit);
+		TRY(race_wait(a, race, next_start));
 	}
+	return NULL;
+}
+
+/* Why nobody won. `stopped` is the fault that ended the race, if one did. */
+static const Fault *race_failure(Arena *a, const Race *race, const Fault *stopped)
+{
+	Str where = address_with_port(a, &race->addresses->at[race->chosen], race->port);
+	const char *doing = str_fmt(a, "connect %.*s", FMT(where)).p;
+	if (stopped)
+		return fault_in(a, stopped, "%s", doing);
+	errno = race->error ? race->error : ETIMEDOUT;
+	return fault_resource(a, FAULT_NETWORK, doing);
 }
 
 static void set_option(const Socket *s, int level, int name, int value)
@@ -158,32 +221,27 @@ static void set_option(const Socket *s, int level, int name, int value)
 	setsockopt(s->fd, level, name, &value, sizeof value);
 }
 
-const Fault *socket_connect(Arena *a, Arena *home, const Addresses *addresses, int port,
+const Fault *socket_connect(Arena *a, Arena *lasting, const Addresses *addresses, int port,
                             Deadline deadline, Socket *s)
 {
 	Race race = { .addresses = addresses, .port = port };
 	const Fault *f = race_run(a, &race, deadline);
-	bool lost = f || race.error;
 	for (size_t i = 0; i < race.started; i++)
-		if (race.attempts[i].fd >= 0 && (lost || i != race.last))
-			close(race.attempts[i].fd);
-	if (lost) {
-		Str where = address_with_port(a, &addresses->at[race.last], port);
-		const char *doing = str_fmt(a, "connect %.*s", FMT(where)).p;
-		errno = race.error;
-		return f ? fault_in(a, f, "%s", doing) : fault_resource(a, FAULT_NETWORK, doing);
-	}
+		if (!race.won || i != race.chosen)
+			file_close(&race.attempts[i].fd);
+	if (!race.won)
+		return race_failure(a, &race, f);
 	*s = (Socket){ .link = { .in.fill = receive, .write = transmit },
-		       .fd = race.attempts[race.last].fd,
-		       .peer = addresses->at[race.last],
+		       .fd = race.attempts[race.chosen].fd,
+		       .peer = addresses->at[race.chosen],
 		       .deadline = deadline,
 		       .drained = true,
-		       .buffer = arena_bytes(home, BUFFER_SIZE) };
+		       .buffer = arena_bytes(lasting, BUFFER_SIZE) };
 	if (!address_is_loopback(&s->peer)) {
 		/* A model can think for longer than a NAT remembers a silent connection. */
 		set_option(s, SOL_SOCKET, SO_KEEPALIVE, 1);
-		set_option(s, IPPROTO_TCP, TCP_KEEPIDLE, 45);
-		set_option(s, IPPROTO_TCP, TCP_KEEPINTVL, 15);
+		set_option(s, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_IDLE_SECONDS);
+		set_option(s, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_INTERVAL_SECONDS);
 	}
 	return NULL;
 }
@@ -196,19 +254,24 @@ void socket_send_promptly(const Socket *s)
 bool socket_is_quiet(const Socket *s)
 {
 	char byte;
-	return !s->link.in.unread.n && recv(s->fd, &byte, 1, MSG_PEEK) < 0 && errno == EAGAIN;
+	if (s->link.in.unread.n)
+		return false;
+	ssize_t got = recv(s->fd, &byte, 1, MSG_PEEK);
+	return got < 0 && errno == EAGAIN;
 }
 
 /* A FIN acknowledges all that had arrived before it. A reset acknowledges nothing. */
 bool socket_left_undelivered(const Socket *s)
 {
 	int unacknowledged = 0;
-	return !s->was_reset && ioctl(s->fd, TIOCOUTQ, &unacknowledged) == 0 && unacknowledged > 0;
+	if (s->was_reset || ioctl(s->fd, TIOCOUTQ, &unacknowledged) != 0)
+		return false;
+	return unacknowledged > 0;
 }
 
 void socket_close(Socket *s)
 {
-	if (s->buffer)
+	if (s->buffer) /* Only a connected socket has one. */
 		close(s->fd);
 	s->buffer = NULL;
 }

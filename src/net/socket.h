@@ -17,10 +17,11 @@ typedef struct {
 	char *buffer;
 } Socket;
 
-/* Connects to the first of the addresses that answers. The buffer comes from `home`. */
-MUST_CHECK const Fault *socket_connect(Arena *a, Arena *home, const Addresses *addresses, int port,
-                                       Deadline deadline, Socket *s);
-int socket_for_datagrams(const Address *address, int port); /* Connected UDP; or -1. */
+/* Connects to the first of the addresses that answers. The buffer comes from `lasting`. */
+MUST_CHECK const Fault *socket_connect(Arena *a, Arena *lasting, const Addresses *addresses,
+                                       int port, Deadline deadline, Socket *s);
+/* A connected UDP socket. The fault is FAULT_NETWORK or FAULT_SHORTAGE. */
+MUST_CHECK const Fault *socket_for_datagrams(Arena *a, const Address *address, int port, int *fd);
 void socket_send_promptly(const Socket *s); /* For protocols that make several small writes. */
 bool socket_is_quiet(const Socket *s);      /* Still open, with nothing to read? */
 /* After the peer's orderly close: did it close before all that we wrote had reached it? */

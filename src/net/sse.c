@@ -1,3 +1,4 @@
+/* Lines become fields, and a blank line makes an event of the fields so far. */
 #include "net/sse.h"
 
 static void replace(Buf *b, Str text)
@@ -46,28 +47,43 @@ static bool take_line(Sse *sse, Str *input, Str *line)
 	return ended;
 }
 
+/* Ends the event that the fields so far make. False if it has no data. */
+static bool end_event(Sse *sse, SseEvent *event)
+{
+	*event = (SseEvent){
+		.name = buf_str(&sse->name),
+		.data = str_without_suffix(buf_str(&sse->data), "\n"),
+		.id = buf_str(&sse->id),
+	};
+	sse->name.n = 0;
+	sse->data.n = 0;
+	return event->data.n > 0;
+}
+
 bool sse_next(Sse *sse, Str *input, SseEvent *event)
 {
-	sse->line.a = sse->name.a = sse->data.a = sse->id.a = sse->a;
-	for (Str line; input->n && take_line(sse, input, &line); sse->begun = true) {
+	/* Its owner names only the one arena. */
+	sse->line.a = sse->a;
+	sse->name.a = sse->a;
+	sse->data.a = sse->a;
+	sse->id.a = sse->a;
+	while (input->n) {
+		Str line;
+		if (!take_line(sse, input, &line))
+			break;
 		if (!sse->begun)
-			str_eat(&line, "\xEF\xBB\xBF");
-		if (line.n) {
+			str_eat(&line, "\xEF\xBB\xBF"); /* A byte-order mark. */
+		sse->begun = true;
+		if (line.n)
 			take_field(sse, line);
-			continue;
-		}
-		*event = (SseEvent){ buf_str(&sse->name), buf_str(&sse->data), buf_str(&sse->id) };
-		sse->name.n = sse->data.n = 0;
-		if (event->data.n > 1) {
-			event->data.n--; /* Its last line's end. */
+		else if (end_event(sse, event))
 			return true;
-		}
 	}
 	return false;
 }
 
 bool sse_finish(Sse *sse, SseEvent *event)
 {
-	Str ending = S("\r\r");
+	Str ending = S("\r\r"); /* Not LF, which could be taken for the rest of a CRLF. */
 	return sse_next(sse, &ending, event);
 }

@@ -1,8 +1,11 @@
+/* A stream is filled only when all that it lent has been taken. */
 #include "net/stream.h"
 
 const Fault *stream_peek(Arena *a, Stream *s)
 {
-	return s->unread.n || !s->fill ? NULL : s->fill(a, s);
+	if (s->unread.n || !s->fill)
+		return NULL;
+	return s->fill(a, s);
 }
 
 const Fault *stream_take(Arena *a, Stream *s, size_t most, Str *piece)
@@ -10,7 +13,6 @@ const Fault *stream_take(Arena *a, Stream *s, size_t most, Str *piece)
 	*piece = S("");
 	TRY(stream_peek(a, s));
 	if (s->unread.n)
-		*piece = str_head(s->unread, most);
-	s->unread = str_skip(s->unread, most);
+		*piece = str_take(&s->unread, most);
 	return NULL;
 }
