@@ -1,8 +1,12 @@
+/* URLs, addresses, proxies, event streams and roots: what of the network needs no socket. */
 #include <arpa/inet.h>
 #include <string.h>
+#include <sys/resource.h>
 
+#include "base/date.h"
 #include "check.h"
 #include "http.h"
+#include "net/dns.h"
 #include "net/sse.h"
 #include "net/tls/trust.h"
 
@@ -32,7 +36,7 @@ TEST(ipv6_is_read_as_the_c_library_reads_it)
 	static const char *const pieces[] = { "", ":", "0", "aB9f", "1:2:3:", "g", "127.0.0.1" };
 	size_t valid = 0;
 	for (size_t choice = 0; choice < 117649; choice++) { /* 7 to the 6th */
-		Buf text = { .a = a };
+		Buf text = buf_new(a);
 		for (size_t rest = choice; rest; rest /= COUNT(pieces))
 			buf_add_c(&text, pieces[rest % COUNT(pieces)]);
 		Address ours;
@@ -43,6 +47,57 @@ TEST(ipv6_is_read_as_the_c_library_reads_it)
 		valid += known;
 	}
 	CHECK(valid > 1000);
+}
+
+TEST(an_address_is_the_whole_text)
+{
+	Address address;
+	CHECK(!address_parse(S("127.0.0.1 "), &address));
+	CHECK(!address_parse(S("127.0.0.1\tx"), &address));
+	CHECK(!address_parse(S("127.0.0.1\0x"), &address));
+	CHECK(!address_parse(S(" 127.0.0.1"), &address));
+	CHECK(!address_parse(S("::1%lo"), &address));
+	CHECK(!address_parse(S("0x"), &address));
+	CHECK(!address_parse(S("08"), &address));
+	CHECK(!address_parse(S("4294967296"), &address));
+}
+
+TEST(ipv6_is_written_without_dots)
+{
+	Address address;
+	CHECK(address_parse(S("::127.0.0.1"), &address));
+	CHECK_STR(address_text(a, &address), "::7f00:1");
+}
+
+static Str dates_of(Arena *a, Str validity)
+{
+	Certificate c = { .validity = validity };
+	int64_t from, until;
+	if (!certificate_dates(&c, &from, &until))
+		return S("unreadable");
+	return str_fmt(a, "%s %s", date_text(a, from).p, date_text(a, until).p);
+}
+
+TEST(certificate_dates_have_two_forms_and_must_exist)
+{
+	CHECK_STR(dates_of(a, S("\x17\r500101000000Z\x17\r491231235959Z")),
+	          "1950-01-01T00:00:00Z 2049-12-31T23:59:59Z");
+	CHECK_STR(dates_of(a, S("\x17\r240229010203Z\x18\01799991231235959Z")),
+	          "2024-02-29T01:02:03Z 9999-12-31T23:59:59Z");
+	CHECK_STR(dates_of(a, S("\x17\r230229000000Z\x17\r491231235959Z")), "unreadable");
+	CHECK_STR(dates_of(a, S("\x17\r232101000000Z\x17\r491231235959Z")), "unreadable");
+}
+
+TEST(a_look_up_without_descriptors_is_a_shortage)
+{
+	struct rlimit usual;
+	CHECK(getrlimit(RLIMIT_NOFILE, &usual) == 0);
+	struct rlimit none = { .rlim_cur = 0, .rlim_max = usual.rlim_max };
+	CHECK(setrlimit(RLIMIT_NOFILE, &none) == 0); /* So no question can leave. */
+	Addresses found;
+	const Fault *f = dns_look_up(a, S("model.test"), DEADLINE_NEVER, &found);
+	CHECK(setrlimit(RLIMIT_NOFILE, &usual) == 0);
+	CHECK_FAULT(f, FAULT_SHORTAGE, "looking up model.test: cannot make a socket");
 }
 
 TEST(a_printable_url_has_no_secret)
@@ -100,7 +155,7 @@ TEST(references_are_resolved)
 /* Those of the addresses that are, or are not, public. Nothing is connected to. */
 static Str judged(Arena *a, Str list, bool public)
 {
-	Buf found = { .a = a };
+	Buf found = buf_new(a);
 	Address address;
 	for (Str text; str_next(&list, ' ', &text);) {
 		CHECK(address_parse(text, &address));
@@ -165,7 +220,7 @@ TEST(events_are_the_same_wherever_the_stream_is_split)
 	for (size_t at = 0; at <= stream.n; at++) {
 		Sse sse = { .a = a };
 		SseEvent event;
-		Buf seen = { .a = a };
+		Buf seen = buf_new(a);
 		Str halves[] = { str_head(stream, at), str_skip(stream, at) };
 		for (size_t i = 0; i < COUNT(halves); i++)
 			while (sse_next(&sse, &halves[i], &event))

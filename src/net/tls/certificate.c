@@ -1,158 +1,142 @@
+/* Parsing only finds the parts (RFC 5280, section 4). Each is read when it is asked about. */
 #include "net/tls/certificate.h"
 
+#include <bearssl.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/date.h"
 #include "net/address.h"
+#include "net/tls/der.h"
+
+#define LONGEST_SHOWN 200 /* Bytes of names in a message. */
+
+#define OID_COMMON_NAME S("\x55\x04\x03")
+#define OID_ORGANIZATION S("\x55\x04\x0A")
+#define OID_ALT_NAMES S("\x55\x1D\x11")
+#define OID_BASIC_CONSTRAINTS S("\x55\x1D\x13")
+#define OID_NAME_CONSTRAINTS S("\x55\x1D\x1E")
+#define OID_PURPOSES S("\x55\x1D\x25")
+#define OID_ANY_PURPOSE S("\x55\x1D\x25\x00")
+#define OID_SERVER_AUTH S("\x2B\x06\x01\x05\x05\x07\x03\x01")
+#define OID_RSA S("\x2A\x86\x48\x86\xF7\x0D\x01\x01\x01")
+#define OID_P256 S("\x2A\x86\x48\xCE\x3D\x03\x01\x07")
+#define OID_P384 S("\x2B\x81\x04\x00\x22")
+#define OID_P521 S("\x2B\x81\x04\x00\x23")
 
 enum {
-	BOOLEAN = 0x01,
-	INTEGER = 0x02,
-	BIT_STRING = 0x03,
-	OCTET_STRING = 0x04,
-	OID = 0x06,
-	UTC_TIME = 0x17,
-	SEQUENCE = 0x30,
-	DNS_NAME = 0x82,
-	IP_ADDRESS = 0x87,
-	FIELD = 0xA0, /* Plus its number. */
+	TAG_VERSION = DER_FIELD + 0,
+	TAG_EXTENSIONS = DER_FIELD + 3,
+	TAG_PERMITTED_NAMES = DER_FIELD + 0,
+	TAG_EXCLUDED_NAMES = DER_FIELD + 1,
+	TAG_DNS_NAME = 0x82,
+	TAG_IP_ADDRESS = 0x87,
 };
-enum { COMMON_NAME = 3, ORGANIZATION = 10 };                                      /* 2.5.4.n */
-enum { ALT_NAMES = 17, BASIC_CONSTRAINTS = 19, CONSTRAINTS = 30, PURPOSES = 37 }; /* 2.5.29.n */
-
-#define RSA_KEY "\x2A\x86\x48\x86\xF7\x0D\x01\x01\x01"
-#define SERVER_AUTH "\x2B\x06\x01\x05\x05\x07\x03\x01"
-#define ANY_PURPOSE "\x55\x1D\x25\x00"
-
-/* --- DER */
-
-/* Takes the first element and gives its tag. At the end or at damage it gives 0, taking nothing. */
-static int next(Str *der, Str *content)
-{
-	const uint8_t *p = (const uint8_t *)der->p;
-	*content = S("");
-	if (der->n < 2 || !p[0])
-		return 0;
-	size_t header = 2 + (p[1] & 0x80 ? p[1] & 0x7Fu : 0), length = p[1] & 0x80 ? 0 : p[1];
-	if (header > MIN(der->n, 5))
-		return 0;
-	for (size_t i = 2; i < header; i++)
-		length = length << 8 | p[i];
-	if (length > der->n - header)
-		return 0;
-	*content = (Str){ der->p + header, length };
-	*der = str_skip(*der, header + length);
-	return p[0];
-}
-
-/* The content of the first element if it has this tag; otherwise empty, and nothing is taken. */
-static Str take(Str *der, int tag)
-{
-	Str content = S("");
-	if (der->n && (uint8_t)der->p[0] == tag)
-		next(der, &content);
-	return content;
-}
-
-static Str inside(Str der, int tag)
-{
-	return take(&der, tag);
-}
-
-static Str take_whole(Str *der)
-{
-	Str start = *der;
-	take(der, SEQUENCE);
-	return str_head(start, start.n - der->n);
-}
-
-/* The last number of an OID of the form 2.5.ARC.n, or 0. */
-static int take_oid_under(Str *der, char arc)
-{
-	Str oid = take(der, OID);
-	return oid.n == 3 && oid.p[0] == 0x55 && oid.p[1] == arc ? oid.p[2] : 0;
-}
 
 /* --- The parts */
 
-static Str take_number(Str *der)
+static int curve_number(Str oid)
 {
-	Str number = take(der, INTEGER);
-	return str_skip(number, number.n && !number.p[0]);
+	if (str_eq(oid, OID_P256))
+		return BR_EC_secp256r1;
+	if (str_eq(oid, OID_P384))
+		return BR_EC_secp384r1;
+	if (str_eq(oid, OID_P521))
+		return BR_EC_secp521r1;
+	return CERTIFICATE_OTHER_KEY;
 }
 
 static void read_key(Str info, Certificate *c)
 {
-	Str algorithm = take(&info, SEQUENCE), kind = take(&algorithm, OID);
-	Str curve = take(&algorithm, OID);
-	c->key = str_skip(take(&info, BIT_STRING), 1);
-	c->curve = str_is(kind, RSA_KEY)                               ? 0
-	           : str_is(curve, "\x2A\x86\x48\xCE\x3D\x03\x01\x07") ? 23
-	           : str_eq(curve, S("\x2B\x81\x04\x00\x22"))          ? 24
-	           : str_eq(curve, S("\x2B\x81\x04\x00\x23"))          ? 25
-	                                                               : -1;
-	if (c->curve == 0) {
-		Str numbers = inside(c->key, SEQUENCE);
-		c->key = take_number(&numbers);
-		c->exponent = take_number(&numbers);
+	Str algorithm = der_take(&info, DER_SEQUENCE);
+	Str kind = der_take(&algorithm, DER_OID);
+	Str bits = der_inside(info, DER_BIT_STRING);
+	Str key = str_skip(bits, 1); /* The first byte counts unused bits. */
+	if (str_eq(kind, OID_RSA)) {
+		Str numbers = der_inside(key, DER_SEQUENCE);
+		c->curve = CERTIFICATE_RSA;
+		c->key = der_take_unsigned(&numbers);
+		c->exponent = der_take_unsigned(&numbers);
+	} else {
+		c->curve = curve_number(der_inside(algorithm, DER_OID));
+		c->key = key;
 	}
 }
 
-/* An extension that restricts must not read as absent just because it is malformed. */
-static bool read_extensions(Str list, Certificate *c)
+/* An extension that restricts must not read as absent just because it is malformed or repeated. */
+static bool keep_restriction(Str *kept, Str value)
 {
-	for (Str extension; next(&list, &extension);) {
-		int kind = take_oid_under(&extension, 29);
-		take(&extension, BOOLEAN);
-		Str value = inside(inside(extension, OCTET_STRING), SEQUENCE);
-		if (kind == BASIC_CONSTRAINTS) {
-			Str flag = inside(value, BOOLEAN);
-			c->is_ca = flag.n && flag.p[0];
-		} else if (kind == ALT_NAMES || kind == PURPOSES || kind == CONSTRAINTS) {
-			Str *kept = kind == ALT_NAMES  ? &c->alt_names
-			            : kind == PURPOSES ? &c->purposes
-			                               : &c->constraints;
-			if (kept->n || !value.n)
-				return false;
-			*kept = value;
-		}
+	if (kept->n || !value.n)
+		return false;
+	*kept = value;
+	return true;
+}
+
+static bool read_extension(Str extension, Certificate *c)
+{
+	Str kind = der_take(&extension, DER_OID);
+	der_take(&extension, DER_BOOLEAN); /* Whether it is critical, which BearSSL judges. */
+	Str value = der_inside(der_inside(extension, DER_OCTET_STRING), DER_SEQUENCE);
+	if (str_eq(kind, OID_ALT_NAMES))
+		return keep_restriction(&c->alt_names, value);
+	if (str_eq(kind, OID_PURPOSES))
+		return keep_restriction(&c->purposes, value);
+	if (str_eq(kind, OID_NAME_CONSTRAINTS))
+		return keep_restriction(&c->constraints, value);
+	if (str_eq(kind, OID_BASIC_CONSTRAINTS)) {
+		Str flag = der_inside(value, DER_BOOLEAN);
+		c->is_ca = flag.n && flag.p[0];
 	}
+	return true;
+}
+
+/* `fields` are those after the key, where others may come before the extensions. */
+static bool read_extensions(Str fields, Certificate *c)
+{
+	DerElement element;
+	while (der_peek_tag(fields) != TAG_EXTENSIONS)
+		if (!der_next(&fields, &element))
+			break;
+	Str list = der_inside(der_inside(fields, TAG_EXTENSIONS), DER_SEQUENCE);
+	while (der_next(&list, &element))
+		if (!read_extension(element.content, c))
+			return false;
 	return !list.n;
 }
 
 bool certificate_parse(Str der, Certificate *c)
 {
-	*c = (Certificate){ .der = take_whole(&der) };
-	Str fields = inside(inside(c->der, SEQUENCE), SEQUENCE);
-	bool version_1 = !take(&fields, FIELD + 0).n;
-	take(&fields, INTEGER);
-	take(&fields, SEQUENCE);
-	c->issuer = take_whole(&fields);
-	c->validity = take(&fields, SEQUENCE);
-	c->subject = take_whole(&fields);
-	read_key(take(&fields, SEQUENCE), c);
-	c->is_ca = version_1 && str_eq(c->issuer, c->subject); /* It has no way to say so. */
-	for (Str rest; fields.n && (uint8_t)fields.p[0] != FIELD + 3 && next(&fields, &rest);)
-		;
-	return c->issuer.n && c->subject.n && c->key.n &&
-	       read_extensions(inside(inside(fields, FIELD + 3), SEQUENCE), c);
+	*c = (Certificate){ 0 };
+	c->der = der_take_whole(&der, DER_SEQUENCE);
+	Str fields = der_inside(der_inside(c->der, DER_SEQUENCE), DER_SEQUENCE);
+	Str version = der_take(&fields, TAG_VERSION);
+	der_take(&fields, DER_INTEGER);  /* The serial number. */
+	der_take(&fields, DER_SEQUENCE); /* The signature's algorithm. */
+	c->issuer = der_take_whole(&fields, DER_SEQUENCE);
+	c->validity = der_take(&fields, DER_SEQUENCE);
+	c->subject = der_take_whole(&fields, DER_SEQUENCE);
+	Str key_info = der_take(&fields, DER_SEQUENCE);
+	read_key(key_info, c);
+	/* A root of version 1, which names no version, has no way to say that it is one. */
+	c->is_ca = !version.n && str_eq(c->issuer, c->subject);
+	if (!c->issuer.n || !c->subject.n || !c->key.n)
+		return false;
+	return read_extensions(fields, c);
 }
 
 static bool take_date(Str *der, int64_t *date)
 {
-	Str text;
-	int64_t n;
-	int tag = next(der, &text);
-	size_t digits = tag == UTC_TIME ? 12 : 14;
-	if (text.n <= digits || !str_to_int(str_head(text, digits), &n) || n < 0)
+	char full[sizeof "20310517093000" - 1];
+	DerElement time;
+	der_next(der, &time);
+	Str digits = str_take_while(&time.content, "0123456789");
+	Str century = S("");
+	if (time.tag == DER_UTC_TIME && digits.n) /* Its years run from 1950 to 2049. */
+		century = digits.p[0] < '5' ? S("20") : S("19");
+	if (century.n + digits.n != sizeof full)
 		return false;
-	int day = (int)(n / 1000000), time = (int)(n % 1000000), year = day / 10000;
-	if (tag == UTC_TIME)
-		year += year < 50 ? 2000 : 1900;
-	*date = date_from(year, day / 100 % 100, day % 100,
-	                  time / 10000 * 3600 + time / 100 % 100 * 60 + time % 100);
-	return true;
+	memcpy(full, century.p, century.n);
+	memcpy(full + century.n, digits.p, digits.n);
+	return date_read((Str){ full, sizeof full }, "%Y%m%d%H%M%S", date);
 }
 
 bool certificate_dates(const Certificate *c, int64_t *from, int64_t *until)
@@ -163,124 +147,175 @@ bool certificate_dates(const Certificate *c, int64_t *from, int64_t *until)
 
 bool certificate_is_for_servers(const Certificate *c)
 {
-	for (Str list = c->purposes, purpose; next(&list, &purpose);)
-		if (str_is(purpose, SERVER_AUTH) || (c->is_ca && str_eq(purpose, S(ANY_PURPOSE))))
+	if (!c->purposes.n)
+		return true;
+	Str list = c->purposes;
+	for (DerElement purpose; der_next(&list, &purpose);) {
+		if (str_eq(purpose.content, OID_SERVER_AUTH))
 			return true;
-	return !c->purposes.n;
+		if (c->is_ca && str_eq(purpose.content, OID_ANY_PURPOSE))
+			return true;
+	}
+	return false;
 }
 
 /* --- Names */
 
-static Str name_part(Str name, int wanted)
+/* The last value of that kind in an issuer or a subject, or empty. */
+static Str name_part(Str name, Str wanted)
 {
-	Str found = S("");
-	for (Str sets = inside(name, SEQUENCE), set; next(&sets, &set);)
-		for (Str pair; next(&set, &pair);)
-			if (take_oid_under(&pair, 4) == wanted)
-				next(&pair, &found);
-	return found;
+	DerElement found = { .content = S("") };
+	Str sets = der_inside(name, DER_SEQUENCE);
+	for (DerElement set; der_next(&sets, &set);) {
+		for (DerElement pair; der_next(&set.content, &pair);) {
+			Str kind = der_take(&pair.content, DER_OID);
+			if (str_eq(kind, wanted))
+				der_next(&pair.content, &found);
+		}
+	}
+	return found.content;
 }
 
-/* A host as certificates write it. The view may be of *address. */
-static int host_tag(Str *host, Address *address)
+/* A host as certificates write it. The content may be a view of *address. */
+static DerElement host_element(Str host, Address *address)
 {
-	if (address_parse(*host, address)) {
-		*host = (Str){ (const char *)address->bytes, address->size };
-		return IP_ADDRESS;
-	}
-	host->n -= str_ends(*host, ".");
-	return DNS_NAME;
+	if (!address_parse(host, address))
+		return (DerElement){ .tag = TAG_DNS_NAME,
+			             .content = str_without_suffix(host, ".") };
+	Str bytes = { (const char *)address->bytes, address->size };
+	return (DerElement){ .tag = TAG_IP_ADDRESS, .content = bytes };
 }
 
 /* A star stands for one whole first label, and not straight under a top-level domain. */
 static bool name_matches(Str pattern, Str host)
 {
-	Str label;
-	if (str_eat(&pattern, "*.") &&
-	    !(str_cut(host, ".", &label, &host) && str_has(pattern, ".")))
+	if (!str_starts(pattern, "*."))
+		return str_eq_nocase(pattern, host);
+	Str domain = str_skip(pattern, strlen("*."));
+	Str first_label, rest;
+	str_cut(host, ".", &first_label, &rest);
+	return str_has(domain, ".") && str_eq_nocase(domain, rest);
+}
+
+static bool alt_name_matches(DerElement name, DerElement host)
+{
+	if (name.tag != host.tag)
 		return false;
-	return str_eq_nocase(pattern, host);
+	if (host.tag == TAG_DNS_NAME)
+		return name_matches(name.content, host.content);
+	return str_eq(name.content, host.content);
 }
 
 bool certificate_names(const Certificate *c, Str host)
 {
 	Address address;
-	int wanted = host_tag(&host, &address);
-	Str names = c->alt_names, name;
-	for (int tag; (tag = next(&names, &name));)
-		if (tag == wanted &&
-		    (tag == DNS_NAME ? name_matches(name, host) : str_eq(name, host)))
-			return true;
-	return !c->alt_names.n && wanted == DNS_NAME &&
-	       name_matches(name_part(c->subject, COMMON_NAME), host);
-}
-
-static bool is_under(Str host, int tag, Str base)
-{
-	if (tag == DNS_NAME) {
-		size_t at = host.n - MIN(base.n, host.n);
-		return str_eq_nocase(str_skip(host, at), base) &&
-		       (!at || !base.n || base.p[0] == '.' || host.p[at - 1] == '.');
+	DerElement wanted = host_element(host, &address);
+	if (!c->alt_names.n) {
+		Str common_name = name_part(c->subject, OID_COMMON_NAME);
+		return wanted.tag == TAG_DNS_NAME && name_matches(common_name, wanted.content);
 	}
-	bool same = base.n == 2 * host.n; /* An address, then a mask. */
-	for (size_t i = 0; same && i < host.n; i++)
-		same = !((host.p[i] ^ base.p[i]) & base.p[host.n + i]);
-	return same;
+	Str names = c->alt_names;
+	for (DerElement name; der_next(&names, &name);)
+		if (alt_name_matches(name, wanted))
+			return true;
+	return false;
 }
 
-/* Is the host in one of these subtrees? `otherwise`, if none is of its kind. */
-static bool is_listed(Str subtrees, Str host, int tag, bool otherwise)
+/* --- Name constraints */
+
+static bool is_in_domain(Str host, Str domain)
 {
-	for (Str subtree, base; next(&subtrees, &subtree);)
-		if (next(&subtree, &base) == tag) {
-			if (is_under(host, tag, base))
-				return true;
-			otherwise = false;
-		}
-	return otherwise;
+	if (!domain.n)
+		return true;
+	if (domain.n > host.n)
+		return false;
+	size_t at = host.n - domain.n;
+	bool starts_a_label = at == 0 || domain.p[0] == '.' || host.p[at - 1] == '.';
+	return starts_a_label && str_eq_nocase(str_skip(host, at), domain);
+}
+
+/* The network is an address and then a mask. */
+static bool is_in_network(Str address, Str network)
+{
+	if (network.n != 2 * address.n)
+		return false;
+	Str mask = str_skip(network, address.n);
+	for (size_t i = 0; i < address.n; i++)
+		if ((address.p[i] & mask.p[i]) != (network.p[i] & mask.p[i]))
+			return false;
+	return true;
+}
+
+typedef enum { LISTED, NOT_LISTED, NONE_OF_ITS_KIND } Listing;
+
+static Listing find_in_subtrees(Str subtrees, DerElement host)
+{
+	Listing listing = NONE_OF_ITS_KIND;
+	for (DerElement subtree; der_next(&subtrees, &subtree);) {
+		DerElement base;
+		der_next(&subtree.content, &base);
+		if (base.tag != host.tag)
+			continue;
+		if (host.tag == TAG_DNS_NAME && is_in_domain(host.content, base.content))
+			return LISTED;
+		if (host.tag == TAG_IP_ADDRESS && is_in_network(host.content, base.content))
+			return LISTED;
+		listing = NOT_LISTED;
+	}
+	return listing;
 }
 
 bool certificate_permits(const Certificate *ca, Str host)
 {
 	Address address;
-	int tag = host_tag(&host, &address);
+	DerElement wanted = host_element(host, &address);
 	Str lists = ca->constraints;
-	return is_listed(take(&lists, FIELD + 0), host, tag, true) &&
-	       !is_listed(take(&lists, FIELD + 1), host, tag, false);
+	Str permitted = der_take(&lists, TAG_PERMITTED_NAMES);
+	Str excluded = der_take(&lists, TAG_EXCLUDED_NAMES);
+	return find_in_subtrees(permitted, wanted) != NOT_LISTED &&
+	       find_in_subtrees(excluded, wanted) != LISTED;
 }
+
+/* --- For messages */
 
 static void add_printable(Buf *out, Str text)
 {
-	if (text.n && out->n < 200)
-		buf_join(out, ", ", S(""));
-	for (size_t i = 0; i < text.n && out->n < 200; i++)
+	if (text.n && out->n && out->n < LONGEST_SHOWN)
+		buf_add_c(out, ", ");
+	for (size_t i = 0; i < text.n && out->n < LONGEST_SHOWN; i++)
 		if ((uint8_t)text.p[i] >= ' ')
 			buf_byte(out, text.p[i]);
 }
 
+static void add_address(Buf *out, Str bytes)
+{
+	if (bytes.n != ADDRESS_V4_SIZE && bytes.n != ADDRESS_V6_SIZE)
+		return;
+	Address address = { .size = bytes.n };
+	memcpy(address.bytes, bytes.p, bytes.n);
+	Str text = address_text(out->a, &address);
+	add_printable(out, str_fmt(out->a, "IP %.*s", FMT(text)));
+}
+
 const char *certificate_hosts(Arena *a, const Certificate *c)
 {
-	Buf out = { .a = a };
-	Str names = c->alt_names, name;
-	for (int tag; (tag = next(&names, &name));) {
-		Address address = { (uint8_t)name.n };
-		if (tag == IP_ADDRESS && (name.n == 4 || name.n == 16)) {
-			memcpy(address.bytes, name.p, name.n);
-			add_printable(&out,
-			              str_fmt(a, "IP %s", str_z(a, address_text(a, &address))));
-		} else if (tag == DNS_NAME) {
-			add_printable(&out, name);
-		}
+	Buf out = buf_new(a);
+	Str names = c->alt_names;
+	for (DerElement name; der_next(&names, &name);) {
+		if (name.tag == TAG_IP_ADDRESS)
+			add_address(&out, name.content);
+		else if (name.tag == TAG_DNS_NAME)
+			add_printable(&out, name.content);
 	}
 	if (!c->alt_names.n)
-		add_printable(&out, name_part(c->subject, COMMON_NAME));
-	return out.n ? str_z(a, buf_str(&out)) : "no host";
+		add_printable(&out, name_part(c->subject, OID_COMMON_NAME));
+	return str_z(a, str_or(buf_str(&out), S("no host")));
 }
 
 const char *certificate_label(Arena *a, Str name)
 {
-	Buf out = { .a = a };
-	add_printable(&out, name_part(name, COMMON_NAME));
-	add_printable(&out, name_part(name, ORGANIZATION));
-	return out.n ? str_z(a, buf_str(&out)) : "no name";
+	Buf out = buf_new(a);
+	add_printable(&out, name_part(name, OID_COMMON_NAME));
+	add_printable(&out, name_part(name, OID_ORGANIZATION));
+	return str_z(a, str_or(buf_str(&out), S("no name")));
 }

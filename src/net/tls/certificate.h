@@ -6,12 +6,14 @@
 
 #define CERTIFICATE_MAX (64 * KIB)
 
+enum { CERTIFICATE_RSA = 0, CERTIFICATE_OTHER_KEY = -1 }; /* Keys that have no curve of ours. */
+
 /* Every Str is a view of the DER. */
 typedef struct {
 	Str der;
 	Str issuer, subject; /* Whole elements, which is how they are compared. */
 	Str validity;
-	int curve;         /* TLS's number for it; 0 for RSA; -1 for another kind of key. */
+	int curve;         /* TLS's number for it, or one of those two. */
 	Str key, exponent; /* A point, or a modulus without leading zeros. */
 	bool is_ca;
 	Str alt_names, purposes, constraints; /* The contents of those extensions, or empty. */

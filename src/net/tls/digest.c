@@ -1,3 +1,4 @@
+/* BearSSL's hashes, behind a header that does not show BearSSL. */
 #include "net/tls/digest.h"
 
 #include <bearssl.h>

@@ -1,77 +1,114 @@
+/* One pass over the bytes: look for an opening line, then decode base64 up to the next dash. */
 #include "net/tls/pem.h"
+
+#include <string.h>
 
 #include "net/base64.h"
 #include "net/tls/certificate.h"
 
-static const char opening[] = "BEGINCERTIFICATE-";
+#define NOT_BASE64 0xFF
+#define DER_LONGEST_HEADER 4
 
-/* Where the reader stands: so many signs into the opening, or past it and into the base64. */
+static const char opening[] = "BEGINCERTIFICATE-"; /* Blanks are passed over. */
+
 typedef struct {
-	size_t matched;
-	uint32_t bits, count;
-	bool escaped;
-} Reader;
+	size_t matched;           /* How much of the opening has been seen. */
+	bool escaped;             /* By a backslash. */
+	uint32_t bits, bit_count; /* Decoded, and not yet a whole byte. */
+} Scanner;
 
-static int8_t values[256]; /* Plus one. A table, since this is most of a bundle's cost. */
-
-static int base64_value(unsigned c)
+/* A table, since decoding is most of a bundle's cost. */
+static const uint8_t *base64_values(void)
 {
-	if (!values['A'])
-		for (int i = 0; i < 64; i++)
-			values[(uint8_t)base64_digits[i]] = (int8_t)(i + 1);
-	return values[c] - 1;
+	static uint8_t values[256];
+	static bool made;
+	if (!made) {
+		memset(values, NOT_BASE64, sizeof values);
+		for (uint8_t i = 0; i < 64; i++)
+			values[(uint8_t)base64_digits[i]] = i;
+		made = true;
+	}
+	return values;
 }
 
-/* The bulk of a line, four digits at a time. It stops short of the last byte. */
-static char *decode_groups(const uint8_t **next, const uint8_t *end, char *out)
+/* The fast way through the bulk of a line: four digits at a time, for as long as there are four. */
+static void decode_groups(Str *input, Buf *der)
 {
-	const uint8_t *p = *next;
-	for (; end - p > 4; p += 4) {
-		int bits = (values[p[0]] - 1) * 0x40000 | (values[p[1]] - 1) * 0x1000 |
-		           (values[p[2]] - 1) * 0x40 | (values[p[3]] - 1);
-		if (bits < 0)
+	const uint8_t *values = base64_values();
+	const uint8_t *p = (const uint8_t *)input->p;
+	const uint8_t *end = p + input->n;
+	char *out = buf_reserve(der, input->n);
+	while (end - p >= 4) {
+		uint32_t first = values[p[0]];
+		uint32_t second = values[p[1]];
+		uint32_t third = values[p[2]];
+		uint32_t fourth = values[p[3]];
+		if ((first | second | third | fourth) == NOT_BASE64)
 			break;
-		*out++ = (char)(bits >> 16);
-		*out++ = (char)(bits >> 8);
-		*out++ = (char)bits;
+		uint32_t bits = first << 18 | second << 12 | third << 6 | fourth;
+		out[0] = (char)(bits >> 16);
+		out[1] = (char)(bits >> 8);
+		out[2] = (char)bits;
+		out += 3;
+		p += 4;
 	}
-	*next = p;
-	return out;
+	der->n = (size_t)(out - der->p);
+	*input = str_between((const char *)p, (const char *)end);
+}
+
+static void decode_digit(Scanner *s, uint32_t value, Buf *der)
+{
+	s->bits = s->bits << 6 | value;
+	s->bit_count += 6;
+	if (s->bit_count >= 8) {
+		s->bit_count -= 8;
+		buf_byte(der, (char)(s->bits >> s->bit_count));
+	}
+}
+
+static bool is_past_opening(const Scanner *s)
+{
+	return s->matched == sizeof opening - 1;
+}
+
+static void match_opening(Scanner *s, char c)
+{
+	if (c != opening[s->matched])
+		s->matched = 0;
+	if (c == opening[s->matched])
+		s->matched++;
 }
 
 /*
  * True when a certificate has ended. Whatever is not visible ASCII is passed over, which covers
  * line ends, indentation, byte-order marks, UTF-16 and no-break spaces. So is a written "\n".
  */
-static bool scan(Reader *r, Str *input, Buf *der)
+static bool scan(Scanner *s, Str *input, Buf *der)
 {
-	const uint8_t *p = (const uint8_t *)input->p, *end = p + input->n;
-	char *out = buf_reserve(der, input->n);
-	Reader at = *r;
-	bool ended = false;
-	while (p < end && !ended) {
-		if (at.matched == sizeof opening - 1 && !at.escaped && at.count % 4 == 0)
-			out = decode_groups(&p, end, out);
-		unsigned c = *p++;
-		int value = base64_value(c);
+	const uint8_t *values = base64_values();
+	while (input->n) {
+		if (is_past_opening(s) && !s->escaped && s->bit_count == 0)
+			decode_groups(input, der);
+		if (!input->n)
+			break;
+		uint8_t c = (uint8_t)input->p[0];
+		input->p++;
+		input->n--;
 		if (c <= ' ' || c > '~')
 			continue;
-		if (at.escaped || c == '\\') {
-			at.escaped = !at.escaped;
-		} else if (at.matched < sizeof opening - 1) {
-			at.matched = (char)c == opening[at.matched] ? at.matched + 1 : c == 'B';
-		} else if (value < 0) {
-			ended = c == '-' && out > der->p;
-		} else {
-			at.bits = at.bits << 6 | (uint32_t)value;
-			if (at.count++ % 4)
-				*out++ = (char)(at.bits >> (0 - at.count) % 4 * 2);
+		if (s->escaped) {
+			s->escaped = false;
+		} else if (c == '\\') {
+			s->escaped = true;
+		} else if (!is_past_opening(s)) {
+			match_opening(s, (char)c);
+		} else if (values[c] != NOT_BASE64) {
+			decode_digit(s, values[c], der);
+		} else if (c == '-' && der->n) {
+			return true;
 		}
 	}
-	der->n = (size_t)(out - der->p);
-	*input = str_between((const char *)p, (const char *)end);
-	*r = at;
-	return ended;
+	return false;
 }
 
 /* A long SEQUENCE. Text never starts so, since these bytes are neither ASCII nor UTF-8. */
@@ -80,25 +117,42 @@ static bool is_der(Str start)
 	return str_starts(start, "\x30\x82") || str_starts(start, "\x30\x81");
 }
 
+/* Of the whole element; or of its header, until that is there to tell. */
 static size_t der_size(Str start)
 {
 	const uint8_t *p = (const uint8_t *)start.p;
-	return start.n < 4 ? 4 : p[1] == 0x81 ? 3u + p[2] : 4 + p[2] * 256u + p[3];
+	if (start.n < DER_LONGEST_HEADER)
+		return DER_LONGEST_HEADER;
+	if (p[1] == 0x81) /* One byte of length follows; after 0x82, two do. */
+		return 3u + p[2];
+	return 4u + p[2] * 256u + p[3];
+}
+
+static const Fault *read_der(Arena *a, Stream *in, Buf *der)
+{
+	for (;;) {
+		size_t size = der_size(buf_str(der));
+		if (der->n >= size)
+			return NULL;
+		Str piece;
+		TRY(stream_take(a, in, size - der->n, &piece));
+		if (!piece.n)
+			return NULL;
+		buf_add(der, piece);
+	}
 }
 
 const Fault *pem_next(Arena *a, Stream *in, Buf *der)
 {
-	Reader reader = { 0 };
+	Scanner scanner = { 0 };
 	der->n = 0;
 	TRY(stream_peek(a, in));
-	if (is_der(in->unread)) {
-		for (Str piece = in->unread; piece.n && der->n < der_size(buf_str(der));) {
-			TRY(stream_take(a, in, der_size(buf_str(der)) - der->n, &piece));
-			buf_add(der, piece);
-		}
-		return NULL;
-	}
-	while (in->unread.n && !scan(&reader, &in->unread, der)) {
+	if (is_der(in->unread))
+		return read_der(a, in, der);
+	while (in->unread.n) {
+		bool ended = scan(&scanner, &in->unread, der);
+		if (ended)
+			break;
 		if (der->n > CERTIFICATE_MAX)
 			return fault_limit(a, S("a certificate"), CERTIFICATE_MAX);
 		TRY(stream_peek(a, in));

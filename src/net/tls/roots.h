@@ -18,8 +18,8 @@ extern const size_t roots_size;
 
 static inline uint32_t roots_name_hash(uint32_t so_far, const unsigned char *name, size_t n)
 {
-	while (n--)
-		so_far = (so_far ^ *name++) * 16777619u;
+	for (size_t i = 0; i < n; i++)
+		so_far = (so_far ^ name[i]) * 16777619u; /* FNV-1a */
 	return so_far;
 }
 

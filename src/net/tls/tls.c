@@ -1,3 +1,4 @@
+/* BearSSL's engine does no I/O. This moves records between it and the link underneath. */
 #include "net/tls/tls.h"
 
 #include <string.h>
@@ -6,6 +7,8 @@
 #include "net/address.h"
 #include "net/tls/curves.h"
 #include "net/tls/verify.h"
+
+#define ALERT_UNRECOGNIZED_NAME 112 /* BearSSL has no name for it. */
 
 /* Stands in for BearSSL's validator, to see the chain whole before judging it. */
 typedef struct {
@@ -22,7 +25,7 @@ typedef struct {
 	Link link;
 	Link *under;
 	br_ssl_client_context client;
-	ChainCollector judge;
+	ChainCollector collector;
 } Tls;
 
 /* --- The chain */
@@ -35,36 +38,42 @@ static void start_chain(const br_x509_class **self, const char *name)
 
 static void start_certificate(const br_x509_class **self, uint32_t length)
 {
-	ChainCollector *j = (ChainCollector *)self;
-	j->der = (Buf){ .a = j->a };
-	j->total += length;
-	if (j->total > CERTIFICATE_MAX || j->verification.chain.n == VERIFY_MAX_CHAIN)
-		j->fault = fault(j->a, FAULT_TLS, "the chain is over 64 KiB or 16 certificates");
+	ChainCollector *collector = (ChainCollector *)self;
+	collector->der = buf_new(collector->a);
+	collector->total += length;
+	if (collector->total > CERTIFICATE_MAX ||
+	    collector->verification.chain.n == VERIFY_MAX_CHAIN)
+		collector->fault = fault(collector->a, FAULT_TLS,
+		                         "the chain is over 64 KiB or 16 certificates");
 }
 
 static void append(const br_x509_class **self, const unsigned char *bytes, size_t n)
 {
-	ChainCollector *j = (ChainCollector *)self;
-	if (!j->fault)
-		buf_add(&j->der, (Str){ (const char *)bytes, n });
+	ChainCollector *collector = (ChainCollector *)self;
+	if (!collector->fault)
+		buf_add(&collector->der, (Str){ (const char *)bytes, n });
 }
 
 static void end_certificate(const br_x509_class **self)
 {
-	ChainCollector *j = (ChainCollector *)self;
+	ChainCollector *collector = (ChainCollector *)self;
 	Certificate c;
-	if (!j->fault && certificate_parse(buf_str(&j->der), &c))
-		PUSH(j->a, &j->verification.chain, c);
+	if (!collector->fault && certificate_parse(buf_str(&collector->der), &c))
+		PUSH(collector->a, &collector->verification.chain, c);
 }
 
 static unsigned end_chain(const br_x509_class **self)
 {
-	ChainCollector *j = (ChainCollector *)self;
-	if (!j->fault && !j->verification.chain.n)
-		j->fault = fault(j->a, FAULT_TLS, "the server sent no readable certificate");
-	if (!j->fault)
-		j->fault = verify_chain(j->a, &j->verification, &j->minimal);
-	return j->fault ? BR_ERR_X509_NOT_TRUSTED : 0;
+	ChainCollector *collector = (ChainCollector *)self;
+	if (!collector->fault && !collector->verification.chain.n)
+		collector->fault =
+			fault(collector->a, FAULT_TLS, "the server sent no readable certificate");
+	if (!collector->fault)
+		collector->fault =
+			verify_chain(collector->a, &collector->verification, &collector->minimal);
+	if (collector->fault)
+		return BR_ERR_X509_NOT_TRUSTED;
+	return BR_ERR_OK;
 }
 
 static const br_x509_pkey *get_key(const br_x509_class *const *self, unsigned *usages)
@@ -73,9 +82,14 @@ static const br_x509_pkey *get_key(const br_x509_class *const *self, unsigned *u
 	return minimal->vtable->get_pkey(&minimal->vtable, usages);
 }
 
-static const br_x509_class judge_class = {
-	sizeof(ChainCollector), start_chain, start_certificate, append,
-	end_certificate,        end_chain,   get_key,
+static const br_x509_class collector_class = {
+	.context_size = sizeof(ChainCollector),
+	.start_chain = start_chain,
+	.start_cert = start_certificate,
+	.append = append,
+	.end_cert = end_certificate,
+	.end_chain = end_chain,
+	.get_pkey = get_key,
 };
 
 /* --- Failures */
@@ -90,7 +104,7 @@ static const char *explain_alert(int alert)
 		return "the server refused the handshake: it needs a client certificate, TLS 1.3, "
 		       "X25519, RSA-PSS, extended master secret, or a cipher that is not ECDHE "
 		       "with AEAD";
-	case 112: /* unrecognized_name */
+	case ALERT_UNRECOGNIZED_NAME:
 		return "the server does not serve this host name";
 	default:
 		return "the server broke off with an alert";
@@ -120,8 +134,8 @@ static const char *explain(int error)
 static const Fault *failure(Arena *a, const Tls *t)
 {
 	int error = br_ssl_engine_last_error(&t->client.eng);
-	if (t->judge.fault)
-		return fault_keep(a, t->judge.fault);
+	if (t->collector.fault)
+		return fault_keep(a, t->collector.fault);
 	if (!error)
 		return fault(a, FAULT_NETWORK, "the connection closed during the handshake");
 	return fault(a, FAULT_TLS, "%s (BearSSL error %d)", explain(error), error);
@@ -129,15 +143,25 @@ static const Fault *failure(Arena *a, const Tls *t)
 
 /* --- Records */
 
+static bool engine_is(const Tls *t, unsigned any_of_states)
+{
+	return (br_ssl_engine_current_state(&t->client.eng) & any_of_states) != 0;
+}
+
+/* Sends all that the engine has ready. *done is as for Link's write. */
 static const Fault *send_records(Arena *a, Tls *t, bool stop_if_answered, bool *done)
 {
-	size_t n;
 	*done = true;
-	for (uint8_t *record; *done && (record = br_ssl_engine_sendrec_buf(&t->client.eng, &n));) {
+	while (*done) {
+		size_t n;
+		const uint8_t *record = br_ssl_engine_sendrec_buf(&t->client.eng, &n);
+		if (!record)
+			break;
 		Str parts[] = { { (const char *)record, n }, S("") };
 		TRY(t->under->write(a, t->under, parts, stop_if_answered, done));
-		if (parts[0].n < n)
-			br_ssl_engine_sendrec_ack(&t->client.eng, n - parts[0].n);
+		size_t sent = n - parts[0].n;
+		if (sent)
+			br_ssl_engine_sendrec_ack(&t->client.eng, sent);
 	}
 	return NULL;
 }
@@ -146,15 +170,16 @@ static const Fault *send_records(Arena *a, Tls *t, bool stop_if_answered, bool *
 static const Fault *run_until(Arena *a, Tls *t, unsigned goal)
 {
 	br_ssl_engine_context *engine = &t->client.eng;
-	for (Str piece; !(br_ssl_engine_current_state(engine) & (goal | BR_SSL_CLOSED));) {
+	while (!engine_is(t, goal | BR_SSL_CLOSED)) {
 		bool sent;
-		size_t room;
 		TRY(send_records(a, t, true, &sent));
-		if (br_ssl_engine_current_state(engine) & goal)
+		if (engine_is(t, goal))
 			break;
+		size_t room;
 		uint8_t *to = br_ssl_engine_recvrec_buf(engine, &room);
 		if (!to)
 			break;
+		Str piece;
 		TRY(stream_take(a, &t->under->in, room, &piece));
 		if (!piece.n)
 			break;
@@ -184,19 +209,21 @@ static const Fault *transmit(Arena *a, Link *self, Str parts[2], bool stop_if_an
 {
 	Tls *t = (Tls *)self;
 	for (;;) {
-		Str *part = parts[0].n ? &parts[0] : &parts[1];
+		Str *part = &parts[0];
+		if (!part->n)
+			part = &parts[1];
 		if (!part->n)
 			br_ssl_engine_flush(&t->client.eng, 0);
 		TRY(send_records(a, t, stop_if_answered, done));
 		size_t room;
 		uint8_t *to = br_ssl_engine_sendapp_buf(&t->client.eng, &room);
-		*done = *done && to;
+		if (!to) /* The engine has closed. */
+			*done = false;
 		if (!*done || !part->n)
 			return NULL;
-		room = MIN(room, part->n);
-		memcpy(to, part->p, room);
-		*part = str_skip(*part, room);
-		br_ssl_engine_sendapp_ack(&t->client.eng, room);
+		Str piece = str_take(part, room);
+		memcpy(to, piece.p, piece.n);
+		br_ssl_engine_sendapp_ack(&t->client.eng, piece.n);
 	}
 }
 
@@ -236,12 +263,12 @@ static void choose_algorithms(br_ssl_engine_context *engine)
 static const char *server_name(Arena *a, Str host)
 {
 	Address address;
-	return address_parse(host, &address)
-	               ? NULL
-	               : str_z(a, str_head(host, host.n - str_ends(host, ".")));
+	if (address_parse(host, &address))
+		return NULL;
+	return str_z(a, str_without_suffix(host, "."));
 }
 
-static const Fault *shake_hands(Arena *a, Tls *t, const TlsPeer *peer)
+static const Fault *handshake(Arena *a, Tls *t, const TlsPeer *peer)
 {
 	uint8_t seed[32];
 	if (!random_fill(seed, sizeof seed))
@@ -249,27 +276,31 @@ static const Fault *shake_hands(Arena *a, Tls *t, const TlsPeer *peer)
 	br_ssl_engine_inject_entropy(&t->client.eng, seed, sizeof seed);
 	br_ssl_client_reset(&t->client, server_name(a, peer->host), 0);
 	TRY(run_until(a, t, BR_SSL_SENDAPP));
-	if (!(br_ssl_engine_current_state(&t->client.eng) & BR_SSL_SENDAPP))
+	if (!engine_is(t, BR_SSL_SENDAPP))
 		return failure(a, t);
 	if (peer->summary)
-		*peer->summary = verify_describe(a, &t->judge.verification);
+		*peer->summary = verify_describe(a, &t->collector.verification);
 	return NULL;
 }
 
-const Fault *tls_start(Arena *a, Arena *home, const TlsPeer *peer, Link **link)
+const Fault *tls_start(Arena *a, Arena *lasting, const TlsPeer *peer, Link **link)
 {
-	Tls *t = NEW(home, Tls, 1);
+	Tls *t = NEW(lasting, Tls, 1);
 	t->link = (Link){ .in.fill = receive, .write = transmit };
 	t->under = *link;
-	t->judge.vtable = &judge_class;
-	t->judge.a = a;
-	t->judge.verification =
-		(Verification){ peer->host, peer->ca_file, peer->date, peer->deadline };
+	t->collector.vtable = &collector_class;
+	t->collector.a = a;
+	t->collector.verification = (Verification){
+		.host = peer->host,
+		.ca_file = peer->ca_file,
+		.date = peer->date,
+		.deadline = peer->deadline,
+	};
 	br_ssl_client_zero(&t->client);
 	choose_algorithms(&t->client.eng);
-	br_ssl_engine_set_x509(&t->client.eng, &t->judge.vtable);
-	br_ssl_engine_set_buffer(&t->client.eng, arena_bytes(home, BR_SSL_BUFSIZE_BIDI),
+	br_ssl_engine_set_x509(&t->client.eng, &t->collector.vtable);
+	br_ssl_engine_set_buffer(&t->client.eng, arena_bytes(lasting, BR_SSL_BUFSIZE_BIDI),
 	                         BR_SSL_BUFSIZE_BIDI, 1);
 	*link = &t->link;
-	return fault_in(a, shake_hands(a, t, peer), "TLS with %.*s", FMT(peer->host));
+	return fault_in(a, handshake(a, t, peer), "TLS with %.*s", FMT(peer->host));
 }

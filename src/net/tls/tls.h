@@ -13,9 +13,9 @@ typedef struct {
 } TlsPeer;
 
 /*
- * Shakes hands over *link, and replaces it with the secure link, whose memory comes from `home`.
+ * Shakes hands over *link, and replaces it with the secure link, whose memory comes from `lasting`.
  * A hang-up is FAULT_NETWORK; every other failure of TLS is FAULT_TLS, in words.
  */
-MUST_CHECK const Fault *tls_start(Arena *a, Arena *home, const TlsPeer *peer, Link **link);
+MUST_CHECK const Fault *tls_start(Arena *a, Arena *lasting, const TlsPeer *peer, Link **link);
 
 #endif

@@ -13,7 +13,7 @@ typedef LIST(Certificate) Certificates;
 /*
  * Finds the trusted certificates that the chain mentions, and says where it looked. A built-in
  * root has only a subject and a key. A file that was asked for by name, and cannot be read or
- * holds no certificate, is FAULT_CONFIG.
+ * holds no certificate, is FAULT_CONFIG. With no descriptor to read one, it is FAULT_SHORTAGE.
  */
 MUST_CHECK const Fault *trust_find(Arena *a, Str ca_file, Deadline deadline,
                                    const Certificates *chain, Certificates *anchors, Str *source);

@@ -1,3 +1,4 @@
+/* A search from the server's certificate up through its issuers, until a trusted one passes. */
 #include "net/tls/verify.h"
 
 #include "base/clock.h"
@@ -6,7 +7,6 @@
 
 #define MIN_RSA_BYTES 256
 #define MAX_STEPS 32 /* So that a chain full of like names cannot make the search explode. */
-#define DAY 86400
 #define DAYS_BEFORE_1970 719528 /* BearSSL counts from the year 0. */
 
 typedef struct {
@@ -15,56 +15,99 @@ typedef struct {
 	br_x509_minimal_context *x509;
 	int64_t now;
 	Certificates anchors;
-	const Certificate *path[VERIFY_MAX_CHAIN + 1]; /* From the server's up, then the anchor. */
+	const Certificate *path[VERIFY_MAX_CHAIN]; /* From the server's up. */
 	size_t length, steps;
 	const Certificate *top; /* Of the latest path, which names the missing issuer. */
-	const Fault *objection; /* To the first path that reached an anchor. */
+	const Fault *rejection; /* Of the first path that reached an anchor. */
 } Search;
+
+static int64_t current_date(const Verification *v)
+{
+	if (v->date)
+		return v->date;
+	return date_now();
+}
 
 static const char *dates_text(Arena *a, const Verification *v, int64_t from, int64_t until)
 {
-	Str first = date_text(a, from), last = date_text(a, until);
-	Str now = date_text(a, v->date ? v->date : date_now());
-	return str_fmt(a, "valid from %.*s to %.*s, and %s says %.*s", FMT(first), FMT(last),
-	               v->date ? "--cert-time" : "this machine's clock", FMT(now))
+	Str first = date_text(a, from);
+	Str last = date_text(a, until);
+	Str now = date_text(a, current_date(v));
+	const char *clock = v->date ? "--cert-time" : "this machine's clock";
+	Str text = str_fmt(a, "valid from %.*s to %.*s, and %s says %.*s", FMT(first), FMT(last),
+	                   clock, FMT(now));
+	return text.p;
+}
+
+static const char *find_date_defect(const Search *s, const Certificate *c)
+{
+	int64_t from, until;
+	if (!c->validity.n) /* A built-in root has no dates. */
+		return NULL;
+	if (!certificate_dates(c, &from, &until))
+		return "has dates that cannot be read";
+	if (s->now >= from && s->now <= until)
+		return NULL;
+	const char *dates = dates_text(s->a, s->v, from, until);
+	if (s->now > until)
+		return str_fmt(s->a, "has expired: it is %s", dates).p;
+	return str_fmt(s->a, "is not valid yet: it is %s (if the clock is wrong, give --cert-time)",
+	               dates)
 	        .p;
 }
 
-/* What is wrong with one certificate of the path, or NULL. */
-static const char *flaw(const Search *s, const Certificate *c)
+static bool is_short_modulus(Str modulus)
 {
-	int64_t from, until;
-	if (certificate_dates(c, &from, &until) && (s->now < from || s->now > until)) {
-		const char *format = s->now > until ? "has expired: it is %s"
-		                                    : "is not valid yet: it is %s (if the clock is "
-		                                      "wrong, give --cert-time)";
-		return str_fmt(s->a, format, dates_text(s->a, s->v, from, until)).p;
-	}
-	if (c->curve < 0)
+	size_t whole_bytes = modulus.n;
+	if ((uint8_t)modulus.p[0] < 0x80)
+		whole_bytes--;
+	return whole_bytes < MIN_RSA_BYTES;
+}
+
+/* What is wrong with one certificate of the path, or NULL. */
+static const char *find_defect(const Search *s, const Certificate *c)
+{
+	const char *date_defect = find_date_defect(s, c);
+	if (date_defect)
+		return date_defect;
+	if (c->curve == CERTIFICATE_OTHER_KEY)
 		return "has a key that BearSSL cannot use (only plain RSA, P-256, P-384 and P-521)";
-	if (!c->curve && c->key.n - ((uint8_t)c->key.p[0] < 0x80) < MIN_RSA_BYTES)
+	if (c->curve == CERTIFICATE_RSA && is_short_modulus(c->key))
 		return "has an RSA key of under 2048 bits";
 	if (!certificate_is_for_servers(c))
 		return "is not meant for servers (its extended key usage lacks serverAuth)";
-	return certificate_permits(c, s->v->host) ? NULL
-	                                          : "has name constraints that forbid this host";
+	if (!certificate_permits(c, s->v->host))
+		return "has name constraints that forbid this host";
+	return NULL;
 }
 
-static br_x509_trust_anchor as_anchor(const Certificate *c, bool issues)
+static br_x509_trust_anchor as_anchor(const Certificate *c, bool is_issuer)
 {
-	br_x509_trust_anchor anchor = { .dn = { (uint8_t *)c->subject.p, c->subject.n },
-		                        .flags = issues ? BR_X509_TA_CA : 0 };
-	anchor.pkey.key_type = c->curve ? BR_KEYTYPE_EC : BR_KEYTYPE_RSA;
-	if (c->curve)
-		anchor.pkey.key.ec = (br_ec_public_key){ c->curve, (uint8_t *)c->key.p, c->key.n };
-	else
-		anchor.pkey.key.rsa =
-			(br_rsa_public_key){ (uint8_t *)c->key.p, c->key.n,
-			                     (uint8_t *)c->exponent.p, c->exponent.n };
+	br_x509_trust_anchor anchor = {
+		.dn = { .data = (uint8_t *)c->subject.p, .len = c->subject.n },
+	};
+	if (is_issuer)
+		anchor.flags = BR_X509_TA_CA;
+	if (c->curve == CERTIFICATE_RSA) {
+		anchor.pkey.key_type = BR_KEYTYPE_RSA;
+		anchor.pkey.key.rsa = (br_rsa_public_key){
+			.n = (uint8_t *)c->key.p,
+			.nlen = c->key.n,
+			.e = (uint8_t *)c->exponent.p,
+			.elen = c->exponent.n,
+		};
+	} else {
+		anchor.pkey.key_type = BR_KEYTYPE_EC;
+		anchor.pkey.key.ec = (br_ec_public_key){
+			.curve = c->curve,
+			.q = (uint8_t *)c->key.p,
+			.qlen = c->key.n,
+		};
+	}
 	return anchor;
 }
 
-static unsigned ask_bearssl(const Search *s, const br_x509_trust_anchor *anchor)
+static unsigned check_with_bearssl(const Search *s, const br_x509_trust_anchor *anchor)
 {
 	br_x509_minimal_context *x = s->x509;
 	br_x509_minimal_init(x, &br_sha256_vtable, anchor, 1);
@@ -74,8 +117,8 @@ static unsigned ask_bearssl(const Search *s, const br_x509_trust_anchor *anchor)
 	br_x509_minimal_set_rsa(x, br_rsa_i31_pkcs1_vrfy);
 	br_x509_minimal_set_ecdsa(x, curves_all(), br_ecdsa_i31_vrfy_asn1);
 	br_x509_minimal_set_minrsa(x, MIN_RSA_BYTES);
-	br_x509_minimal_set_time(x, (uint32_t)(s->now / DAY + DAYS_BEFORE_1970),
-	                         (uint32_t)(s->now % DAY));
+	br_x509_minimal_set_time(x, (uint32_t)(s->now / DATE_DAY + DAYS_BEFORE_1970),
+	                         (uint32_t)(s->now % DATE_DAY));
 	x->vtable->start_chain(&x->vtable, NULL); /* The host has been checked. */
 	for (size_t i = 0; i < s->length; i++) {
 		Str der = s->path[i]->der;
@@ -109,19 +152,46 @@ static const char *explain(unsigned error)
 	}
 }
 
-static const Fault *check_path(Search *s, const Certificate *anchor, bool issues)
+static const Fault *check_certificate(const Search *s, const Certificate *c)
 {
-	s->path[s->length] = anchor;
-	for (size_t i = 0; i < s->length + issues; i++) {
-		const char *why = flaw(s, s->path[i]);
-		if (why)
-			return fault(s->a, FAULT_TLS, "the certificate \"%s\" %s",
-			             certificate_label(s->a, s->path[i]->subject), why);
+	const char *defect = find_defect(s, c);
+	if (!defect)
+		return NULL;
+	return fault(s->a, FAULT_TLS, "the certificate \"%s\" %s",
+	             certificate_label(s->a, c->subject), defect);
+}
+
+/* The anchor is the issuer of the path's last certificate, or else the server's own. */
+static const Fault *check_path(const Search *s, const Certificate *anchor, bool is_issuer)
+{
+	for (size_t i = 0; i < s->length; i++)
+		TRY(check_certificate(s, s->path[i]));
+	if (is_issuer)
+		TRY(check_certificate(s, anchor));
+	br_x509_trust_anchor converted = as_anchor(anchor, is_issuer);
+	unsigned error = check_with_bearssl(s, &converted);
+	if (error)
+		return fault(s->a, FAULT_TLS, "a certificate in the chain %s", explain(error));
+	return NULL;
+}
+
+/* Does the path as it stands end at an anchor, and pass? */
+static bool ends_at_anchor(Search *s)
+{
+	const Certificate *last = s->path[s->length - 1];
+	for (size_t i = 0; i < s->anchors.n; i++) {
+		const Certificate *anchor = &s->anchors.at[i];
+		bool is_the_servers_own = s->length == 1 && str_eq(anchor->der, last->der);
+		bool may_have_issued = anchor->is_ca && str_eq(anchor->subject, last->issuer);
+		if (!is_the_servers_own && !may_have_issued)
+			continue;
+		const Fault *f = check_path(s, anchor, !is_the_servers_own);
+		if (!f)
+			return true;
+		if (!s->rejection)
+			s->rejection = f;
 	}
-	br_x509_trust_anchor converted = as_anchor(anchor, issues);
-	unsigned error = ask_bearssl(s, &converted);
-	return error ? fault(s->a, FAULT_TLS, "a certificate in the chain %s", explain(error))
-	             : NULL;
+	return false;
 }
 
 static bool is_on_path(const Search *s, const Certificate *c)
@@ -133,23 +203,18 @@ static bool is_on_path(const Search *s, const Certificate *c)
 }
 
 /* Depth first, since a server may send two certificates of one name, only one of them good. */
-static bool climb(Search *s, const Certificate *c)
+static bool find_path(Search *s, const Certificate *c)
 {
-	s->path[s->length++] = s->top = c;
-	for (size_t i = 0; i < s->anchors.n; i++) {
-		const Certificate *anchor = &s->anchors.at[i];
-		bool itself = s->length == 1 && str_eq(anchor->der, c->der);
-		if (!itself && !(anchor->is_ca && str_eq(anchor->subject, c->issuer)))
-			continue;
-		const Fault *f = check_path(s, anchor, !itself);
-		if (!f)
-			return true;
-		s->objection = s->objection ? s->objection : f;
-	}
-	for (size_t i = 1; i < s->v->chain.n; i++) {
+	s->path[s->length++] = c;
+	s->top = c;
+	if (ends_at_anchor(s))
+		return true;
+	for (size_t i = 1; i < s->v->chain.n && s->steps < MAX_STEPS; i++) {
 		const Certificate *issuer = &s->v->chain.at[i];
-		if (str_eq(issuer->subject, c->issuer) && !is_on_path(s, issuer) &&
-		    s->steps++ < MAX_STEPS && climb(s, issuer))
+		if (!str_eq(issuer->subject, c->issuer) || is_on_path(s, issuer))
+			continue;
+		s->steps++;
+		if (find_path(s, issuer))
 			return true;
 	}
 	s->length--;
@@ -158,25 +223,26 @@ static bool climb(Search *s, const Certificate *c)
 
 const Fault *verify_chain(Arena *a, Verification *v, br_x509_minimal_context *x509)
 {
-	Search s = { a, v, x509, v->date ? v->date : date_now() };
+	const Certificate *server = &v->chain.at[0];
+	Search s = { .a = a, .v = v, .x509 = x509, .now = current_date(v) };
 	TRY(trust_find(a, v->ca_file, v->deadline, &v->chain, &s.anchors, &v->source));
-	if (!certificate_names(&v->chain.at[0], v->host))
+	if (!certificate_names(server, v->host))
 		return fault(a, FAULT_TLS, "the certificate has the wrong name: it is for %s",
-		             certificate_hosts(a, &v->chain.at[0]));
-	if (climb(&s, &v->chain.at[0]))
+		             certificate_hosts(a, server));
+	if (find_path(&s, server))
 		return NULL;
-	if (s.objection)
-		return s.objection;
+	if (s.rejection)
+		return s.rejection;
+	const char *remark = str_eq(server->issuer, server->subject) ? " (self-signed)" : "";
 	return fault(a, FAULT_TLS,
 	             "unknown issuer \"%s\"%s: it is not in %.*s; to trust it, give --ca-file",
-	             certificate_label(a, s.top->issuer),
-	             str_eq(v->chain.at[0].issuer, v->chain.at[0].subject) ? " (self-signed)" : "",
-	             FMT(v->source));
+	             certificate_label(a, s.top->issuer), remark, FMT(v->source));
 }
 
 Str verify_describe(Arena *a, const Verification *v)
 {
-	int64_t from = 0, until = 0;
+	int64_t from = 0;
+	int64_t until = 0;
 	certificate_dates(&v->chain.at[0], &from, &until);
 	return str_fmt(a, "issued by \"%s\", trusted through %.*s; %s",
 	               certificate_label(a, v->chain.at[0].issuer), FMT(v->source),
