@@ -1,3 +1,7 @@
+/*
+ * An arena is a list of blocks. Small allocations share one. A large one has its own, which the
+ * kernel can stretch without a copy.
+ */
 #include "base/arena.h"
 
 #include <stdalign.h>
@@ -9,9 +13,8 @@
 #include "base/sanitizer.h"
 
 /*
- * Small allocations share a block. A large one has its own, which the kernel can stretch without
- * a copy. With ARENA_SHARE_NOTHING every allocation has its own, so that fault injection can fail
- * each in turn; and so it is under AddressSanitizer, which then sees each one's bounds and life.
+ * With ARENA_SHARE_NOTHING every allocation has a block of its own, so that fault injection can
+ * fail each in turn; and so it is under AddressSanitizer, which then sees its bounds and life.
  */
 #if ADDRESS_SANITIZER || defined(ARENA_SHARE_NOTHING)
 #define LARGE ((size_t)0)
@@ -19,6 +22,7 @@
 #define LARGE (16 * KIB)
 #endif
 #define SHARED (128 * KIB - sizeof(Block)) /* Only the pages that are touched cost anything. */
+#define ALIGNMENT 8
 
 typedef struct ArenaBlock {
 	alignas(max_align_t) struct ArenaBlock *newer;
@@ -29,34 +33,61 @@ typedef struct ArenaBlock {
 void (*arena_exhausted)(void);
 
 #if ADDRESS_SANITIZER || defined(ARENA_SHARE_NOTHING)
-#define obtain realloc
-#define release free
-#else
-static Block *spares[2]; /* Scratch arenas come and go, and a fresh page is dear. */
-
-static Block *obtain(Block *old, size_t size)
+static Block *block_allocate(size_t size)
 {
-	for (size_t i = 0; i < COUNT(spares) && !old; i++) {
+	return malloc(size);
+}
+
+static Block *block_resize(Block *block, size_t size)
+{
+	return realloc(block, size);
+}
+
+static void block_free(Block *block)
+{
+	free(block);
+}
+#else
+/* Shared blocks that were freed. Scratch arenas come and go, and a fresh page is slow. */
+static Block *spares[2];
+
+static Block *block_allocate(size_t size)
+{
+	for (size_t i = 0; i < COUNT(spares); i++) {
 		Block *spare = spares[i];
 		if (spare && spare->size == size) {
 			spares[i] = NULL;
 			return spare;
 		}
 	}
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS;
 	/* A block of its own is about to be filled, and pages are cheaper all at once. */
-	int flags = MAP_PRIVATE | MAP_ANONYMOUS | (size > sizeof *old + SHARED ? MAP_POPULATE : 0);
-	void *memory = old ? mremap(old, old->size, size, MREMAP_MAYMOVE)
-	                   : mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
-	return memory == MAP_FAILED ? NULL : memory;
+	if (size > sizeof(Block) + SHARED)
+		flags |= MAP_POPULATE;
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+	if (memory == MAP_FAILED)
+		return NULL;
+	return memory;
 }
 
-static void release(Block *block)
+static Block *block_resize(Block *block, size_t size)
 {
-	Block **place = &spares[spares[0] != NULL];
-	if (!*place && block->size == sizeof *block + SHARED)
-		*place = block;
-	else
-		munmap(block, block->size);
+	void *memory = mremap(block, block->size, size, MREMAP_MAYMOVE);
+	if (memory == MAP_FAILED)
+		return NULL;
+	return memory;
+}
+
+static void block_free(Block *block)
+{
+	bool is_shared = block->size == sizeof(Block) + SHARED;
+	for (size_t i = 0; is_shared && i < COUNT(spares); i++) {
+		if (!spares[i]) {
+			spares[i] = block;
+			return;
+		}
+	}
+	munmap(block, block->size);
 }
 #endif
 
@@ -67,52 +98,83 @@ static _Noreturn void exhausted(void)
 	_exit(1);
 }
 
-/* Makes a new block, or resizes one, and returns the memory that follows its header. */
-static void *place_block(Arena *a, Block *old, size_t size)
+static size_t with_header(size_t size)
 {
-	Block header = old ? *old : (Block){ .older = a->blocks };
-	header.size = sizeof header + size;
-	Block *block = size < SIZE_MAX / 2 ? obtain(old, header.size) : NULL;
+	if (size >= SIZE_MAX / 2)
+		exhausted();
+	return sizeof(Block) + size;
+}
+
+/* Points the block's neighbours at it, and gives the memory that follows its header. */
+static void *link_block(Arena *a, Block *block)
+{
+	if (block->newer)
+		block->newer->older = block;
+	else
+		a->blocks = block;
+	if (block->older)
+		block->older->newer = block;
+	return block + 1;
+}
+
+static void *add_block(Arena *a, size_t size)
+{
+	size_t total = with_header(size);
+	Block *block = block_allocate(total);
 	if (!block)
 		exhausted();
-	*block = header;
-	*(header.newer ? &header.newer->older : &a->blocks) = block;
-	if (header.older)
-		header.older->newer = block;
-	return block + 1;
+	*block = (Block){ .older = a->blocks, .size = total };
+	return link_block(a, block);
+}
+
+static void *grow_block(Arena *a, Block *old, size_t size)
+{
+	size_t total = with_header(size);
+	Block *block = block_resize(old, total);
+	if (!block)
+		exhausted();
+	block->size = total;
+	return link_block(a, block);
 }
 
 void *arena_bytes(Arena *a, size_t size)
 {
-	if (size > LARGE || !LARGE)
-		return place_block(a, NULL, size);
-	size = (size + 7) & ~(size_t)7;
+	if (LARGE == 0 || size > LARGE)
+		return add_block(a, size);
+	size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 	if (size >= a->room) {
-		a->next = place_block(a, NULL, SHARED);
+		a->next = add_block(a, SHARED);
 		a->room = SHARED;
 	}
+	char *bytes = a->next;
 	a->next += size;
 	a->room -= size;
-	return a->next - size;
+	return bytes;
 }
 
 void *arena_array(Arena *a, size_t count, size_t size)
 {
-	if (__builtin_mul_overflow(count, size, &size))
+	size_t total;
+	if (__builtin_mul_overflow(count, size, &total))
 		exhausted();
-	return memset(arena_bytes(a, size), 0, size);
+	void *array = arena_bytes(a, total);
+	memset(array, 0, total);
+	return array;
 }
 
 void *arena_grow(Arena *a, void *p, size_t old, size_t size)
 {
 	if (old > LARGE)
-		return place_block(a, (Block *)p - 1, size);
+		return grow_block(a, (Block *)p - 1, size);
 	void *bigger = arena_bytes(a, size);
-	return old ? memcpy(bigger, p, old) : bigger;
+	if (old)
+		memcpy(bigger, p, old);
+	return bigger;
 }
 
 void *arena_push(Arena *a, void *list, size_t size)
 {
+	/* Every LIST is laid out so, whatever its items are. */
 	struct __attribute__((may_alias)) {
 		char *at;
 		size_t n, room;
@@ -122,21 +184,26 @@ void *arena_push(Arena *a, void *list, size_t size)
 		any->room = MAX(any->room * 2, 4);
 		any->at = arena_grow(a, any->at, old, any->room * size);
 	}
-	return any->at + size * any->n++;
+	char *place = any->at + size * any->n;
+	any->n++;
+	return place;
 }
 
 void arena_free(Arena *a)
 {
-	for (Block *block = a->blocks, *older; block; block = older) {
-		older = block->older;
-		release(block);
+	Block *block = a->blocks;
+	while (block) {
+		Block *older = block->older;
+		block_free(block);
+		block = older;
 	}
 	*a = (Arena){ 0 };
 }
 
 void arena_clear(Arena *a)
 {
-	if (!a->next || a->blocks->older) {
+	bool one_shared_block = a->next && !a->blocks->older;
+	if (!one_shared_block) {
 		arena_free(a);
 		return;
 	}

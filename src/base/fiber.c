@@ -19,32 +19,35 @@
 #define GUARD (64 * KIB)
 
 struct Fiber {
-	jmp_buf place;
+	jmp_buf context;
 	void (*body)(void);
 	const void *stack;
 	size_t size;
 };
 
-static Fiber first, *current = &first, *newborn;
+static Fiber main_fiber;
+static Fiber *current = &main_fiber;
+static Fiber *starting; /* The one being made: a signal handler takes no arguments. */
 
+/* AddressSanitizer must be told of each change of stack. */
 #if ADDRESS_SANITIZER
 #include <sanitizer/common_interface_defs.h>
 
 static Fiber *previous;
 
-static void leaving(Fiber *to, void **saved)
+static void before_switch(Fiber *to, void **saved)
 {
 	previous = current;
 	__sanitizer_start_switch_fiber(saved, to->stack, to->size);
 }
 
-static void arrived(void *saved)
+static void after_switch(void *saved)
 {
 	__sanitizer_finish_switch_fiber(saved, &previous->stack, &previous->size);
 }
 #else
-#define leaving(to, saved) ((void)0)
-#define arrived(saved) ((void)(saved))
+#define before_switch(to, saved) ((void)0)
+#define after_switch(saved) ((void)(saved))
 #endif
 
 Fiber *fiber_current(void)
@@ -55,16 +58,17 @@ Fiber *fiber_current(void)
 __attribute__((no_sanitize_address)) static void on_new_stack(int signal_number)
 {
 	(void)signal_number;
-	if (setjmp(newborn->place)) {
-		arrived(NULL);
+	if (setjmp(starting->context)) {
+		after_switch(NULL);
 		current->body();
 	}
 }
 
-static void visit(stack_t stack)
+/* Runs on_new_stack there once, and leaves the signal settings as they were. */
+static void run_handler_on(stack_t stack)
 {
-	struct sigaction action = { .sa_handler = on_new_stack, .sa_flags = SA_ONSTACK },
-			 old_action;
+	struct sigaction action = { .sa_handler = on_new_stack, .sa_flags = SA_ONSTACK };
+	struct sigaction old_action;
 	sigset_t others, old_mask;
 	stack_t old_stack;
 	sigfillset(&others);
@@ -87,10 +91,10 @@ Fiber *fiber_new(void (*body)(void))
 		return NULL;
 	mprotect(memory, GUARD, PROT_NONE);
 	char *stack = (char *)memory + GUARD;
-	newborn = (void *)(stack + STACK);
-	*newborn = (Fiber){ .body = body, .stack = stack, .size = STACK };
-	visit((stack_t){ .ss_sp = stack, .ss_size = STACK });
-	return newborn;
+	starting = (void *)(stack + STACK);
+	*starting = (Fiber){ .body = body, .stack = stack, .size = STACK };
+	run_handler_on((stack_t){ .ss_sp = stack, .ss_size = STACK });
+	return starting;
 }
 
 void fiber_switch(Fiber *to)
@@ -98,10 +102,10 @@ void fiber_switch(Fiber *to)
 	void *saved = NULL;
 	if (to == current)
 		return;
-	if (!setjmp(current->place)) {
-		leaving(to, &saved);
+	if (!setjmp(current->context)) {
+		before_switch(to, &saved);
 		current = to;
-		longjmp(to->place, 1);
+		longjmp(to->context, 1);
 	}
-	arrived(saved);
+	after_switch(saved);
 }

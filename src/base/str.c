@@ -1,10 +1,17 @@
+/* Nothing here allocates. Case and character classes are ASCII's, whatever the locale. */
 #include "base/str.h"
 
 #include <string.h>
 
+#define MAX_DIGITS 18 /* Any such number fits in 63 bits. */
+#define MAX_WHOLE_DIGITS 12
+#define HUGE_NUMBER ((uint64_t)1 << 59) /* One more digit cannot overflow a smaller one. */
+
 Str str_c(const char *z)
 {
-	return z ? (Str){ z, strlen(z) } : S("");
+	if (!z)
+		return S("");
+	return (Str){ z, strlen(z) };
 }
 
 Str str_between(const char *start, const char *end)
@@ -20,7 +27,9 @@ Str str_head(Str s, size_t n)
 Str str_skip(Str s, size_t n)
 {
 	n = MIN(n, s.n);
-	return n ? (Str){ s.p + n, s.n - n } : s;
+	if (!n) /* The pointer may be NULL, to which not even 0 may be added. */
+		return s;
+	return (Str){ s.p + n, s.n - n };
 }
 
 Str str_trim(Str s)
@@ -114,8 +123,12 @@ bool str_made_of(Str s, const char *others)
 
 size_t str_find(Str s, Str part)
 {
-	const char *at = s.n && part.n ? memmem(s.p, s.n, part.p, part.n) : NULL;
-	return at ? (size_t)(at - s.p) : s.n;
+	if (!s.n || !part.n)
+		return s.n;
+	const char *at = memmem(s.p, s.n, part.p, part.n);
+	if (!at)
+		return s.n;
+	return (size_t)(at - s.p);
 }
 
 size_t str_find_nocase(Str s, Str part)
@@ -136,20 +149,22 @@ Str str_take(Str *s, size_t n)
 bool str_eat(Str *s, const char *prefix)
 {
 	size_t n = 0;
-	for (Str text = *s; prefix[n]; n++)
-		if (n == text.n || text.p[n] != prefix[n])
+	while (prefix[n]) {
+		if (n == s->n || s->p[n] != prefix[n])
 			return false;
+		n++;
+	}
 	*s = str_skip(*s, n);
 	return true;
 }
 
+/* Takes the characters that are all inside the set, or all outside it. */
 static Str take_run(Str *s, const char *set, bool inside)
 {
-	Str taken = { s->p, 0 };
-	while (taken.n < s->n && char_in(s->p[taken.n], set) == inside)
-		taken.n++;
-	*s = str_skip(*s, taken.n);
-	return taken;
+	size_t n = 0;
+	while (n < s->n && char_in(s->p[n], set) == inside)
+		n++;
+	return str_take(s, n);
 }
 
 Str str_take_until(Str *s, const char *stops)
@@ -183,7 +198,7 @@ bool str_next(Str *rest, char separator, Str *field)
 bool str_to_int(Str s, int64_t *value)
 {
 	bool negative = str_eat(&s, "-");
-	if (!s.n || s.n > 18)
+	if (!s.n || s.n > MAX_DIGITS)
 		return false;
 	int64_t sum = 0;
 	for (size_t i = 0; i < s.n; i++) {
@@ -198,16 +213,19 @@ bool str_to_int(Str s, int64_t *value)
 bool str_to_thousandths(Str s, int64_t *value)
 {
 	Str whole, fraction;
-	int64_t sum = 0;
 	str_cut(s, ".", &whole, &fraction);
-	if (str_starts(s, "-") || whole.n > 12 ||
-	    (whole.n ? !str_to_int(whole, &sum) : !fraction.n))
+	if (str_starts(s, "-") || whole.n > MAX_WHOLE_DIGITS || (!whole.n && !fraction.n))
 		return false;
-	for (size_t i = 0; i < MAX(fraction.n, 3); i++) {
-		int digit = i < fraction.n ? fraction.p[i] - '0' : 0;
-		if (digit < 0 || digit > 9)
+	int64_t units = 0;
+	if (whole.n && !str_to_int(whole, &units))
+		return false;
+	int64_t sum = units * 1000;
+	int64_t place = 100; /* It reaches 0, so later digits are checked and add nothing. */
+	for (size_t i = 0; i < fraction.n; i++) {
+		if (!char_is_digit(fraction.p[i]))
 			return false;
-		sum = i < 3 ? sum * 10 + digit : sum;
+		sum += place * (fraction.p[i] - '0');
+		place /= 10;
 	}
 	*value = sum;
 	return true;
@@ -216,10 +234,14 @@ bool str_to_thousandths(Str s, int64_t *value)
 uint64_t str_take_number(Str *s, int base)
 {
 	uint64_t sum = 0;
-	for (int digit; s->n && (digit = char_hex(*s->p)) >= 0 && digit < base;
-	     *s = str_skip(*s, 1))
-		if (!(sum >> 59))
+	while (s->n) {
+		int digit = char_hex(s->p[0]);
+		if (digit < 0 || digit >= base)
+			break;
+		if (sum < HUGE_NUMBER)
 			sum = sum * (uint64_t)base + (uint64_t)digit;
+		*s = str_skip(*s, 1);
+	}
 	return sum;
 }
 
@@ -227,7 +249,8 @@ uint64_t str_take_number(Str *s, int base)
 uint64_t str_hash(uint64_t seed, Str s)
 {
 	const uint64_t prime = 0x100000001b3;
-	uint64_t hash = (seed ^ 0xcbf29ce484222325 ^ s.n) * prime;
+	const uint64_t offset_basis = 0xcbf29ce484222325;
+	uint64_t hash = (seed ^ offset_basis ^ s.n) * prime;
 	for (size_t i = 0; i < s.n; i++)
 		hash = (hash ^ (unsigned char)s.p[i]) * prime;
 	return hash;
@@ -255,12 +278,17 @@ bool char_in(char c, const char *set)
 
 char char_lower(char c)
 {
-	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+	if (c >= 'A' && c <= 'Z')
+		return (char)(c - 'A' + 'a');
+	return c;
 }
 
 int char_hex(char c)
 {
 	if (char_is_digit(c))
 		return c - '0';
-	return char_in(char_lower(c), "abcdef") ? char_lower(c) - 'a' + 10 : -1;
+	char lower = char_lower(c);
+	if (lower >= 'a' && lower <= 'f')
+		return lower - 'a' + 10;
+	return -1;
 }

@@ -5,6 +5,8 @@
 #include "base/buf.h"
 
 #define UTF8_REPLACEMENT 0xFFFDu
+#define UTF8_LAST_CHARACTER 0x10FFFFu
+#define UTF8_BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* Takes a character off non-empty text. Bad bytes give false and U+FFFD, as in Python. */
 bool utf8_next(Str *s, uint32_t *character);
@@ -16,12 +18,15 @@ Str utf8_head(Str s, size_t n);
 Str utf8_tail(Str s, size_t n);
 
 typedef struct {
-	uint8_t width; /* 1, or 2 and 4 for UTF-16 and UTF-32. */
+	size_t width; /* 1, or 2 and 4 for UTF-16 and UTF-32. */
 	bool big_endian;
 } Encoding;
 
 Encoding utf8_encoding(Str start_of_file);
 Str utf8_from_wide(Arena *a, Str bytes, Encoding encoding);
+/* How much of wide text is whole characters: the rest may be completed by what follows. */
+size_t utf8_whole_wide(Str bytes, Encoding encoding);
+void utf8_add_encoded(Buf *b, uint32_t character, Encoding encoding); /* In any of them. */
 uint32_t utf8_from_1252(unsigned char byte); /* What it means in Windows-1252. */
 bool utf8_is_legacy(Str s);                  /* Is more of it bad than good, beyond ASCII? */
 

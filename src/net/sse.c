@@ -1,6 +1,8 @@
 /* Lines become fields, and a blank line makes an event of the fields so far. */
 #include "net/sse.h"
 
+#include "base/utf8.h"
+
 static void replace(Buf *b, Str text)
 {
 	b->n = 0;
@@ -72,7 +74,7 @@ bool sse_next(Sse *sse, Str *input, SseEvent *event)
 		if (!take_line(sse, input, &line))
 			break;
 		if (!sse->begun)
-			str_eat(&line, "\xEF\xBB\xBF"); /* A byte-order mark. */
+			str_eat(&line, UTF8_BYTE_ORDER_MARK);
 		sse->begun = true;
 		if (line.n)
 			take_field(sse, line);
