@@ -1,87 +1,136 @@
+/* The tables are short on purpose: they cover common scripts and emoji, not all of Unicode. */
 #include "cli/term/glyph.h"
 
 #include "base/utf8.h"
 
-enum { WIDTH = 3, UNSEEN = 4 };
+#define ELLIPSIS S("...")
 
 typedef struct {
-	uint16_t first, last; /* Within the plane. */
-	uint8_t plane, looks;
+	uint32_t first, last;
+	size_t width; /* In columns. */
 } Range;
 
-#define RANGE(first, last, looks)                                     \
-	{                                                             \
-		(first) & 0xFFFF, (last)&0xFFFF, (first) >> 16, looks \
-	}
-
-/*
- * What is not plainly one column wide; the first match counts. Of the combining marks, it has
- * those of the Latin, Cyrillic, Hebrew, Arabic, Devanagari, Thai and Japanese scripts.
- */
-/* clang-format off */
-static const Range ranges[] = {
-	/* Spaces that pass for the ASCII one, fillers, and formatting characters. */
-	RANGE(0x00A0, 0x00A0, UNSEEN | 1), RANGE(0x00AD, 0x00AD, UNSEEN | 1),
-	RANGE(0x034F, 0x034F, UNSEEN), RANGE(0x061C, 0x061C, UNSEEN),
-	RANGE(0x115F, 0x1160, UNSEEN | 2), RANGE(0x1680, 0x1680, UNSEEN | 1),
-	RANGE(0x17B4, 0x17B5, UNSEEN), RANGE(0x180B, 0x180F, UNSEEN),
-	RANGE(0x2000, 0x200A, UNSEEN | 1), RANGE(0x200B, 0x200F, UNSEEN),
-	RANGE(0x2028, 0x202E, UNSEEN), RANGE(0x202F, 0x202F, UNSEEN | 1),
-	RANGE(0x205F, 0x205F, UNSEEN | 1), RANGE(0x2060, 0x206F, UNSEEN),
-	RANGE(0x2800, 0x2800, UNSEEN | 1), RANGE(0x3000, 0x3000, UNSEEN | 2),
-	RANGE(0x3164, 0x3164, UNSEEN | 2), RANGE(0xFE00, 0xFE0F, UNSEEN),
-	RANGE(0xFEFF, 0xFEFF, UNSEEN), RANGE(0xFFA0, 0xFFA0, UNSEEN | 1),
-	RANGE(0xFFF0, 0xFFFB, UNSEEN), RANGE(0x13430, 0x1343F, UNSEEN),
-	RANGE(0x1BCA0, 0x1BCA3, UNSEEN), RANGE(0x1D173, 0x1D17A, UNSEEN),
-	RANGE(0xE0000, 0xE0FFF, UNSEEN),
-	/* Combining marks. */
-	RANGE(0x0300, 0x036F, 0), RANGE(0x0483, 0x0489, 0), RANGE(0x0591, 0x05BD, 0),
-	RANGE(0x0610, 0x061A, 0), RANGE(0x064B, 0x065F, 0), RANGE(0x0900, 0x0902, 0),
-	RANGE(0x093C, 0x093C, 0), RANGE(0x0941, 0x0948, 0), RANGE(0x094D, 0x094D, 0),
-	RANGE(0x0E31, 0x0E31, 0), RANGE(0x0E34, 0x0E3A, 0), RANGE(0x0E47, 0x0E4E, 0),
-	RANGE(0x1161, 0x11FF, 0), RANGE(0x1AB0, 0x1AFF, 0), RANGE(0x1DC0, 0x1DFF, 0),
-	RANGE(0x20D0, 0x20FF, 0), RANGE(0x3099, 0x309A, 0), RANGE(0xFE20, 0xFE2F, 0),
-	/* East Asian scripts, and emoji. */
-	RANGE(0x1100, 0x115E, 2), RANGE(0x231A, 0x231B, 2), RANGE(0x23E9, 0x23EC, 2),
-	RANGE(0x2614, 0x2615, 2), RANGE(0x26A1, 0x26A1, 2), RANGE(0x26D4, 0x26D4, 2),
-	RANGE(0x2705, 0x2705, 2), RANGE(0x2728, 0x2728, 2), RANGE(0x274C, 0x274C, 2),
-	RANGE(0x2753, 0x2755, 2), RANGE(0x2757, 0x2757, 2), RANGE(0x2B50, 0x2B50, 2),
-	RANGE(0x2E80, 0xA4CF, 2), RANGE(0xAC00, 0xD7A3, 2), RANGE(0xF900, 0xFAFF, 2),
-	RANGE(0xFE30, 0xFE6F, 2), RANGE(0xFF01, 0xFF60, 2), RANGE(0xFFE0, 0xFFE6, 2),
-	RANGE(0x1F300, 0x1F64F, 2), RANGE(0x1F680, 0x1F6FF, 2), RANGE(0x1F7E0, 0x1F7F0, 2),
-	RANGE(0x1F90C, 0x1F9FF, 2), RANGE(0x1FA70, 0x1FAFF, 2), RANGE(0x20000, 0x2FFFF, 2),
-	RANGE(0x30000, 0x3FFFF, 2),
+/* Spaces that pass for the ASCII one, fillers, and formatting characters. */
+static const Range invisible[] = {
+	{ .first = 0x00A0, .last = 0x00A0, .width = 1 },
+	{ .first = 0x00AD, .last = 0x00AD, .width = 1 },
+	{ .first = 0x034F, .last = 0x034F, .width = 0 },
+	{ .first = 0x061C, .last = 0x061C, .width = 0 },
+	{ .first = 0x115F, .last = 0x1160, .width = 2 },
+	{ .first = 0x1680, .last = 0x1680, .width = 1 },
+	{ .first = 0x17B4, .last = 0x17B5, .width = 0 },
+	{ .first = 0x180B, .last = 0x180F, .width = 0 },
+	{ .first = 0x2000, .last = 0x200A, .width = 1 },
+	{ .first = 0x200B, .last = 0x200F, .width = 0 },
+	{ .first = 0x2028, .last = 0x202E, .width = 0 },
+	{ .first = 0x202F, .last = 0x202F, .width = 1 },
+	{ .first = 0x205F, .last = 0x205F, .width = 1 },
+	{ .first = 0x2060, .last = 0x206F, .width = 0 },
+	{ .first = 0x2800, .last = 0x2800, .width = 1 },
+	{ .first = 0x3000, .last = 0x3000, .width = 2 },
+	{ .first = 0x3164, .last = 0x3164, .width = 2 },
+	{ .first = 0xFE00, .last = 0xFE0F, .width = 0 },
+	{ .first = 0xFEFF, .last = 0xFEFF, .width = 0 },
+	{ .first = 0xFFA0, .last = 0xFFA0, .width = 1 },
+	{ .first = 0xFFF0, .last = 0xFFFB, .width = 0 },
+	{ .first = 0x13430, .last = 0x1343F, .width = 0 },
+	{ .first = 0x1BCA0, .last = 0x1BCA3, .width = 0 },
+	{ .first = 0x1D173, .last = 0x1D17A, .width = 0 },
+	{ .first = 0xE0000, .last = 0xE0FFF, .width = 0 },
 };
-/* clang-format on */
 
-static unsigned looks_of(uint32_t c)
+/* What else is not one column wide. The first match counts. */
+static const Range other_widths[] = {
+	/* Combining marks of Latin, Cyrillic, Hebrew, Arabic, Devanagari, Thai and Japanese. */
+	{ .first = 0x0300, .last = 0x036F, .width = 0 },
+	{ .first = 0x0483, .last = 0x0489, .width = 0 },
+	{ .first = 0x0591, .last = 0x05BD, .width = 0 },
+	{ .first = 0x0610, .last = 0x061A, .width = 0 },
+	{ .first = 0x064B, .last = 0x065F, .width = 0 },
+	{ .first = 0x0900, .last = 0x0902, .width = 0 },
+	{ .first = 0x093C, .last = 0x093C, .width = 0 },
+	{ .first = 0x0941, .last = 0x0948, .width = 0 },
+	{ .first = 0x094D, .last = 0x094D, .width = 0 },
+	{ .first = 0x0E31, .last = 0x0E31, .width = 0 },
+	{ .first = 0x0E34, .last = 0x0E3A, .width = 0 },
+	{ .first = 0x0E47, .last = 0x0E4E, .width = 0 },
+	{ .first = 0x1161, .last = 0x11FF, .width = 0 },
+	{ .first = 0x1AB0, .last = 0x1AFF, .width = 0 },
+	{ .first = 0x1DC0, .last = 0x1DFF, .width = 0 },
+	{ .first = 0x20D0, .last = 0x20FF, .width = 0 },
+	{ .first = 0x3099, .last = 0x309A, .width = 0 },
+	{ .first = 0xFE20, .last = 0xFE2F, .width = 0 },
+	/* East Asian scripts, and emoji. */
+	{ .first = 0x1100, .last = 0x115E, .width = 2 },
+	{ .first = 0x231A, .last = 0x231B, .width = 2 },
+	{ .first = 0x23E9, .last = 0x23EC, .width = 2 },
+	{ .first = 0x2614, .last = 0x2615, .width = 2 },
+	{ .first = 0x26A1, .last = 0x26A1, .width = 2 },
+	{ .first = 0x26D4, .last = 0x26D4, .width = 2 },
+	{ .first = 0x2705, .last = 0x2705, .width = 2 },
+	{ .first = 0x2728, .last = 0x2728, .width = 2 },
+	{ .first = 0x274C, .last = 0x274C, .width = 2 },
+	{ .first = 0x2753, .last = 0x2755, .width = 2 },
+	{ .first = 0x2757, .last = 0x2757, .width = 2 },
+	{ .first = 0x2B50, .last = 0x2B50, .width = 2 },
+	{ .first = 0x2E80, .last = 0xA4CF, .width = 2 },
+	{ .first = 0xAC00, .last = 0xD7A3, .width = 2 },
+	{ .first = 0xF900, .last = 0xFAFF, .width = 2 },
+	{ .first = 0xFE30, .last = 0xFE6F, .width = 2 },
+	{ .first = 0xFF01, .last = 0xFF60, .width = 2 },
+	{ .first = 0xFFE0, .last = 0xFFE6, .width = 2 },
+	{ .first = 0x1F300, .last = 0x1F64F, .width = 2 },
+	{ .first = 0x1F680, .last = 0x1F6FF, .width = 2 },
+	{ .first = 0x1F7E0, .last = 0x1F7F0, .width = 2 },
+	{ .first = 0x1F90C, .last = 0x1F9FF, .width = 2 },
+	{ .first = 0x1FA70, .last = 0x1FAFF, .width = 2 },
+	{ .first = 0x20000, .last = 0x2FFFF, .width = 2 },
+	{ .first = 0x30000, .last = 0x3FFFF, .width = 2 },
+};
+
+static const Range *find_range(const Range *ranges, size_t count, uint32_t c)
 {
-	for (size_t i = 0; c >= 0xA0 && i < COUNT(ranges); i++)
-		if (c >> 16 == ranges[i].plane && (uint16_t)c >= ranges[i].first &&
-		    (uint16_t)c <= ranges[i].last)
-			return ranges[i].looks;
-	return 1;
+	if (c < 0x80) /* Most text is ASCII, which no table holds. */
+		return NULL;
+	for (size_t i = 0; i < count; i++)
+		if (c >= ranges[i].first && c <= ranges[i].last)
+			return &ranges[i];
+	return NULL;
+}
+
+static bool is_invisible(uint32_t c)
+{
+	return find_range(invisible, COUNT(invisible), c) != NULL;
+}
+
+static size_t width_of(uint32_t c)
+{
+	const Range *range = find_range(invisible, COUNT(invisible), c);
+	if (!range)
+		range = find_range(other_widths, COUNT(other_widths), c);
+	return range ? range->width : 1;
 }
 
 size_t glyph_take(Buf *out, Str *text, GlyphStyle style)
 {
 	uint32_t c;
-	size_t start = out->n;
 	utf8_next(text, &c);
-	unsigned looks = looks_of(c);
 	if (c == '\r' && style == GLYPHS_PROSE)
 		return 0;
+	size_t start = out->n;
+	bool is_c0_control = c < ' ' || c == 0x7F;
+	bool is_c1_control = c >= 0x80 && c < 0xA0;
 	if (c == '\n' || c == '\t') {
 		buf_byte(out, (char)(style == GLYPHS_LINE ? ' ' : c));
-	} else if (c < ' ' || c == 0x7F) {
+	} else if (is_c0_control) {
 		buf_fmt(out, "^%c", (int)(c ^ '@'));
-	} else if ((c > 0x7F && c < 0xA0) || (looks & UNSEEN && style != GLYPHS_PROSE)) {
+	} else if (is_c1_control || (style != GLYPHS_PROSE && is_invisible(c))) {
 		buf_fmt(out, "<U+%04x>", (unsigned)c);
 	} else {
 		utf8_add(out, c);
-		return looks & WIDTH;
+		return width_of(c);
 	}
-	return out->n - start;
+	return out->n - start; /* What was written is ASCII. */
 }
 
 void glyphs_add(Buf *out, Str text, GlyphStyle style)
@@ -93,15 +142,16 @@ void glyphs_add(Buf *out, Str text, GlyphStyle style)
 Str glyphs_fit(Arena *a, Str text, size_t columns)
 {
 	Buf line = buf_new(a);
-	size_t used = 0, before_dots = 0;
+	size_t used = 0;
+	size_t before_dots = 0; /* The most of the line that leaves room for them. */
 	while (text.n && used <= columns) {
-		if (used + 3 <= columns)
+		if (used + ELLIPSIS.n <= columns)
 			before_dots = line.n;
 		used += glyph_take(&line, &text, GLYPHS_LINE);
 	}
 	if (used > columns) {
 		line.n = before_dots;
-		buf_add(&line, str_head(S("..."), columns));
+		buf_add(&line, str_head(ELLIPSIS, columns));
 	}
 	return buf_str(&line);
 }
