@@ -79,7 +79,7 @@ ifneq ($(findstring linux,$(MACHINE)),)
 LINK_SMALL  = -Wl,--gc-sections,--build-id=none,-z,relro,-z,now,-z,noexecstack
 endif
 
-SOURCES = $(sort $(wildcard *.c src/*/*.c src/*/*/*.c))
+SOURCES = $(filter-out src/features/engine.c,$(sort $(wildcard *.c src/*/*.c src/*/*/*.c)))
 GENERATED = $(if $(wildcard scripts/roots.c),build/roots.c)
 OBJECTS = $(patsubst %.c,$(OUT)/%.o,$(SOURCES) $(GENERATED))
 HEADERS = build/include/bearssl.h build/include/jsmn.h

@@ -8,7 +8,9 @@
 #include "base/clock.h"
 #include "base/fault.h"
 #include "base/message.h"
+#include "base/staged_file.h"
 
+#define STORE_MAX_ID 128
 #define STORE_MAX_TRANSCRIPT (256 * MIB)
 
 /* What a read-only store was given to write, for a process that takes many turns of one session. */
@@ -25,32 +27,38 @@ typedef struct {
 	StoreMemory *memory; /* Or NULL. */
 } Store;
 
-typedef struct {
+typedef struct Session {
 	Str id, folder;
 	Str text; /* The file, valid JSON or blank. */
 	Messages messages;
-	bool regular; /* The text is laid out just as we would write it. */
+
+	/* The rest is store.c's own. */
+	bool as_we_write; /* The text is laid out just as we would write it. */
 	bool read_only;
 	StoreMemory *memory;
-	int folder_fd, lock_fd;
-	const char *lock_name, *file_name;
+	Deadline deadline;
+	StagedFile lock;
+	const char *file_name;
+	struct Session *next_open;
 } Session;
 
 /* `given` is --sessions, or empty. It touches nothing on disk. */
 MUST_CHECK const Fault *store_find(Arena *a, Str given, bool read_only, Store *store);
+bool store_is_id(Str id);
 MUST_CHECK const Fault *store_check_id(Arena *a, Str id);
 Str store_path(Arena *a, const Store *store, Str id); /* Where its transcript is, or will be. */
 
 /*
  * Waits for the session's lock, which proves the folder writable, and loads it. `fresh` says that
- * the id was just made up. Call store_close afterwards, whatever happens.
+ * the id was just made up. Unless the store is read-only, call store_close afterwards,
+ * whatever happens; the session must not move until then.
  */
 MUST_CHECK const Fault *store_open(Arena *a, const Store *store, Str id, bool fresh,
                                    Deadline deadline, Session *session);
 /* Adds an exchange, once per opening. It is durable on return, and allocates nothing once it is. */
-MUST_CHECK const Fault *store_append(Arena *a, Session *session, Str message, Str reply);
+MUST_CHECK const Fault *store_append(Arena *a, Session *session, Message message, Message reply);
 void store_close(Session *session);
-void store_abandon(void); /* Closes the open session, if any, without allocating. */
+void store_abandon(void); /* As the process dies: closes every session, without allocating. */
 
 /* The side file that holds what stands in for old history. It can always be made again. */
 Str store_read_summary(Arena *a, const Session *session); /* Empty if there is none. */

@@ -1,8 +1,8 @@
-/* What an agent can do besides talk: the table of tools, and running a reply's calls. */
+/* What an agent can do besides talk: tools, what the operator allows them, and running calls. */
 #ifndef TOOLS_H
 #define TOOLS_H
 
-#include "base/clock.h"
+#include "base/run.h"
 #include "http.h"
 #include "json.h"
 
@@ -11,16 +11,25 @@
 
 typedef enum { SANDBOX_OFF, SANDBOX_READ_ONLY, SANDBOX_WORKDIR } SandboxMode;
 
-/* What the operator allows. One serves the whole run. */
+typedef struct {
+	Str path; /* Real, as it was when granted: a command cannot bend it with a link. */
+	bool writable;
+} Grant;
+
+typedef LIST(Grant) Grants;
+
+/* What the operator allows. Any number of runs can share one. */
 typedef struct {
 	SandboxMode sandbox;
 	bool allow_net;     /* In a sandbox: IPv4 and IPv6 for commands, and the web tools. */
 	bool allow_private; /* fetch_url may reach loopback, link-local and private addresses. */
 	StrList allow_read, allow_write;
+	Grants grants;      /* Those two, as tools_prepare resolved them. */
 	int64_t timeout_ms; /* For one call. */
 	HttpSettings http;
 	/* If set, asked before each call that may write or run something. It may wait. */
-	const Fault *(*approve)(Arena *a, Str tool, const Json *arguments, bool *approved);
+	const Fault *(*approve)(Arena *a, Run *run, Str tool, const Json *arguments,
+	                        bool *approved);
 } ToolPolicy;
 
 enum {
@@ -28,24 +37,30 @@ enum {
 	MAY_WRITE = 1 << 1, /* A batch that holds such a call runs in order. */
 	MAY_EXEC = 1 << 2,
 	MAY_NET = 1 << 3,
-	NO_TOOL_TIMEOUT =
-		1 << 4, /* Bound by the run's deadline alone: a coworker, not a command. */
-	CHECKS_OWN_ARGUMENTS = 1 << 5, /* Any object will do: the tool checks its own arguments. */
+	NO_TOOL_TIMEOUT = 1 << 4, /* A coworker, not a command: only the run's deadline binds it. */
+	CHECKS_OWN_ARGUMENTS = 1 << 5, /* Any object will do. */
 };
 
+/* One call, as its tool sees it. */
 typedef struct {
 	void *context;         /* The tool's own. */
 	const Json *arguments; /* An object, checked against the tool's parameters. */
 	const ToolPolicy *policy;
+	Run *run;
 	Deadline deadline;
 } ToolUse;
+
+/*
+ * A fault's text goes to the model as the result, followed by any *result. But after a
+ * FAULT_SHORTAGE the call is made again, so it must have done nothing yet.
+ */
+typedef const Fault *ToolFunction(Arena *a, const ToolUse *use, Str *result);
 
 typedef struct {
 	const char *name, *description;
 	const char *parameters; /* A JSON Schema of type object, as valid JSON text. */
 	unsigned may;
-	/* A fault's text goes to the model as the result, followed by any *result. */
-	const Fault *(*run)(Arena *a, const ToolUse *use, Str *result);
+	ToolFunction *run;
 	void *context;
 } Tool;
 
@@ -58,24 +73,22 @@ typedef struct {
 	bool failed;
 } ToolCall;
 
-/* Checks that the sandbox can be enforced. Costs nothing when it is off. Call it first. */
-MUST_CHECK const Fault *tools_prepare(Arena *a, const ToolPolicy *policy);
-/* Ends what tools left running and removes the private temporary folder. They can be used again. */
-void tools_clean_up(void);
+/* Resolves the allowed paths, and checks that the sandbox can be enforced. Call it first. */
+MUST_CHECK const Fault *tools_prepare(Arena *a, ToolPolicy *policy);
 
-/* FAULT_CONFIG for an unknown name (listing the known), or a tool that could not work here. */
-MUST_CHECK const Fault *tools_add_builtin(Arena *a, const ToolPolicy *policy, Toolset *set,
-                                          Str name);
-MUST_CHECK const Fault *tools_add_command(Arena *a, Toolset *set, Str file, Deadline deadline);
 const Tool *tools_find(const Toolset *set, Str name);
+void tools_merge(Arena *a, Toolset *set, Toolset more); /* Of two with one name, the first stays. */
+MUST_CHECK NEVER_NULL const Fault *tools_unknown(Arena *a, Str name, const StrList *known);
 
 /*
  * Runs the calls, side by side if they may, and fills in each result: valid UTF-8, never empty,
- * free of keys, and cut to TOOL_MAX_RESULT. What goes wrong with a call is its result. Only the
- * deadline, a signal or a trace that cannot be written is a fault.
+ * free of keys, and cut to TOOL_MAX_RESULT. What goes wrong with a call is its result. The faults
+ * are the deadline's, a trace that cannot be written, and a system with no room for even one call.
  */
-MUST_CHECK const Fault *tools_run(Arena *a, const ToolPolicy *policy, const Toolset *set,
+MUST_CHECK const Fault *tools_run(Arena *a, Run *run, const ToolPolicy *policy, const Toolset *set,
                                   ToolCall *calls, size_t count, Deadline deadline);
-size_t tools_calls_started(void); /* By this process, so far. */
+
+/* Kills what the run's commands left running, and removes its temporary folder. It may wait. */
+void tools_end_run(Run *run);
 
 #endif

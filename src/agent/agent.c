@@ -1,3 +1,4 @@
+/* The loop itself, and making room when a request outgrows the model's window. */
 #include "agent/agent.h"
 
 #include "agent/elide.h"
@@ -16,16 +17,7 @@ Str agent_persona(Arena *a, Str role, Str goal, Str backstory)
 	return buf_str(&text);
 }
 
-Str agent_default_persona(Arena *a)
-{
-	return agent_persona(a, S("Conversational assistant"),
-	                     S("Answer the user, using the prior conversation for context and "
-	                       "tools for operational questions."),
-	                     S("You keep track of everything said earlier in this session.\n"
-	                       "Expected output: A concise reply."));
-}
-
-static const Fault *recall(Arena *a, Agent *agent)
+static const Fault *add_history(Arena *a, Agent *agent)
 {
 	agent->conversation.prompt = agent->prompt;
 	if (!agent->history)
@@ -44,40 +36,55 @@ static bool make_room(Arena *a, Agent *agent)
 		return true;
 	if ((!history || results >= history_size(history)) && elide_half(a, &agent->conversation))
 		return true;
-	return (history && history_shrink(history, agent->prompt.n + results)) ||
-	       elide_half(a, &agent->conversation);
+	if (history && history_shrink(history, message_size(agent->prompt) + results))
+		return true;
+	return elide_half(a, &agent->conversation);
 }
 
 static const Fault *ask(Arena *a, Agent *agent, Reply *reply)
 {
-	const Fault *f;
-	while ((f = budget_complete(a, &agent->budget, &agent->conversation, reply))) {
+	for (;;) {
+		const Fault *f = budget_complete(a, &agent->budget, &agent->conversation, reply);
+		if (!f)
+			break;
 		if (!reply->overflow)
 			return f;
 		if (!make_room(a, agent))
 			return fault_in(a, f, "the message is too long, even with no history");
-		TRY(recall(a, agent));
+		TRY(add_history(a, agent));
 	}
 	if (agent->history)
 		history_fitted(agent->history, &agent->budget);
 	return NULL;
 }
 
+/* Runs the reply's calls, and puts each result beside its call. */
 static const Fault *run_calls(Arena *a, Agent *agent, Reply *reply)
 {
-	ToolCall *calls = NEW(a, ToolCall, reply->calls), *call = calls;
-	EACH_PART (part, reply)
+	LIST(ToolCall) calls = { 0 };
+	EACH_PART (part, reply) {
+		ToolCall call = {
+			.id = part->id,
+			.name = part->name,
+			.arguments = part->text,
+			.result = part->result,
+			.failed = part->failed,
+		};
 		if (part->kind == PART_CALL)
-			*call++ = (ToolCall){ part->id, part->name, part->text, part->result,
-				              part->failed };
-	TRY(tools_run(a, agent->policy, &agent->tools, calls, reply->calls,
-	              agent->budget.deadline));
+			PUSH(a, &calls, call);
+	}
+	const Budget *budget = &agent->budget;
+	TRY(tools_run(a, budget->run, agent->policy, &agent->tools, calls.at, calls.n,
+	              budget->deadline));
+
+	const ToolCall *call = calls.at;
 	for (size_t i = 0; i < reply->parts.n; i++) {
 		Part *part = &reply->parts.at[i];
-		if (part->kind == PART_CALL) {
-			part->result = calls->result;
-			part->failed = calls++->failed;
-		}
+		if (part->kind != PART_CALL)
+			continue;
+		part->result = call->result;
+		part->failed = call->failed;
+		call++;
 	}
 	return NULL;
 }
@@ -85,9 +92,10 @@ static const Fault *run_calls(Arena *a, Agent *agent, Reply *reply)
 /* Models at times fall silent after a tool's result. One reminder is worth a request. */
 static bool nudge(Conversation *conversation)
 {
-	Round *last = conversation->rounds.n ? &conversation->rounds.at[conversation->rounds.n - 1]
-	                                     : NULL;
-	if (!last || !last->reply.calls || last->follow_up.n)
+	if (!conversation->rounds.n)
+		return false;
+	Round *last = &conversation->rounds.at[conversation->rounds.n - 1];
+	if (!last->reply.calls || last->follow_up.n)
 		return false;
 	last->follow_up = S(NUDGE);
 	return true;
@@ -97,14 +105,18 @@ static const Fault *work(Arena *a, Agent *agent)
 {
 	Conversation *conversation = &agent->conversation;
 	Reply *reply = &agent->answer;
-	for (int64_t rounds = 0;;) {
+	int64_t rounds = 0;
+	for (;;) {
 		conversation->calls_forbidden = rounds >= agent->max_iter;
 		TRY(ask(a, agent, reply));
 		bool goes_on = reply->calls || (reply->paused && reply->parts.n);
 		if (goes_on && !conversation->calls_forbidden) {
 			TRY(run_calls(a, agent, reply));
-			PUSH(a, &conversation->rounds,
-			     (Round){ *reply, ++rounds < agent->max_iter ? S("") : S(LAST_CALL) });
+			Round round = { .reply = *reply };
+			rounds++;
+			if (rounds == agent->max_iter)
+				round.follow_up = S(LAST_CALL);
+			PUSH(a, &conversation->rounds, round);
 		} else if (reply->text.n) {
 			reply->text = secret_scrub(a, reply->text);
 			return NULL;
@@ -118,15 +130,17 @@ static const Fault *work(Arena *a, Agent *agent)
 	}
 }
 
-const Fault *agent_answer(Arena *a, Agent *agent, Str prompt)
+const Fault *agent_answer(Arena *a, Agent *agent, Message prompt)
 {
+	agent->conversation.system = prompt_text(a, &agent->system);
+	agent->conversation.live = agent->live;
 	for (size_t i = 0; i < agent->tools.n; i++) {
 		const Tool *tool = &agent->tools.at[i];
 		PUSH(a, &agent->conversation.tools,
 		     (ToolSchema){ tool->name, tool->description, tool->parameters });
 	}
 	agent->prompt = prompt;
-	TRY(recall(a, agent));
+	TRY(add_history(a, agent));
 	return work(a, agent);
 }
 

@@ -3,7 +3,20 @@
 #define AGENT_AGENT_H
 
 #include "agent/history.h"
+#include "model/prompt.h"
 #include "tools.h"
+
+/* Shows a person a task's answer. Empty feedback accepts it. */
+typedef const Fault *Review(Arena *a, Run *run, Str task, Str answer, Str *feedback);
+
+/* What the operator gives every agent. */
+typedef struct {
+	RouteOptions route;
+	ToolPolicy policy;
+	Toolset tools;
+	int64_t max_iter;
+	Review *review; /* NULL: nobody is there. */
+} AgentConfig;
 
 /* One agent at one piece of work. */
 typedef struct {
@@ -11,18 +24,23 @@ typedef struct {
 	const ToolPolicy *policy;
 	Toolset tools;
 	int64_t max_iter;
-	History *history;          /* Or NULL. */
-	Conversation conversation; /* Set its `system` and `live`; the rest is the loop's. */
-	Str prompt;
-	unsigned shrinks_seen; /* Of the history, when it went into `conversation`. */
-	Reply answer;          /* Its text is never empty, and holds no key. */
+	Prompt system;
+	History *history; /* Or NULL. */
+	bool live;        /* Report its words as they are streamed. */
+
+	Reply answer; /* Its text is never empty, and holds no key. */
+
+	/* The loop's own. */
+	Message prompt;
+	Conversation conversation;
+	unsigned shrinks_seen; /* Of the history, when it went into the conversation. */
 } Agent;
 
-MUST_CHECK const Fault *agent_answer(Arena *a, Agent *agent, Str prompt);
+MUST_CHECK const Fault *agent_answer(Arena *a, Agent *agent, Message prompt);
 /* Replies to the answer and gets another. What was done so far stays done, and known. */
 MUST_CHECK const Fault *agent_revise(Arena *a, Agent *agent, Str feedback);
 
+/* The first section of a system prompt. */
 Str agent_persona(Arena *a, Str role, Str goal, Str backstory);
-Str agent_default_persona(Arena *a);
 
 #endif

@@ -19,11 +19,13 @@ typedef struct {
 	Arena *a;
 } RateLimit;
 
+/* What one agent may spend, and where. */
 typedef struct {
+	Run *run;
 	Route *route;
 	Meter *meter;
 	RateLimit *rate_limit; /* Or NULL. */
-	Deadline deadline;
+	Deadline deadline;     /* The run's, or an earlier one. */
 } Budget;
 
 MUST_CHECK const Fault *budget_complete(Arena *a, const Budget *budget,

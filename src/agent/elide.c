@@ -1,3 +1,4 @@
+/* Old results give way to a stand-in, and the latest lose their middles. */
 #include "agent/elide.h"
 
 #include "base/utf8.h"
@@ -9,7 +10,8 @@ size_t elide_size(const Conversation *conversation)
 	size_t bytes = 0;
 	for (size_t i = 0; i < conversation->rounds.n; i++)
 		EACH_PART (part, &conversation->rounds.at[i].reply)
-			bytes += part->kind == PART_CALL ? part->text.n + part->result.n : 0;
+			if (part->kind == PART_CALL)
+				bytes += part->text.n + part->result.n;
 	return bytes;
 }
 
@@ -54,11 +56,16 @@ static size_t shorten_round(Arena *a, Reply *reply)
 
 bool elide_half(Arena *a, Conversation *conversation)
 {
-	size_t wanted = elide_size(conversation) / 2, freed = 0;
+	size_t wanted = elide_size(conversation) / 2;
+	size_t freed = 0;
 	if (!conversation->rounds.n)
 		return false;
 	for (size_t i = 0; i + 1 < conversation->rounds.n && freed < wanted; i++)
 		freed += elide_round(&conversation->rounds.at[i].reply);
 	Reply *latest = &conversation->rounds.at[conversation->rounds.n - 1].reply;
-	return freed || shorten_round(a, latest) || elide_round(latest);
+	if (!freed)
+		freed = shorten_round(a, latest);
+	if (!freed)
+		freed = elide_round(latest);
+	return freed > 0;
 }

@@ -10,22 +10,30 @@
 #include "store.h"
 
 typedef struct {
-	Arena *a;
-	const Session *session;
 	size_t max_bytes;
 	bool trim;    /* Drop the older part instead of summarising it. */
 	bool as_text; /* One prompt with "role: content" lines, as the Python runner sent. */
+} HistoryOptions;
+
+/* Set the first three, and leave the rest cleared. */
+typedef struct {
+	Arena *a;
+	const Session *session;
+	HistoryOptions options;
 
 	Summary summary;
 	size_t cut;
-	size_t fit; /* Bytes that this model is believed to take; 0 if it has never refused. */
-	bool ready, changed, unproven, gave_up;
+	size_t fit;    /* Bytes that this model is believed to take; 0 if it has never refused. */
+	bool placed;   /* The cut has been chosen. */
+	bool changed;  /* Since the side file was written. */
+	bool unproven; /* It has shrunk, and no request has fitted since. */
+	bool gave_up;  /* On summarising, for this turn. */
 	unsigned shrinks;
 	bool busy; /* Tasks that run side by side share one history. */
 } History;
 
 /* Puts the history and the prompt into a conversation, summarising first if that is due. */
-MUST_CHECK const Fault *history_apply(Arena *a, History *h, const Budget *budget, Str prompt,
+MUST_CHECK const Fault *history_apply(Arena *a, History *h, const Budget *budget, Message prompt,
                                       Conversation *conversation);
 size_t history_size(const History *h); /* The bytes that it adds to a request. */
 /* After `other` bytes and the history did not fit. False if nothing is left to give up. */

@@ -1,7 +1,9 @@
+/* The requests that make a summary. A chunk that does not fit is halved and sent again. */
 #include "agent/summary.h"
 
 #include "base/secret.h"
 #include "base/utf8.h"
+#include "model/prompt.h"
 
 #define MAX_SUMMARY (8 * KIB)
 #define MIN_CHUNK 256
@@ -13,21 +15,22 @@ static const char instructions[] =
 	"Write only the summary.";
 
 /* Writes the next chunk, and gives the summary's position after it. */
-static Summary add_chunk(Buf *prompt, Messages messages, Summary at)
+static Summary add_chunk(Buf *chunk, Messages messages, Summary at)
 {
-	for (size_t start = prompt->n; at.covered < messages.n; at.covered++, at.offset = 0) {
+	while (at.covered < messages.n) {
 		Message message = messages.at[at.covered];
-		Str rest = str_skip(message.text, at.offset);
-		size_t used = prompt->n - start;
-		if (used && used + rest.n > at.chunk)
+		Str rest = str_skip(message_text(chunk->a, message), at.offset);
+		if (chunk->n && chunk->n + rest.n > at.chunk)
 			break; /* Only a message that fills a chunk is split. */
 		Str piece = utf8_head(rest, at.chunk);
-		buf_add_c(prompt, message.assistant ? "\nassistant: " : "\nuser: ");
-		buf_add(prompt, piece);
+		buf_fmt(chunk, "\n%s: ", role_name(message.role));
+		buf_add(chunk, piece);
 		if (piece.n < rest.n) {
 			at.offset += piece.n;
 			break;
 		}
+		at.covered++;
+		at.offset = 0;
 	}
 	return at;
 }
@@ -35,18 +38,20 @@ static Summary add_chunk(Buf *prompt, Messages messages, Summary at)
 static const Fault *try_chunk(Arena *a, const Budget *budget, Messages messages, Summary *summary,
                               Reply *reply)
 {
-	Buf prompt = buf_new(a);
-	if (summary->text.n) {
-		buf_add_c(&prompt, "Notes so far:\n");
-		buf_add(&prompt, utf8_head(summary->text, MAX(summary->chunk, 2 * KIB)));
-	}
-	buf_join(&prompt, "\n\n", S("The part of the conversation to summarise:"));
-	Summary next = add_chunk(&prompt, messages, *summary);
-	Conversation conversation = { str_c(instructions), .prompt = buf_str(&prompt),
-		                      .one_off = true };
+	Buf chunk = buf_new(a);
+	Summary next = add_chunk(&chunk, messages, *summary);
+	Prompt prompt = { 0 };
+	prompt_add(a, &prompt, "Notes so far:\n",
+	           utf8_head(summary->text, MAX(summary->chunk, 2 * KIB)));
+	prompt_add(a, &prompt, "The part of the conversation to summarise:", buf_str(&chunk));
+	Conversation conversation = {
+		.system = str_c(instructions),
+		.prompt = prompt_message(a, &prompt),
+		.one_off = true,
+	};
 	const Fault *f = budget_complete(a, budget, &conversation, reply);
 	if (reply->overflow)
-		summary->chunk = MIN(summary->chunk, prompt.n) / 2;
+		summary->chunk = MIN(summary->chunk, message_size(conversation.prompt)) / 2;
 	TRY(f);
 	if (!reply->text.n)
 		return fault(a, FAULT_ROUTE, "the model gave no summary");
@@ -61,8 +66,9 @@ const Fault *summary_advance(Arena *a, const Budget *budget, Messages messages, 
 		Reply reply;
 		const Fault *f =
 			fault_keep(a, try_chunk(&scratch, budget, messages, summary, &reply));
-		Str text = utf8_head(secret_scrub(&scratch, reply.text), MAX_SUMMARY);
-		summary->text = f ? summary->text : str_copy(a, text);
+		if (!f)
+			summary->text = str_copy(
+				a, utf8_head(secret_scrub(&scratch, reply.text), MAX_SUMMARY));
 		arena_free(&scratch);
 		if (!reply.overflow || summary->chunk < MIN_CHUNK)
 			return f;

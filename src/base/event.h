@@ -1,4 +1,4 @@
-/* What a run tells its observers, the terminal and the trace, as it goes. */
+/* What a run tells its observers (run.h), such as the terminal and the trace, as it goes. */
 #ifndef BASE_EVENT_H
 #define BASE_EVENT_H
 
@@ -14,7 +14,7 @@ typedef enum {
 	EVENT_REPLY,     /* name, ms, usage; or failed, and text says why */
 	EVENT_RETRY,     /* text: why; ms: the wait to come */
 	EVENT_TOOL,      /* name; text: the arguments; id. Reported before the call starts. */
-	EVENT_TOOL_DONE, /* name; text: the result; id, ms, failed */
+	EVENT_TOOL_DONE, /* name; text: the result; id, ms, failed, declined */
 	EVENT_TASK,      /* name; text: the agent's role; number of total */
 	EVENT_TASK_DONE, /* name, number of total, ms, usage, failed */
 	EVENT_ROW_DONE,  /* number done so far of total (0: unknown), failed */
@@ -28,17 +28,7 @@ typedef struct {
 	int64_t ms;
 	size_t number, total;
 	Usage usage;
-	bool failed;
+	bool failed, declined;
 } Event;
-
-/* False: the event could not be recorded. An observer must not wait (wait.h). */
-typedef bool Observer(const Event *event);
-
-void event_observe(Observer *observer); /* Up to four. */
-bool event_report(
-	const Event *event); /* On false a tool must not start: it would leave no proof. */
-PRINTF(3) void event_say(Arena *a, EventKind kind, const char *fmt, ...); /* A note or a warning. */
-
-void usage_add(Usage *sum, Usage more);
 
 #endif

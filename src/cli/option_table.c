@@ -1,50 +1,182 @@
-/* The words and the shapes are stored apart, since a pointer to each word would double the size. */
-#include <string.h>
-
+/* Every option, in the order of the help. */
 #include "cli/options.h"
 
-#define TALK (FOR_TURN | FOR_ASK | FOR_CHAT)
-#define WORK (TALK | FOR_RUN | FOR_DOCTOR)
-#define CREWS (TALK | FOR_RUN | FOR_CHECK)
-#define ALL 0xFF
+#define FIELD(member) offsetof(Options, member)
 
-#define OPTION(name, argument, preset, help, ...) name "\0" argument "\0" preset "\0" help "\0"
-static const char words[] =
-#include "cli/option_list.h"
-	;
-#undef OPTION
+#define TURNS (FOR_TURN | FOR_ASK | FOR_CHAT)
+#define AGENTS (TURNS | FOR_RUN | FOR_DOCTOR)
+#define CREWS (TURNS | FOR_RUN | FOR_CHECK)
+#define ALL (~0u)
 
-#define OPTION(name, argument, preset, help, field, type, ...) \
-	{ offsetof(Options, field), OPTION_##type, __VA_ARGS__ },
-static const struct Shape {
-	uint16_t field;
-	uint8_t type, forms;
-	char letter;
-} shapes[] = {
-#include "cli/option_list.h"
+/* clang-format off */
+const Option option_table[] = {
+	{ .heading = "The route",
+	  .name = "api", .argument = "openai|anthropic|responses",
+	  .help = "The route's dialect",
+	  .type = OPTION_CHOICE, .field = FIELD(agents.route.api), .forms = AGENTS },
+	{ .name = "base-url", .argument = "URL",
+	  .help = "The route's address",
+	  .type = OPTION_TEXT, .field = FIELD(agents.route.base_url), .forms = AGENTS },
+	{ .name = "model", .letter = 'm', .argument = "NAME",
+	  .help = "The model, sent as it is written",
+	  .type = OPTION_TEXT, .field = FIELD(agents.route.model), .forms = AGENTS | FOR_CHECK },
+	{ .name = "key-file", .argument = "FILE",
+	  .help = "Read the route's key from a file",
+	  .type = OPTION_PATH, .field = FIELD(agents.route.key_file), .forms = AGENTS },
+	{ .name = "header", .argument = "'NAME: VALUE'",
+	  .help = "Add a header to each request",
+	  .type = OPTION_TEXTS, .field = FIELD(headers), .forms = AGENTS },
+	{ .name = "temperature", .argument = "X",
+	  .help = "Sampling temperature",
+	  .type = OPTION_TEXT, .field = FIELD(agents.route.tuning.temperature), .forms = AGENTS },
+	{ .name = "max-tokens", .argument = "N",
+	  .help = "Most tokens in one reply",
+	  .type = OPTION_COUNT, .field = FIELD(agents.route.tuning.max_tokens), .forms = AGENTS },
+	{ .name = "reasoning-effort", .argument = "LEVEL",
+	  .help = "How hard to think, such as low or high",
+	  .type = OPTION_TEXT, .field = FIELD(agents.route.tuning.effort), .forms = AGENTS },
+	{ .name = "extra-body", .argument = "JSON",
+	  .help = "More fields for each request's body",
+	  .type = OPTION_TEXT, .field = FIELD(extra_body), .forms = AGENTS },
+	{ .name = "stream",
+	  .help = "Ask the route to stream; on when printing to a terminal",
+	  .type = OPTION_SWITCH, .field = FIELD(agents.route.stream), .forms = AGENTS },
+	{ .name = "tool-calls", .argument = "native|text", .preset = "native",
+	  .help = "How the model calls tools",
+	  .type = OPTION_CHOICE, .field = FIELD(tool_calls), .forms = AGENTS },
+	{ .name = "retries", .argument = "N", .preset = "2",
+	  .help = "Resends of one request",
+	  .type = OPTION_COUNT, .field = FIELD(agents.route.retries), .forms = AGENTS },
+	{ .name = "ca-file", .argument = "FILE",
+	  .help = "Trust only these certificates",
+	  .type = OPTION_PATH, .field = FIELD(agents.route.http.ca_file), .forms = AGENTS },
+	{ .name = "cert-time", .argument = "DATE",
+	  .help = "Check certificates as of this date",
+	  .type = OPTION_TEXT, .field = FIELD(cert_time), .forms = AGENTS },
+	{ .heading = "Limits",
+	  .name = "timeout", .argument = "S",
+	  .help = "Deadline for everything: 600 for a turn, none for run",
+	  .type = OPTION_SECONDS, .field = FIELD(timeout_ms), .forms = AGENTS | FOR_SESSIONS },
+	{ .name = "max-iter", .argument = "N", .preset = "25",
+	  .help = "Tool rounds before the answer is demanded",
+	  .type = OPTION_COUNT, .field = FIELD(agents.max_iter), .forms = AGENTS },
+	{ .name = "max-total-tokens", .argument = "N",
+	  .help = "Start no request once this many tokens are spent",
+	  .type = OPTION_COUNT, .field = FIELD(max_total_tokens), .forms = AGENTS },
+	{ .name = "jobs", .letter = 'j', .argument = "N", .preset = "8",
+	  .help = "Tool calls, async tasks or rows at once",
+	  .type = OPTION_COUNT, .field = FIELD(jobs), .forms = AGENTS },
+	{ .heading = "Sessions",
+	  .name = "sessions", .argument = "DIR",
+	  .help = "Where transcripts and checkpoints are kept",
+	  .type = OPTION_PATH, .field = FIELD(sessions), .forms = AGENTS | FOR_SESSIONS },
+	{ .name = "save", .preset = "1",
+	  .help = "Keep the turn; --no-save writes nothing",
+	  .type = OPTION_SWITCH, .field = FIELD(save), .forms = AGENTS },
+	{ .name = "system", .argument = "FILE",
+	  .help = "Instructions in place of the default agent's",
+	  .type = OPTION_PATH, .field = FIELD(system), .forms = TURNS | FOR_DOCTOR },
+	{ .name = "replay", .argument = "messages|text", .preset = "messages",
+	  .help = "How history is sent",
+	  .type = OPTION_CHOICE, .field = FIELD(replay), .forms = TURNS | FOR_DOCTOR },
+	{ .name = "history", .argument = "summary|trim", .preset = "summary",
+	  .help = "What becomes of history that does not fit",
+	  .type = OPTION_CHOICE, .field = FIELD(history), .forms = TURNS | FOR_DOCTOR },
+	{ .name = "history-bytes", .argument = "N", .preset = "262144",
+	  .help = "History is replayed whole up to this size",
+	  .type = OPTION_COUNT, .field = FIELD(history_bytes), .forms = TURNS | FOR_DOCTOR },
+	{ .heading = "Tools",
+	  .name = "tools", .argument = "A,B",
+	  .help = "Built-in tools, or none; else get_working_folder,run_shell",
+	  .type = OPTION_TEXT, .field = FIELD(tools), .forms = AGENTS },
+	{ .name = "tool", .argument = "FILE",
+	  .help = "Add a command tool",
+	  .type = OPTION_PATHS, .field = FIELD(tool_files),
+	  .forms = AGENTS, .not_in_engine = true },
+	{ .name = "mcp-config", .argument = "FILE",
+	  .help = "Add the tools of these MCP servers",
+	  .type = OPTION_PATHS, .field = FIELD(mcp_files), .forms = AGENTS, .not_in_engine = true },
+	{ .name = "tool-timeout", .argument = "S", .preset = "60",
+	  .help = "Deadline for one tool call",
+	  .type = OPTION_SECONDS, .field = FIELD(agents.policy.timeout_ms), .forms = AGENTS },
+	{ .name = "sandbox", .argument = "off|read-only|workdir", .preset = "off",
+	  .help = "Have the kernel confine the tools",
+	  .type = OPTION_CHOICE, .field = FIELD(sandbox), .forms = AGENTS },
+	{ .name = "allow-read", .argument = "PATH",
+	  .help = "Let tools read this too",
+	  .type = OPTION_PATHS, .field = FIELD(agents.policy.allow_read), .forms = AGENTS },
+	{ .name = "allow-write", .argument = "PATH",
+	  .help = "Let tools write this too",
+	  .type = OPTION_PATHS, .field = FIELD(agents.policy.allow_write), .forms = AGENTS },
+	{ .name = "allow-net",
+	  .help = "Let sandboxed tools use the network",
+	  .type = OPTION_SWITCH, .field = FIELD(agents.policy.allow_net), .forms = AGENTS },
+	{ .name = "allow-private",
+	  .help = "Let fetch_url reach loopback and private addresses",
+	  .type = OPTION_SWITCH, .field = FIELD(agents.policy.allow_private), .forms = AGENTS },
+	{ .name = "yes", .letter = 'y',
+	  .help = "Never ask for approval or review",
+	  .type = OPTION_SWITCH, .field = FIELD(yes), .forms = AGENTS },
+	{ .heading = "Crews",
+	  .name = "crew", .argument = "DIR",
+	  .help = "Have a crew project answer",
+	  .type = OPTION_PATH, .field = FIELD(crew), .forms = TURNS, .not_in_engine = true },
+	{ .name = "message-input", .argument = "NAME",
+	  .help = "The crew's input that the message fills",
+	  .type = OPTION_TEXT, .field = FIELD(message_input),
+	  .forms = TURNS, .not_in_engine = true },
+	{ .name = "input", .letter = 'i', .argument = "NAME=VALUE",
+	  .help = "A crew's input; NAME=@FILE reads it from a file",
+	  .type = OPTION_TEXTS, .field = FIELD(input), .forms = CREWS, .not_in_engine = true },
+	{ .name = "inputs", .argument = "JSON",
+	  .help = "A crew's inputs, as an object",
+	  .type = OPTION_TEXT, .field = FIELD(inputs), .forms = CREWS, .not_in_engine = true },
+	{ .name = "ignore-python",
+	  .help = "Run the YAML, whatever crew.py adds",
+	  .type = OPTION_SWITCH, .field = FIELD(ignore_python),
+	  .forms = CREWS, .not_in_engine = true },
+	{ .name = "resume",
+	  .help = "Reuse the tasks that an earlier run finished",
+	  .type = OPTION_SWITCH, .field = FIELD(resume), .forms = FOR_RUN },
+	{ .name = "each", .argument = "FILE",
+	  .help = "Run once for each row of this JSONL file",
+	  .type = OPTION_PATH, .field = FIELD(each), .forms = FOR_RUN },
+	{ .name = "shard", .argument = "I/N",
+	  .help = "With --each: only every Nth row, from row I (0 to N-1)",
+	  .type = OPTION_TEXT, .field = FIELD(shard), .forms = FOR_RUN },
+	{ .heading = "This command",
+	  .name = "session", .letter = 's', .argument = "ID",
+	  .help = "The session to start or continue",
+	  .type = OPTION_TEXT, .field = FIELD(session), .forms = FOR_ASK | FOR_CHAT },
+	{ .name = "continue", .letter = 'c',
+	  .help = "Continue the latest session of ask or chat",
+	  .type = OPTION_SWITCH, .field = FIELD(resume_latest), .forms = FOR_ASK | FOR_CHAT },
+	{ .name = "question-file", .argument = "FILE",
+	  .help = "Read the message from a file, as a host's runner",
+	  .type = OPTION_PATH, .field = FIELD(question_file), .forms = FOR_ASK },
+	{ .name = "older-than", .argument = "AGE",
+	  .help = "What prune removes, such as 30d or 12h",
+	  .type = OPTION_TEXT, .field = FIELD(older_than), .forms = FOR_SESSIONS },
+	{ .heading = "Output",
+	  .name = "json",
+	  .help = "Print JSON",
+	  .type = OPTION_SWITCH, .field = FIELD(json),
+	  .forms = FOR_TURN | FOR_ASK | FOR_RUN | FOR_SESSIONS },
+	{ .name = "exit-zero",
+	  .help = "Exit with 0 once an answer or an error is printed",
+	  .type = OPTION_SWITCH, .field = FIELD(exit_zero), .forms = AGENTS },
+	{ .name = "trace", .argument = "FILE",
+	  .help = "Log requests, tool calls and tasks as JSON lines",
+	  .type = OPTION_PATH, .field = FIELD(trace), .forms = AGENTS },
+	{ .name = "verbose", .letter = 'v',
+	  .help = "Show the same on standard error",
+	  .type = OPTION_SWITCH, .field = FIELD(verbose), .forms = AGENTS },
+	{ .name = "help", .letter = 'h',
+	  .help = "Show this help",
+	  .type = OPTION_SWITCH, .field = FIELD(help), .forms = ALL },
+	{ .name = "version",
+	  .help = "Show the version",
+	  .type = OPTION_SWITCH, .field = FIELD(version), .forms = ALL },
+	{ 0 },
 };
-
-Option option_table[COUNT(shapes) + 1];
-
-static const char *after(const char *word)
-{
-	return word + strlen(word) + 1;
-}
-
-void option_table_bind(Options *o)
-{
-	const char *next = words;
-	Option *option = option_table;
-	for (const struct Shape *shape = shapes; shape < shapes + COUNT(shapes);
-	     shape++, option++) {
-		option->name = next;
-		option->argument = after(option->name);
-		option->preset = after(option->argument);
-		option->help = after(option->preset);
-		option->value = (char *)o + shape->field;
-		option->type = shape->type;
-		option->forms = shape->forms;
-		option->letter = shape->letter;
-		next = after(option->help);
-	}
-}
+/* clang-format on */

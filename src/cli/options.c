@@ -1,106 +1,173 @@
+/* Reads presets, then flags, then the variables of the options that no flag has set. */
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/env.h"
 #include "cli/suggest.h"
 
+#define VARIABLE_PREFIX "CREW_"
+
 typedef struct {
 	Arena *a;
 	Options *o;
-	char **next;
+	char **next; /* The arguments not yet read. */
 	const Fault *first_fault;
-	Str spelling; /* Of the flag or variable in hand, */
-	bool negated; /* and whether that has "no-" in it. */
-} Reader;
+} Parser;
 
-static void note(Reader *r, const Fault *f)
+/* An option as somebody wrote it. */
+typedef struct {
+	const Option *option; /* NULL if there is none such. */
+	Str spelling;
+	bool negated; /* It is a switch, after "no-". */
+} Mention;
+
+/* ---- Looking at options ---- */
+
+const void *option_value(const Options *o, const Option *option)
 {
-	r->first_fault = r->first_fault ? r->first_fault : f;
+	return (const char *)o + option->field;
 }
 
-OptionOrigin options_origin(const void *field)
+OptionOrigin option_origin(const Options *o, const Option *option)
+{
+	return o->origins[option - option_table];
+}
+
+OptionOrigin options_origin(const Options *o, const void *field)
 {
 	const Option *option = option_table;
-	while (option->value != field)
+	while (option_value(o, option) != field)
 		option++;
-	return option->from;
+	return option_origin(o, option);
 }
 
-Str option_flag(Arena *a, const Option *option)
+bool option_is_repeatable(const Option *option)
 {
-	bool off = option->type == OPTION_SWITCH && !*(bool *)option->value;
-	return str_fmt(a, "--%s%s", off ? "no-" : "", option->name);
+	return option->type == OPTION_TEXTS || option->type == OPTION_PATHS;
 }
 
-Str option_variable(Arena *a, const Option *option)
+Str option_flag(Arena *a, const Options *o, const Option *option)
 {
+	if (option->type == OPTION_SWITCH && !*(const bool *)option_value(o, option))
+		return str_fmt(a, "--no-%s", option->name);
+	return str_fmt(a, "--%s", option->name);
+}
+
+Str option_spelling(Arena *a, const Options *o, const Option *option)
+{
+	if (option_origin(o, option) != FROM_VARIABLE)
+		return option_flag(a, o, option);
 	Buf variable = buf_new(a);
-	buf_add_c(&variable, "CREW_");
+	buf_add_c(&variable, VARIABLE_PREFIX);
 	for (const char *c = option->name; *c; c++)
-		buf_byte(&variable, (char)(*c == '-' ? '_' : *c - 'a' + 'A'));
+		buf_byte(&variable, (char)(*c == '-' ? '_' : toupper(*c)));
 	return buf_str(&variable);
+}
+
+StrList options_tool_names(Arena *a, Str tools)
+{
+	StrList names = { 0 };
+	for (Str field; str_next(&tools, ',', &field);) {
+		Str name = str_trim(field);
+		if (name.n && !str_is(name, "none"))
+			str_push(a, &names, name);
+	}
+	return names;
 }
 
 /* ---- Values ---- */
 
+static void complain(Parser *p, const Fault *f)
+{
+	if (!p->first_fault)
+		p->first_fault = f;
+}
+
 static bool is_choice(const Option *option, Str text)
 {
-	for (Str rest = str_c(option->argument), choice; str_next(&rest, '|', &choice);)
+	Str choices = str_c(option->argument);
+	for (Str choice; str_next(&choices, '|', &choice);)
 		if (str_eq(text, choice))
 			return true;
 	return false;
 }
 
-/* NULL, or what the value should have been. */
-static const char *store(Reader *r, const Option *option, Str text)
+/* False if the text is no value of the option's type. */
+static bool store_value(Parser *p, Mention mention, Str text)
 {
-	void *field = option->value;
-	switch ((OptionType)option->type) {
+	void *field = (char *)p->o + mention.option->field;
+	int64_t *number = field;
+	switch (mention.option->type) {
 	case OPTION_SWITCH:
-		*(bool *)field = str_among(text, "1 true") != r->negated;
-		return str_among(text, "0 1 false true") ? NULL : "0 or 1";
+		*(bool *)field = str_among(text, "1 true") != mention.negated;
+		return str_among(text, "0 1 false true");
 	case OPTION_COUNT:
-		return str_to_int(text, field) && *(int64_t *)field >= 0 ? NULL : "a whole number";
+		return str_to_int(text, number) && *number >= 0;
 	case OPTION_SECONDS:
-		return str_to_thousandths(text, field) && *(int64_t *)field
-		               ? NULL
-		               : "a number of seconds above 0";
+		return str_to_thousandths(text, number) && *number > 0;
 	case OPTION_TEXTS:
 	case OPTION_PATHS:
-		str_push(r->a, (StrList *)field, text);
-		break;
+		str_push(p->a, field, text);
+		return text.n > 0;
+	case OPTION_CHOICE:
+		*(Str *)field = text;
+		return is_choice(mention.option, text);
 	default:
 		*(Str *)field = text;
+		return text.n > 0;
 	}
-	bool fits = option->type == OPTION_CHOICE ? is_choice(option, text) : text.n > 0;
-	return fits ? NULL : option->argument;
 }
 
-static void set(Reader *r, const Option *option, Str text)
+static const char *what_it_takes(const Option *option)
 {
-	const char *wanted = store(r, option, text);
-	if (wanted)
-		note(r, fault(r->a, FAULT_USAGE, "%.*s takes %s, not '%.*s'", FMT(r->spelling),
-		              wanted, FMT(text)));
+	switch (option->type) {
+	case OPTION_SWITCH:
+		return "0 or 1";
+	case OPTION_COUNT:
+		return "a whole number";
+	case OPTION_SECONDS:
+		return "a number of seconds above 0";
+	default:
+		return option->argument;
+	}
+}
+
+static void set(Parser *p, Mention mention, Str text)
+{
+	if (!store_value(p, mention, text))
+		complain(p, fault(p->a, FAULT_USAGE, "%.*s takes %s, not '%.*s'",
+		                  FMT(mention.spelling), what_it_takes(mention.option), FMT(text)));
 }
 
 /* A switch is also known by its name after "no-", which turns it over. */
-static Option *find(Reader *r, Str name)
+static Mention find_by_name(Str name, Str spelling)
 {
-	r->negated = str_eat(&name, "no-");
-	for (Option *option = option_table; option->name; option++)
-		if (str_is(name, option->name) && (!r->negated || option->type == OPTION_SWITCH))
-			return option;
-	return NULL;
+	Mention mention = { .spelling = spelling, .negated = str_eat(&name, "no-") };
+	for (const Option *option = option_table; option->name; option++)
+		if (str_is(name, option->name) &&
+		    (!mention.negated || option->type == OPTION_SWITCH))
+			mention.option = option;
+	return mention;
 }
 
 /* ---- Flags ---- */
 
-static const Fault *unknown(Arena *a, Str flag)
+/* "-j4" has its value attached; "-yv" is no option. */
+static Mention find_by_letter(Str word)
 {
-	Suggestion best = { str_skip(flag, flag.p[1] == '-' ? 2 : 1) };
+	for (const Option *option = option_table; option->name; option++)
+		if (option->letter == word.p[1] && (word.n == 2 || option->type != OPTION_SWITCH))
+			return (Mention){ .option = option, .spelling = str_head(word, 2) };
+	return (Mention){ .spelling = word };
+}
+
+static const Fault *unknown_flag(Arena *a, Str flag)
+{
+	bool is_long = str_starts(flag, "--");
+	Suggestion best = { .typed = str_skip(flag, is_long ? 2 : 1) };
 	for (const Option *option = option_table; option->name; option++) {
 		suggest_try(&best, str_c(option->name));
 		if (option->type == OPTION_SWITCH)
@@ -109,58 +176,51 @@ static const Fault *unknown(Arena *a, Str flag)
 	if (best.word.n)
 		return fault(a, FAULT_USAGE, "there is no option %.*s; did you mean --%.*s?",
 		             FMT(flag), FMT(best.word));
-	if (flag.p[1] != '-')
+	if (!is_long)
 		flag.n = 2; /* The rest is its value, which may be a key. */
 	return fault(a, FAULT_USAGE, "there is no option %.*s; see crew --help", FMT(flag));
 }
 
-static Option *find_letter(char letter)
-{
-	Option *option = option_table;
-	while (option->name && option->letter != letter)
-		option++;
-	return option->name ? option : NULL;
-}
-
 /* A key given as a header must not stay in /proc/PID/cmdline. */
-static void take_from_argv(Reader *r, Str *value)
+static Str move_out_of_argv(Parser *p, Str value)
 {
-	*value = str_copy(r->a, *value);
-	memset(r->next[-1], 0, strlen(r->next[-1]));
+	Str copy = str_copy(p->a, value);
+	memset(p->next[-1], 0, strlen(p->next[-1]));
+	return copy;
 }
 
-static void read_flag(Reader *r, Str word)
+static void read_flag(Parser *p, Str word)
 {
-	Str value = str_skip(word, 2);
-	bool attached = value.n, is_long = word.p[1] == '-';
-	Option *option = find_letter(word.p[1]);
-	r->spelling = word;
-	r->negated = false;
-	if (is_long) {
-		attached = str_cut(word, "=", &r->spelling, &value);
-		option = find(r, str_skip(r->spelling, 2));
-	} else if (option && !(attached && option->type == OPTION_SWITCH)) {
-		r->spelling.n = 2;
+	Mention mention;
+	Str value;
+	bool has_value;
+	if (str_starts(word, "--")) {
+		has_value = str_cut(word, "=", &word, &value);
+		mention = find_by_name(str_skip(word, 2), word);
 	} else {
-		option = NULL;
+		value = str_skip(word, 2);
+		has_value = value.n > 0;
+		mention = find_by_letter(word);
 	}
+	const Option *option = mention.option;
 	if (!option) {
-		note(r, unknown(r->a, r->spelling));
+		complain(p, unknown_flag(p->a, mention.spelling));
 		return;
 	}
-	option->from = FROM_FLAG;
-	if (!attached && option->type == OPTION_SWITCH) {
+	p->o->origins[option - option_table] = FROM_FLAG;
+
+	if (!has_value && option->type == OPTION_SWITCH) {
 		value = S("1");
-	} else if (!attached && *r->next && strcmp(*r->next, "--") != 0) {
-		value = str_c(*r->next++);
-	} else if (!attached) {
-		note(r, fault(r->a, FAULT_USAGE, "%.*s needs a value: %s", FMT(r->spelling),
-		              option->argument));
+	} else if (!has_value && *p->next && strcmp(*p->next, "--") != 0) {
+		value = str_c(*p->next++);
+	} else if (!has_value) {
+		complain(p, fault(p->a, FAULT_USAGE, "%.*s needs a value: %s",
+		                  FMT(mention.spelling), option->argument));
 		return;
 	}
-	if (option->value == &r->o->headers && value.n)
-		take_from_argv(r, &value);
-	set(r, option, value);
+	if (option_value(p->o, option) == &p->o->headers && value.n)
+		value = move_out_of_argv(p, value);
+	set(p, mention, value);
 }
 
 /* Is there still a SESSION to come in these words, besides a MESSAGE? */
@@ -170,74 +230,92 @@ static bool session_follows(char **words)
 }
 
 /* Options end at `--`, and in the engine form at SESSION. */
-static void read_words(Reader *r, VerbForm *form_of)
+static void read_words(Parser *p)
 {
-	Options *o = r->o;
-	for (bool options_over = false; *r->next;) {
-		Str word = str_c(*r->next++);
-		bool is_first = !options_over && !o->verb.n;
-		if (!options_over && str_is(word, "--")) {
-			options_over = o->dashes = true;
-		} else if (!options_over && word.n > 1 && word.p[0] == '-') {
-			read_flag(r, word);
-		} else if (is_first && form_of(word)) {
-			o->verb = word;
-		} else if (is_first && r->first_fault && session_follows(r->next)) {
-			continue; /* The value of a mistyped option, perhaps a key, and not SESSION.
-			           */
+	Options *o = p->o;
+	bool options_over = false;
+	while (*p->next) {
+		Str word = str_c(*p->next++);
+		if (options_over) {
+			str_push(p->a, &o->words, word);
+		} else if (str_is(word, "--")) {
+			o->dashes = true;
+			options_over = true;
+		} else if (word.n > 1 && word.p[0] == '-') {
+			read_flag(p, word);
+		} else if (o->verb) {
+			str_push(p->a, &o->words, word);
+		} else if (verb_find(word)) {
+			o->verb = verb_find(word);
+		} else if (p->first_fault && session_follows(p->next)) {
+			/* Not SESSION, but the value of a mistyped option: perhaps a key. */
 		} else {
-			str_push(r->a, &o->words, word);
-			options_over |= is_first;
+			str_push(p->a, &o->words, word);
+			options_over = true;
 		}
 	}
 }
 
 /* ---- Variables ---- */
 
-static Option *option_of_variable(Reader *r)
+static Mention find_by_variable(Arena *a, Str variable)
 {
-	Buf name = buf_new(r->a);
-	for (size_t i = sizeof "CREW_" - 1; i < r->spelling.n; i++)
-		buf_byte(&name,
-		         (char)(r->spelling.p[i] == '_' ? '-' : char_lower(r->spelling.p[i])));
-	return find(r, buf_str(&name));
+	Buf name = buf_new(a);
+	for (size_t i = strlen(VARIABLE_PREFIX); i < variable.n; i++)
+		buf_byte(&name, (char)(variable.p[i] == '_' ? '-' : char_lower(variable.p[i])));
+	return find_by_name(buf_str(&name), variable);
 }
 
-static void read_variable(Reader *r, unsigned form)
+static void read_variable(Parser *p, Str variable, unsigned form)
 {
-	Option *option = option_of_variable(r);
-	Str text = env_value(r->spelling);
-	/* CREW_VERSION and CREW_HELP are likelier to be somebody's own than meant for us. */
-	if (!option || !text.n || !(option->forms & form) || option->forms & FOR_OTHERS ||
-	    option->from == FROM_FLAG)
+	Mention mention = find_by_variable(p->a, variable);
+	const Option *option = mention.option;
+	Str text = env_value(variable);
+	if (!option || !text.n || !(option->forms & form) ||
+	    option_origin(p->o, option) == FROM_FLAG)
 		return;
-	option->from = FROM_VARIABLE;
-	char separator = option->type == OPTION_PATHS   ? ':'
-	                 : option->type == OPTION_TEXTS ? '\n'
-	                                                : '\0';
+	/* CREW_VERSION and CREW_HELP are likelier to be somebody's own than meant for us. */
+	if (option->forms & FOR_OTHERS)
+		return;
+	p->o->origins[option - option_table] = FROM_VARIABLE;
+	if (!option_is_repeatable(option)) {
+		set(p, mention, text);
+		return;
+	}
+	char separator = option->type == OPTION_PATHS ? ':' : '\n';
 	for (Str item; str_next(&text, separator, &item);)
 		if (item.n)
-			set(r, option, item);
+			set(p, mention, item);
 }
 
-const Fault *options_read(Arena *a, char **argv, VerbForm *form_of, Options *o)
+static void read_variables(Parser *p, unsigned form)
 {
-	Reader r = { a, o, argv + (*argv != NULL) };
-	option_table_bind(o);
+	for (char **entry = environ; entry && *entry; entry++) {
+		Str variable, value;
+		if (strncmp(*entry, VARIABLE_PREFIX, strlen(VARIABLE_PREFIX)) == 0 &&
+		    str_cut(str_c(*entry), "=", &variable, &value))
+			read_variable(p, variable, form);
+	}
+}
+
+const Fault *options_read(Arena *a, char **argv, Options *o)
+{
+	Parser p = { .a = a, .o = o, .next = argv[0] ? argv + 1 : argv };
+	size_t count = 0;
+	for (const Option *option = option_table; option->name; option++) {
+		if (option->preset)
+			store_value(&p, (Mention){ .option = option }, str_c(option->preset));
+		count++;
+	}
+	o->origins = NEW(a, OptionOrigin, count);
+
+	read_words(&p);
+	unsigned form = o->verb ? o->verb->form : FOR_TURN;
+	read_variables(&p, form);
+
 	for (const Option *option = option_table; option->name; option++)
-		if (*option->preset)
-			store(&r, option, str_c(option->preset));
-	read_words(&r, form_of);
-	unsigned form = o->verb.n ? form_of(o->verb) : FOR_TURN;
-	Str value;
-	for (char **entry = environ; entry && *entry; entry++)
-		if (strncmp(*entry, "CREW_", 5) == 0 &&
-		    str_cut(str_c(*entry), "=", &r.spelling, &value))
-			read_variable(&r, form);
-	Str form_name = str_or(o->verb, S("SESSION MESSAGE"));
-	for (const Option *option = option_table; option->name; option++)
-		if (option->from == FROM_FLAG && !(option->forms & form))
-			note(&r, fault(a, FAULT_USAGE, "--%s does not go with %.*s", option->name,
-			               FMT(form_name)));
-	return r.first_fault;
+		if (option_origin(o, option) == FROM_FLAG && !(option->forms & form))
+			complain(&p, fault(a, FAULT_USAGE, "--%s does not go with %s", option->name,
+			                   o->verb ? o->verb->name : "SESSION MESSAGE"));
+	return p.first_fault;
 }

@@ -1,21 +1,9 @@
-/* The command line and its CREW_ variables. One table gives the parsing, the defaults and the help.
- */
+/* The command line and its CREW_ variables. One table drives the parsing, defaults and help. */
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "crew/crew.h"
-
-/* Which forms of the command take an option. */
-enum {
-	FOR_TURN = 1 << 0, /* The engine form, and `crew engine`. */
-	FOR_ASK = 1 << 1,
-	FOR_CHAT = 1 << 2,
-	FOR_RUN = 1 << 3,
-	FOR_CHECK = 1 << 4,
-	FOR_SESSIONS = 1 << 5,
-	FOR_DOCTOR = 1 << 6,
-	FOR_OTHERS = 1 << 7,
-};
+#include "agent/agent.h"
+#include "cli/verbs.h"
 
 typedef enum {
 	OPTION_SWITCH,  /* bool */
@@ -28,46 +16,63 @@ typedef enum {
 	OPTION_PATHS,   /* StrList: repeatable; in its variable, joined by ':' */
 } OptionType;
 
+typedef struct {
+	const char *heading; /* In the help, if it is the first of a group. */
+	const char *name;
+	const char *argument; /* NULL for a switch. */
+	const char *preset;   /* Or NULL. */
+	const char *help;
+	size_t field; /* Its offset in Options. */
+	OptionType type;
+	unsigned forms; /* FOR_ values. */
+	char letter;
+	bool not_in_engine; /* crew-engine lacks it, although it goes with the engine form. */
+} Option;
+
+extern const Option option_table[]; /* It ends with a NULL name. */
+
 typedef enum { FROM_PRESET, FROM_VARIABLE, FROM_FLAG } OptionOrigin;
 
 typedef struct {
-	const char *name, *argument, *preset, *help;
-	void *value; /* Its field in Options. */
-	uint8_t type, forms, from;
-	char letter;
-} Option;
+	const Verb *verb;      /* NULL in the engine form. */
+	StrList words;         /* What is left: SESSION and MESSAGE, or the verb's arguments. */
+	bool dashes;           /* `--` was given. */
+	OptionOrigin *origins; /* By the rows of option_table. */
 
-typedef struct {
-	Str verb;      /* Empty in the engine form. */
-	StrList words; /* What is left: SESSION and MESSAGE, or the verb's arguments. */
-	bool dashes;   /* `--` was given. */
-
-	bool save, exit_zero, yes, verbose, json, resume_latest, ignore_python, resume, help,
-		version;
-
-	Str sessions, session, question_file, each, crew, shard, older_than, trace;
-	Str system, replay, history, message_input, inputs;
-	StrList input;
-	int64_t timeout_ms, history_bytes, jobs, max_total_tokens;
-
-	/* Most of it is set by options directly. setup.h makes the rest, from what follows. */
+	/* Options set most of it directly. setup.h makes the rest, from the next two lines. */
 	AgentConfig agents;
 	Str extra_body, tool_calls, cert_time, tools, sandbox;
 	StrList headers, tool_files, mcp_files;
+
+	int64_t timeout_ms, jobs, max_total_tokens;
+
+	Str sessions, system, replay, history;
+	int64_t history_bytes;
+	bool save;
+
+	Str crew, message_input, inputs, each, shard;
+	StrList input;
+	bool ignore_python, resume;
+
+	Str session, question_file, older_than;
+	bool resume_latest, yes;
+
+	Str trace;
+	bool json, exit_zero, verbose, help, version;
 } Options;
 
-/* A process has one set of options, and the table describes that one. It ends with a NULL name. */
-extern Option option_table[];
-void option_table_bind(Options *o);
+/* *o starts cleared. It reads on past a fault, so that --exit-zero and SESSION count even then. */
+MUST_CHECK const Fault *options_read(Arena *a, char **argv, Options *o);
 
-/* The FOR_ value of a verb; 0 if the word is none. */
-typedef unsigned VerbForm(Str word);
+OptionOrigin options_origin(const Options *o, const void *field); /* By a field of *o. */
+StrList options_tool_names(Arena *a, Str tools);                  /* Those in a value of --tools. */
 
-/* It reads on past a fault, so that --exit-zero and SESSION count even then. */
-MUST_CHECK const Fault *options_read(Arena *a, char **argv, VerbForm *form_of, Options *o);
-/* Where the value of this field of Options came from. */
-OptionOrigin options_origin(const void *field);
-Str option_flag(Arena *a, const Option *option);     /* "--save", or "--no-save" if it is off. */
-Str option_variable(Arena *a, const Option *option); /* "CREW_TOOL_TIMEOUT" */
+const void *option_value(const Options *o, const Option *option); /* Of the option's type. */
+OptionOrigin option_origin(const Options *o, const Option *option);
+bool option_is_repeatable(const Option *option);
+/* "--save", or "--no-save" if it is off. */
+Str option_flag(Arena *a, const Options *o, const Option *option);
+/* That; or "CREW_SAVE", if it came from there. */
+Str option_spelling(Arena *a, const Options *o, const Option *option);
 
 #endif

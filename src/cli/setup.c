@@ -1,3 +1,4 @@
+/* Checks what one option alone cannot show, and makes the route, the tools and the store. */
 #include "cli/setup.h"
 
 #include <unistd.h>
@@ -8,33 +9,17 @@
 #include "base/jobs.h"
 #include "base/secret.h"
 #include "base/signals.h"
-#include "cli/term/terminal.h"
-#include "cli/trace.h"
-#include "format/index.h"
-#include "tool/mcp/mcp.h"
+#include "cli/features.h"
+#include "engine/default_agent.h"
+#include "tool/builtin.h"
 
-static int64_t timeout_ms(const Options *o)
-{
-	return o->timeout_ms || str_is(o->verb, "run") ? o->timeout_ms : SECONDS(600);
-}
-
-Deadline setup_deadline(const Options *o)
-{
-	return timeout_ms(o) ? deadline_in(timeout_ms(o), signals_deadline()) : signals_deadline();
-}
-
-const Fault *setup_blame_deadline(Arena *a, const Options *o, Deadline deadline, const Fault *f)
-{
-	if (!fault_is(f, FAULT_TIMEOUT) || !deadline_passed(deadline))
-		return f;
-	Str seconds = str_thousandths(a, timeout_ms(o));
-	return fault(a, FAULT_TIMEOUT, "%.*s (--timeout is %.*s s)", FMT(f->text), FMT(seconds));
-}
+#define MAX_SYSTEM_FILE (4 * MIB)
 
 const Fault *setup_count_words(Arena *a, const Options *o, size_t most, const char *takes)
 {
-	return o->words.n > most ? fault(a, FAULT_USAGE, "crew %.*s takes %s", FMT(o->verb), takes)
-	                         : NULL;
+	if (o->words.n > most)
+		return fault(a, FAULT_USAGE, "crew %s takes %s", o->verb->name, takes);
+	return NULL;
 }
 
 const Fault *setup_store(Arena *a, const Options *o, Store *store)
@@ -48,12 +33,12 @@ const Fault *setup_read_object(Arena *a, const char *name, Str text, Json **obje
 	if (!text.n)
 		return NULL;
 	TRY(fault_as(a, FAULT_USAGE, json_parse(a, (Source){ str_c(name), text }, object)));
-	return (*object)->kind == JSON_OBJECT
-	               ? NULL
-	               : fault(a, FAULT_USAGE, "%s is not a JSON object", name);
+	if ((*object)->kind != JSON_OBJECT)
+		return fault(a, FAULT_USAGE, "%s is not a JSON object", name);
+	return NULL;
 }
 
-/* ---- The outfit ---- */
+/* ---- What every agent gets ---- */
 
 static const Fault *complete_tuning(Arena *a, const Options *o, Tuning *tuning)
 {
@@ -69,7 +54,8 @@ static const Fault *complete_tuning(Arena *a, const Options *o, Tuning *tuning)
 			             FMT(field->key));
 	tuning->extra = extra;
 	for (size_t i = 0; i < o->headers.n; i++) {
-		Str value = o->headers.at[i], name = str_trim(str_take_until(&value, ":"));
+		Str value = o->headers.at[i];
+		Str name = str_trim(str_take_until(&value, ":"));
 		if (!name.n || !str_eat(&value, ":"))
 			return fault(a, FAULT_USAGE, "--header takes 'NAME: VALUE'");
 		PUSH(a, &tuning->headers, (HttpHeader){ name, str_trim(value) });
@@ -82,112 +68,100 @@ const Fault *setup_settings(Arena *a, Options *o)
 	RouteOptions *route = &o->agents.route;
 	ToolPolicy *policy = &o->agents.policy;
 	/* The envelope is printed whole, so only plain output gains from a stream. */
-	if (options_origin(&route->stream) == FROM_PRESET)
-		route->stream =
-			o->verb.n && !o->json && !o->question_file.n && isatty(STDOUT_FILENO);
+	if (options_origin(o, &route->stream) == FROM_PRESET)
+		route->stream = o->verb && !o->json && !o->question_file.n && isatty(STDOUT_FILENO);
 	route->text_tools = str_is(o->tool_calls, "text");
 	if (o->cert_time.n && !date_parse(o->cert_time, &route->http.cert_date))
 		return fault(a, FAULT_USAGE,
 		             "--cert-time takes a date such as 2031-05-17T09:30:00Z");
 	if (o->jobs < 1 || o->jobs > JOBS_MAX)
 		return fault(a, FAULT_USAGE, "--jobs takes a number from 1 to %d", JOBS_MAX);
-	if (!str_is(o->sandbox, "off"))
-		policy->sandbox =
-			str_is(o->sandbox, "workdir") ? SANDBOX_WORKDIR : SANDBOX_READ_ONLY;
+	if (str_is(o->sandbox, "workdir"))
+		policy->sandbox = SANDBOX_WORKDIR;
+	if (str_is(o->sandbox, "read-only"))
+		policy->sandbox = SANDBOX_READ_ONLY;
 	policy->http = route->http;
 	return complete_tuning(a, o, &route->tuning);
 }
 
-static const Fault *gather_tools(Arena *a, Options *o, Str names, Deadline deadline)
+static const Fault *accept_unseen(Arena *a, Run *run, Str task, Str answer, Str *feedback)
 {
-	const ToolPolicy *policy = &o->agents.policy;
-	Toolset *set = &o->agents.tools;
-	for (Str field; str_next(&names, ',', &field);) {
-		Str name = str_trim(field);
-		if (name.n && !str_is(name, "none") && !tools_find(set, name))
-			TRY(tools_add_builtin(a, policy, set, name));
-	}
-	for (size_t i = 0; i < o->tool_files.n; i++)
-		TRY(tools_add_command(a, set, o->tool_files.at[i], deadline));
-	for (size_t i = 0; i < o->mcp_files.n; i++)
-		TRY(mcp_add_file(a, policy, set, o->mcp_files.at[i], deadline));
-	return NULL;
-}
-
-static const Fault *accept_unseen(Arena *a, Str task, Str answer, Str *feedback)
-{
+	(void)a;
 	(void)answer;
-	event_say(a, EVENT_NOTE, "task %.*s: accepted without review, by --yes", FMT(task));
+	run_note(run, "task %.*s: accepted without review, by --yes", FMT(task));
 	*feedback = S("");
 	return NULL;
 }
 
-const Fault *setup_agents(Arena *a, Options *o, const char *tools, Deadline deadline)
+static const Fault *start_trace(Arena *a, Invocation *inv)
 {
+	const Options *o = inv->options;
+	inv->trace.verbose = o->verbose;
+	if (o->trace.n)
+		TRY(trace_open(a, &inv->trace, o->trace));
+	if (o->trace.n || o->verbose)
+		run_observe(a, &inv->run, trace_notify, &inv->trace);
+	return NULL;
+}
+
+const Fault *setup_agents(Arena *a, Invocation *inv, const char *tools)
+{
+	Options *o = inv->options;
+	AgentConfig *config = &o->agents;
 	if (o->yes)
-		o->agents.review = accept_unseen;
+		config->review = accept_unseen;
 	jobs_limit((size_t)o->jobs);
-	TRY(trace_start(a, o));
-	terminal_attend(o);
-	TRY(tools_prepare(a, &o->agents.policy));
-	return gather_tools(a, o, o->tools.n ? o->tools : str_c(tools), deadline);
+	TRY(start_trace(a, inv));
+	TRY(tools_prepare(a, &config->policy));
+
+	StrList names = options_tool_names(a, str_or(o->tools, str_c(tools)));
+	for (size_t i = 0; i < names.n; i++)
+		TRY(builtin_add(a, &inv->run, &config->policy, &config->tools, names.at[i]));
+	if (o->tool_files.n || o->mcp_files.n)
+		TRY(features.add_outside_tools(a, inv));
+	return NULL;
 }
 
-/* ---- A project and its inputs ---- */
+/* ---- Turns ---- */
 
-Json *setup_merge_inputs(Arena *a, const Json *inputs, const Json *overriding)
+static const Fault *prepare_default_agent(Arena *a, Invocation *inv, bool live, TurnConfig *config)
 {
-	Json *merged = json_object(a);
-	Index *overridden = NULL;
-	JSON_EACH (input, overriding)
-		index_add(a, &overridden, input->key);
-	JSON_EACH (input, inputs)
-		if (!index_get(overridden, input->key))
-			json_append(merged, input->key, json_alias(a, input));
-	json_append_all(a, merged, overriding);
-	return merged;
-}
+	const Options *o = inv->options;
+	if (options_origin(o, &o->input) == FROM_FLAG || options_origin(o, &o->inputs) == FROM_FLAG)
+		return fault(a, FAULT_USAGE, "inputs need --crew");
+	DefaultAgent *agent = NEW(a, DefaultAgent, 1);
+	*agent = (DefaultAgent){
+		.config = &o->agents,
+		.instructions = default_agent_persona(a),
+		.max_total_tokens = o->max_total_tokens,
+		.live = live,
+	};
+	config->answer = default_agent_answer;
+	config->context = agent;
 
-static const Fault *read_input(Arena *a, Str pair, Json *inputs)
-{
-	Str name;
-	Source value = { 0 };
-	if (!str_cut(pair, "=", &name, &value.text) || !name.n)
-		return fault(a, FAULT_USAGE, "-i takes NAME=VALUE or NAME=@FILE, not '%.*s'",
-		             FMT(pair));
-	if (str_eat(&value.text, "@") && !str_starts(value.text, "@")) {
-		Str path = str_is(value.text, "-") ? S("/dev/stdin") : value.text;
-		TRY(fault_in(a, file_read_text(a, path, MESSAGE_MAX, signals_deadline(), &value),
-		             "input %.*s (write @@ for a literal @)", FMT(name)));
+	/* The route comes first, so that no server starts in vain. */
+	TRY(route_find(a, &o->agents.route, NULL, inv->run.deadline, &agent->route));
+	if (o->system.n) {
+		Source file;
+		TRY(file_read_text(a, o->system, MAX_SYSTEM_FILE, inv->run.deadline, &file));
+		agent->instructions = str_trim(file.text);
 	}
-	json_append(inputs, name, json_new(a, JSON_STRING, value.text));
-	return NULL;
+	return setup_agents(a, inv, DEFAULT_AGENT_TOOLS);
 }
 
-/* A mistyped name would otherwise leave the project's default in its place, unremarked. */
-static void note_unused(Arena *a, Project *project, const Json *inputs)
+const Fault *setup_turns(Arena *a, Invocation *inv, bool live, TurnConfig *config)
 {
-	Index *used = project_input_set(a, project);
-	JSON_EACH (input, inputs)
-		if (index_add(a, &used, input->key))
-			str_push(a, &project->warnings,
-			         str_fmt(a, "the crew has no input {%.*s}", FMT(input->key)));
-}
-
-const Fault *setup_project(Arena *a, const Options *o, Project *project, Json **inputs)
-{
-	Json *whole, *single = json_object(a);
-	TRY(setup_read_object(a, "--inputs", o->inputs, &whole));
-	for (size_t i = 0; i < o->input.n; i++)
-		TRY(read_input(a, o->input.at[i], single));
-	*inputs = setup_merge_inputs(a, whole, single);
-	Str folder = o->crew.n ? o->crew : o->words.n ? o->words.at[0] : S(".");
-	TRY(project_load(a, folder, o->ignore_python, signals_deadline(), project));
-	note_unused(a, project, single);
-	JSON_EACH (variable, project->env)
-		if (str_ends(variable->key, "_API_KEY") || str_ends(variable->key, "_TOKEN"))
-			secret_add(str_trim(json_str(variable)));
-	/* A project may hold the key for web_search, but may not say where that key goes. */
-	env_set_default(S("SERPER_API_KEY"), json_text(project->env, "SERPER_API_KEY"));
-	return NULL;
+	Options *o = inv->options;
+	*config = (TurnConfig){
+		.history.max_bytes = (size_t)MIN(o->history_bytes, INT32_MAX),
+		.history.trim = str_is(o->history, "trim"),
+		.history.as_text = str_is(o->replay, "text"),
+		.wants_envelope = inv->as_envelope,
+	};
+	TRY(setup_settings(a, o));
+	if (o->crew.n)
+		TRY(features.prepare_crew(a, inv, config));
+	else
+		TRY(prepare_default_agent(a, inv, live, config));
+	return setup_store(a, o, &config->store);
 }

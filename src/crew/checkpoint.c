@@ -1,3 +1,4 @@
+/* Finding, reading and adding to the file of one run. */
 #include "crew/checkpoint.h"
 
 #include <fcntl.h>
@@ -21,7 +22,7 @@ static uint64_t key_of(Arena *a, const Project *project, const Json *inputs)
 	return key;
 }
 
-static int64_t seal_of(Str context)
+static int64_t context_hash(Str context)
 {
 	return (int64_t)(str_hash(0, context) >> 12); /* Small enough for any reader of JSON. */
 }
@@ -56,9 +57,10 @@ const Fault *checkpoint_open(Arena *a, const Kickoff *k, const Json *inputs, Che
 	c->path = str_fmt(a, "%.*s/%016llx.run", FMT(folder), key);
 	TRY(fault_as(a, FAULT_STORE, file_make_folders(a, folder, 0700)));
 	if (k->resume && file_exists(a, c->path))
-		TRY(fault_as(a, FAULT_STORE, load(a, c, k->project.tasks.n, k->deadline)));
-	int flags =
-		O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC | (k->resume ? 0 : O_TRUNC);
+		TRY(fault_as(a, FAULT_STORE, load(a, c, k->project.tasks.n, k->run->deadline)));
+	int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+	if (!k->resume)
+		flags |= O_TRUNC;
 	c->fd = open(path_z(a, c->path), flags, 0600);
 	if (c->fd < 0)
 		return unwritable(a, c);
@@ -73,10 +75,10 @@ bool checkpoint_find(const Checkpoints *c, size_t task, Str context, TaskResult 
 {
 	const Json *record = c->found ? c->found[task] : NULL;
 	if (!json_text(record, "output").n ||
-	    json_int(json_get(record, "context"), -1) != seal_of(context))
+	    json_int(json_get(record, "context"), -1) != context_hash(context))
 		return false;
 	result->output = json_text(record, "output");
-	result->truncated = json_is(json_get(record, "truncated"), JSON_TRUE);
+	result->truncated = json_true(record, "truncated");
 	return true;
 }
 
@@ -87,15 +89,19 @@ const Fault *checkpoint_add(Arena *a, Checkpoints *c, size_t task, Str context,
 		return NULL;
 	JsonWriter w = json_writer(a);
 	buf_byte(&w.out, '\n'); /* First, to end any torn line. */
-	json_add(&w, "{'task':%d,'context':%d,'output':%s", (int64_t)task, seal_of(context),
-	         result->output);
-	json_add(&w, result->truncated ? "'truncated':true}" : "}");
-	return file_write_all(c->fd, json_written(&w)) && !fsync(c->fd) ? NULL : unwritable(a, c);
+	json_open_object(&w, NULL);
+	json_put_int(&w, "task", (int64_t)task);
+	json_put_int(&w, "context", context_hash(context));
+	json_put_str(&w, "output", result->output);
+	if (result->truncated)
+		json_put_bool(&w, "truncated", true);
+	json_close_object(&w);
+	if (!file_write_all(c->fd, json_written(&w)) || fsync(c->fd))
+		return unwritable(a, c);
+	return NULL;
 }
 
 void checkpoint_close(Checkpoints *c)
 {
-	if (c->fd >= 0)
-		close(c->fd);
-	c->fd = -1;
+	file_close(&c->fd);
 }

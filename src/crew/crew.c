@@ -1,27 +1,24 @@
+/* Finds a route and tools for each agent that could be called on, so that faults come early. */
 #include "crew/crew.h"
 
+#include "tool/builtin.h"
 #include "tool/mcp/mcp.h"
+#include "tool/program/command.h"
 
 typedef struct {
 	Arena *a;
+	Run *run;
 	Crew *crew;
 	bool ignore_project_llms;
-	Deadline deadline;
 	Route *usual_route;
 	RateLimit *crew_rate_limit;
 } CrewBuilder;
 
-const CrewAgent *crew_agent(const Crew *crew, const Project *project, const AgentSpec *spec)
+CrewAgent *crew_agent(const Crew *crew, const Project *project, const AgentSpec *spec)
 {
-	return &crew->agents[spec == project->manager ? project->agents.n
-	                                              : (size_t)(spec - project->agents.at)];
-}
-
-void crew_add_tools(Arena *a, Toolset *set, Toolset more)
-{
-	for (size_t i = 0; i < more.n; i++)
-		if (!tools_find(set, str_c(more.at[i].name)))
-			PUSH(a, set, more.at[i]);
+	if (spec == project->manager)
+		return &crew->agents[project->agents.n];
+	return &crew->agents[spec - project->agents.at];
 }
 
 static ProjectLlm project_llm(Arena *a, const LlmSpec *llm)
@@ -32,98 +29,119 @@ static ProjectLlm project_llm(Arena *a, const LlmSpec *llm)
 		.key = llm->api_key,
 		.api_version = llm->api_version,
 		.responses = llm->responses,
-		.tuning = { llm->temperature, llm->reasoning_effort, llm->max_tokens, llm->extra },
+		.tuning.temperature = llm->temperature,
+		.tuning.effort = llm->reasoning_effort,
+		.tuning.max_tokens = llm->max_tokens,
+		.tuning.extra = llm->extra,
 	};
 	JSON_EACH (header, llm->headers)
 		PUSH(a, &wanted.tuning.headers, (HttpHeader){ header->key, json_str(header) });
 	return wanted;
 }
 
-static const Fault *find_route(CrewBuilder *c, const LlmSpec *llm, Route **route)
+/* Agents with no `llm` of their own share one route, and what is learned about it. */
+static const Fault *find_route(CrewBuilder *b, const LlmSpec *llm, Route **route)
 {
-	bool own = llm->model.n && !c->ignore_project_llms;
-	*route = own ? NULL : c->usual_route;
-	if (*route)
+	bool own = llm->model.n && !b->ignore_project_llms;
+	if (!own && b->usual_route) {
+		*route = b->usual_route;
 		return NULL;
-	ProjectLlm wanted = own ? project_llm(c->a, llm) : (ProjectLlm){ 0 };
-	wanted.env = c->crew->project->env;
-	*route = NEW(c->a, Route, 1);
-	if (!own)
-		c->usual_route = *route;
-	return route_find(c->a, &c->crew->config->route, &wanted, c->deadline, *route);
+	}
+	ProjectLlm wanted = { 0 };
+	*route = NEW(b->a, Route, 1);
+	if (own)
+		wanted = project_llm(b->a, llm);
+	else
+		b->usual_route = *route;
+	wanted.env = b->crew->project->env;
+	return route_find(b->a, &b->crew->config->route, &wanted, b->run->deadline, *route);
 }
 
-static const Fault *find_tools(CrewBuilder *c, ToolSpecs specs, Toolset *set)
+static const Fault *find_tools(CrewBuilder *b, ToolSpecs specs, Toolset *set)
 {
 	for (size_t i = 0; i < specs.n; i++) {
+		const ToolSpec *spec = &specs.at[i];
 		Toolset one = { 0 };
-		TRY(specs.at[i].file.n
-		            ? tools_add_command(c->a, &one, specs.at[i].file, c->deadline)
-		            : tools_add_builtin(c->a, &c->crew->config->policy, &one,
-		                                specs.at[i].builtin));
-		crew_add_tools(c->a, set, one);
+		if (spec->file.n)
+			TRY(command_add(b->a, &one, spec->file, b->run->deadline));
+		else
+			TRY(builtin_add(b->a, b->run, &b->crew->config->policy, &one,
+			                spec->builtin));
+		tools_merge(b->a, set, one);
 	}
 	return NULL;
 }
 
 static RateLimit *new_rate_limit(Arena *a, int64_t per_minute)
 {
-	RateLimit *rate_limit = NEW(a, RateLimit, 1);
-	*rate_limit = (RateLimit){ per_minute, .a = a };
-	return rate_limit;
+	RateLimit *limit = NEW(a, RateLimit, 1);
+	*limit = (RateLimit){ .per_minute = per_minute, .a = a };
+	return limit;
 }
 
-static const Fault *make_agent(CrewBuilder *c, const AgentSpec *spec, CrewAgent *member)
+static const Fault *make_agent(CrewBuilder *b, const AgentSpec *spec, CrewAgent *agent)
 {
-	const AgentConfig *config = c->crew->config;
-	member->rate_limit =
-		spec->max_rpm ? new_rate_limit(c->a, spec->max_rpm) : c->crew_rate_limit;
-	TRY(find_route(c, &spec->llm, &member->route));
-	TRY(find_tools(c, spec->tools, &member->tools));
+	const AgentConfig *config = b->crew->config;
+	agent->rate_limit =
+		spec->max_rpm ? new_rate_limit(b->a, spec->max_rpm) : b->crew_rate_limit;
+	TRY(find_route(b, &spec->llm, &agent->route));
+	TRY(find_tools(b, spec->tools, &agent->tools));
 	if (spec->mcps)
-		TRY(mcp_add_list(c->a, &config->policy, &member->always, spec->mcps, c->deadline));
-	crew_add_tools(c->a, &member->always, config->tools);
+		TRY(mcp_add_list(b->a, b->run, &config->policy, &agent->always, spec->mcps));
+	tools_merge(b->a, &agent->always, config->tools);
 	return NULL;
 }
 
-static const Fault *ensure_agent(CrewBuilder *c, const AgentSpec *spec)
+static const Fault *ensure_agent(CrewBuilder *b, const AgentSpec *spec)
 {
-	Crew *crew = c->crew;
-	CrewAgent *member = &crew->agents[crew_agent(crew, crew->project, spec) - crew->agents];
-	if (member->route)
+	CrewAgent *agent = crew_agent(b->crew, b->crew->project, spec);
+	if (agent->route)
 		return NULL;
-	return fault_in(c->a, make_agent(c, spec, member), "agent %.*s",
-	                FMT(str_or(spec->name, S("manager"))));
+	Str name = str_or(spec->name, S("manager"));
+	return fault_in(b->a, make_agent(b, spec, agent), "agent %.*s", FMT(name));
 }
 
-static const Fault *prepare_task(CrewBuilder *c, const TaskSpec *task, Toolset *tools)
+static const Fault *prepare_task(CrewBuilder *b, const TaskSpec *task, Toolset *tools)
 {
-	if (task->human_input && !c->crew->config->review)
-		return fault(c->a, FAULT_CONFIG,
+	if (task->human_input && !b->crew->config->review)
+		return fault(b->a, FAULT_CONFIG,
 		             "human_input needs `crew run` on a terminal; "
 		             "--yes accepts the answer unseen");
-	return find_tools(c, task->tools, tools);
+	return find_tools(b, task->tools, tools);
 }
 
-const Fault *crew_make(Arena *a, const AgentConfig *config, const Project *project,
-                       bool ignore_project_llms, Deadline deadline, Crew *crew)
+const Fault *crew_make(Arena *a, Run *run, const AgentConfig *config, const Project *project,
+                       bool ignore_project_llms, Crew *crew)
 {
-	*crew = (Crew){ config, project, NEW(a, CrewAgent, project->agents.n + 1),
-		        NEW(a, Toolset, project->tasks.n) };
-	CrewBuilder c = { a, crew, ignore_project_llms, deadline,
-		          .crew_rate_limit = new_rate_limit(a, project->max_rpm) };
-	bool everyone = false;
+	*crew = (Crew){
+		.config = config,
+		.project = project,
+		.agents = NEW(a, CrewAgent, project->agents.n + 1),
+		.task_tools = NEW(a, Toolset, project->tasks.n),
+	};
+	CrewBuilder b = {
+		.a = a,
+		.run = run,
+		.crew = crew,
+		.ignore_project_llms = ignore_project_llms,
+		.crew_rate_limit = new_rate_limit(a, project->max_rpm),
+	};
 	for (size_t i = 0; i < project->warnings.n; i++)
-		event_report(&(Event){ EVENT_WARNING, .text = project->warnings.at[i] });
+		run_warn(run, "%.*s", FMT(project->warnings.at[i]));
+
+	bool anyone_may_be_called = false;
 	for (size_t i = 0; i < project->tasks.n; i++) {
 		const TaskSpec *task = &project->tasks.at[i];
-		TRY(fault_in(a, prepare_task(&c, task, &crew->task_tools[i]), "task %.*s",
+		TRY(fault_in(a, prepare_task(&b, task, &crew->task_tools[i]), "task %.*s",
 		             FMT(task->name)));
 		if (task->agent)
-			TRY(ensure_agent(&c, task->agent));
-		everyone |= !task->agent || (task->agent->allow_delegation && !project->manager);
+			TRY(ensure_agent(&b, task->agent));
+		if (!task->agent || (task->agent->allow_delegation && !project->manager))
+			anyone_may_be_called = true;
 	}
-	for (size_t i = 0; everyone && i < project->agents.n; i++)
-		TRY(ensure_agent(&c, &project->agents.at[i]));
-	return project->manager ? ensure_agent(&c, project->manager) : NULL;
+	for (size_t i = 0; anyone_may_be_called && i < project->agents.n; i++)
+		TRY(ensure_agent(&b, &project->agents.at[i]));
+	if (project->manager)
+		TRY(ensure_agent(&b, project->manager));
+	return NULL;
 }

@@ -1,11 +1,8 @@
+/* A call of either tool becomes a small task for the coworker that it names. */
 #include "crew/delegate.h"
 
 #include "crew/task_prompt.h"
-
-#define PARAMETERS(request)                                                           \
-	"{\"type\":\"object\",\"properties\":{\"" request "\":{\"type\":\"string\"}," \
-	"\"context\":{\"type\":\"string\"},\"coworker\":{\"type\":\"string\"}},"      \
-	"\"required\":[\"" request "\",\"context\",\"coworker\"]}"
+#include "tool/builtin.h"
 
 /* A role as it is compared: without case, double quotes or extra white space. */
 static Str plain_role(Arena *a, Str role)
@@ -14,9 +11,12 @@ static Str plain_role(Arena *a, Str role)
 	bool gap = false;
 	for (size_t i = 0; i < role.n; i++) {
 		char c = char_lower(role.p[i]);
-		if (!char_is_space(c) && c != '"')
+		if (char_is_space(c)) {
+			gap = true;
+		} else if (c != '"') {
 			buf_join(&plain, gap ? " " : "", (Str){ &c, 1 });
-		gap = char_is_space(c) || (gap && c == '"');
+			gap = false;
+		}
 	}
 	return buf_str(&plain);
 }
@@ -26,7 +26,7 @@ static Str roles(Arena *a, const Coworkers *coworkers)
 	Buf list = buf_new(a);
 	for (size_t i = 0; i < coworkers->agents.n; i++)
 		buf_join(&list, ", ",
-		         str_fmt(a, "\"%.*s\"", FMT(prompt_role(coworkers->agents.at[i]))));
+		         str_fmt(a, "\"%.*s\"", FMT(task_prompt_role(coworkers->agents.at[i]))));
 	return buf_str(&list);
 }
 
@@ -50,16 +50,16 @@ static const Fault *call_on(Arena *a, const ToolUse *use, Str request, Str *resu
 		             FMT(list));
 	}
 	const CrewAgent *member = crew_agent(k->crew, &k->project, spec);
-	Agent agent = prompt_agent(a, k, spec, coworkers->meter, use->deadline);
-	crew_add_tools(a, &agent.tools, member->tools);
-	crew_add_tools(a, &agent.tools, member->always);
+	Agent agent = task_prompt_agent(a, k, spec, coworkers->meter, use->deadline);
+	tools_merge(a, &agent.tools, member->tools);
+	tools_merge(a, &agent.tools, member->always);
 	TaskSpec task = { .description = request,
 		          .expected_output =
 		                  S("Your best answer to a coworker who asked you this.") };
-	Str prompt = prompt_task(a, &agent, spec, &task, json_text(use->arguments, "context"));
+	Message prompt = task_prompt(a, &agent, spec, &task, json_text(use->arguments, "context"));
 	const Fault *f = agent_answer(a, &agent, prompt);
 	if (f) /* Whoever asked may well go on, and make something up. */
-		event_say(a, EVENT_WARNING, "coworker %.*s: %.*s", FMT(spec->name), FMT(f->text));
+		run_warn(k->run, "coworker %.*s: %.*s", FMT(spec->name), FMT(f->text));
 	TRY(f);
 	*result = agent.answer.text;
 	return NULL;
@@ -75,23 +75,44 @@ static const Fault *ask_question(Arena *a, const ToolUse *use, Str *result)
 	return call_on(a, use, json_text(use->arguments, "question"), result);
 }
 
+static const BuiltinTool delegation_tools[] = {
+	{
+		.name = "delegate_work_to_coworker",
+		.description = "Hand a task to a coworker and get the result.",
+		.parameters = (const ToolParameter[]){ { "task", "string" },
+	                                               { "context", "string" },
+	                                               { "coworker", "string" },
+	                                               { 0 } },
+		.run = delegate_work,
+	},
+	{
+		.name = "ask_question_to_coworker",
+		.description = "Ask a coworker a question and get the answer.",
+		.parameters = (const ToolParameter[]){ { "question", "string" },
+	                                               { "context", "string" },
+	                                               { "coworker", "string" },
+	                                               { 0 } },
+		.run = ask_question,
+	},
+};
+
 void delegate_add_tools(Arena *a, Toolset *set, Coworkers *coworkers)
 {
-	static const Tool tools[] = {
-		{ "delegate_work_to_coworker", "Hand a task to a coworker and get the result.",
-		  PARAMETERS("task"), NO_TOOL_TIMEOUT, delegate_work },
-		{ "ask_question_to_coworker", "Ask a coworker a question and get the answer.",
-		  PARAMETERS("question"), NO_TOOL_TIMEOUT, ask_question },
-	};
 	Str list = roles(a, coworkers);
-	for (size_t i = 0; list.n && i < COUNT(tools); i++) {
-		Tool tool = tools[i];
-		tool.description = str_fmt(a,
-		                           "%s They know only what you put in `context`. "
-		                           "`coworker` is one of: %.*s.",
-		                           tool.description, FMT(list))
-		                           .p;
-		tool.context = coworkers;
+	for (size_t i = 0; list.n && i < COUNT(delegation_tools); i++) {
+		const BuiltinTool *builtin = &delegation_tools[i];
+		Str description = str_fmt(a,
+		                          "%s They know only what you put in `context`. "
+		                          "`coworker` is one of: %.*s.",
+		                          builtin->description, FMT(list));
+		Tool tool = {
+			.name = builtin->name,
+			.description = description.p,
+			.parameters = builtin_schema(a, builtin->parameters),
+			.may = NO_TOOL_TIMEOUT,
+			.run = builtin->run,
+			.context = coworkers,
+		};
 		PUSH(a, set, tool);
 	}
 }

@@ -10,7 +10,7 @@ typedef struct {
 	LIST(const AgentSpec *) agents;
 } Coworkers;
 
-void delegate_add_tools(Arena *a, Toolset *set,
-                        Coworkers *coworkers); /* None if there is nobody. */
+/* None if there is nobody. */
+void delegate_add_tools(Arena *a, Toolset *set, Coworkers *coworkers);
 
 #endif

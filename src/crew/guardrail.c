@@ -1,8 +1,12 @@
+/* The three checks of an answer, in order: its schema, a person, and each guardrail. */
 #include "crew/guardrail.h"
 
 #include "format/schema.h"
 
 #define SCHEMA_RETRIES 3
+#define JUDGE                                                                       \
+	"You judge whether an answer keeps to a guardrail. Reply with JSON alone: " \
+	"{\"valid\": true or false, \"feedback\": \"what to change, if it does not\"}"
 #define MEND_JSON "That does not meet the schema: %.*s\nReply with the corrected JSON alone."
 #define MEND_ANSWER "Your answer was not accepted: %.*s\nReply with the whole corrected result."
 
@@ -14,23 +18,27 @@
 static Str find_json(Str text, char opener)
 {
 	Str found = text;
-	size_t start = 0, depth = 0;
+	size_t start = 0;
+	size_t depth = 0;
 	bool quoted = false;
 	for (size_t i = 0; i < text.n; i++) {
 		char c = text.p[i];
-		if (quoted) {
-			i += c == '\\';
-			quoted = c != '"';
-		} else if (char_in(c, "{[")) {
-			start = depth++ ? start : i;
-		} else if (depth) {
-			quoted = c == '"';
-			depth -= char_in(c, "}]");
+		if (quoted && c == '\\') {
+			i++;
+		} else if (depth && c == '"') {
+			quoted = !quoted;
+		} else if (!quoted && char_in(c, "{[")) {
+			if (!depth)
+				start = i;
+			depth++;
+		} else if (!quoted && depth && char_in(c, "}]")) {
+			depth--;
 			if (!depth && text.p[start] == opener)
 				found = str_between(text.p + start, text.p + i + 1);
 		}
 	}
-	return depth && text.p[start] == opener ? str_skip(text, start) : found;
+	bool left_open = depth && text.p[start] == opener;
+	return left_open ? str_skip(text, start) : found;
 }
 
 /* On success the answer is the JSON alone. */
@@ -72,7 +80,8 @@ static const Fault *satisfy_person(Arena *a, const AgentConfig *config, const Ta
 {
 	for (;;) {
 		Str feedback = S("");
-		TRY(config->review(a, task->name, agent->answer.text, &feedback));
+		TRY(config->review(a, agent->budget.run, task->name, agent->answer.text,
+		                   &feedback));
 		if (!feedback.n)
 			return NULL;
 		TRY(revise(a, task, agent, feedback));
@@ -82,21 +91,22 @@ static const Fault *satisfy_person(Arena *a, const AgentConfig *config, const Ta
 /* Asks the agent's model. The objection is empty if the answer passes. */
 static const Fault *judge(Arena *a, const Agent *agent, Str guardrail, Str *objection)
 {
-	Buf prompt = buf_new(a);
-	buf_fmt(&prompt, "The guardrail: %.*s\n\nThe answer to judge:\n", FMT(guardrail));
-	buf_add(&prompt, agent->answer.text);
+	Prompt prompt = { 0 };
+	prompt_add(a, &prompt, "The guardrail: ", guardrail);
+	prompt_add(a, &prompt, "The answer to judge:\n", agent->answer.text);
 	Conversation conversation = {
-		S("You judge whether an answer keeps to a guardrail. Reply with JSON alone: "
-		  "{\"valid\": true or false, \"feedback\": \"what to change, if it does not\"}"),
-		.prompt = buf_str(&prompt),
+		.system = S(JUDGE),
+		.prompt = prompt_message(a, &prompt),
 		.one_off = true,
 	};
 	Reply reply;
 	TRY(budget_complete(a, &agent->budget, &conversation, &reply));
 	const Json *verdict = json_try(a, find_json(reply.text, '{'));
 	Str reminder = str_fmt(a, "it must keep to this: %.*s", FMT(guardrail));
-	*objection = json_true(verdict, "valid") ? S("")
-	                                         : str_or(json_text(verdict, "feedback"), reminder);
+	if (json_true(verdict, "valid"))
+		*objection = S("");
+	else
+		*objection = str_or(json_text(verdict, "feedback"), reminder);
 	return NULL;
 }
 

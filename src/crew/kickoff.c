@@ -1,3 +1,4 @@
+/* Runs a crew's tasks stage by stage, with a checkpoint and an output file for each. */
 #include "crew/kickoff.h"
 
 #include "base/jobs.h"
@@ -20,11 +21,15 @@ typedef struct {
 static Str context_for(Arena *a, const Kickoff *k, size_t index)
 {
 	const TaskSpec *task = &k->project.tasks.at[index];
-	size_t count = task->context_given ? task->context.n : task->async ? 0 : index;
 	Buf context = buf_new(a);
-	for (size_t i = 0; i < count; i++)
-		buf_join(&context, CONTEXT_SEPARATOR,
-		         k->results[task->context_given ? task->context.at[i] : i].output);
+	if (task->context_given) {
+		for (size_t i = 0; i < task->context.n; i++)
+			buf_join(&context, CONTEXT_SEPARATOR,
+			         k->results[task->context.at[i]].output);
+	} else if (!task->async) {
+		for (size_t i = 0; i < index; i++)
+			buf_join(&context, CONTEXT_SEPARATOR, k->results[i].output);
+	}
 	return buf_str(&context);
 }
 
@@ -33,10 +38,11 @@ static const Fault *write_output(Arena *a, const TaskSpec *task, Str output, Dea
 	if (!task->output_file.n)
 		return NULL;
 	const Json *json = task->output_schema ? json_try(a, output) : NULL;
-	return fault_as(a, FAULT_TASK,
-	                files_write_inside(a, task->output_file,
-	                                   json ? json_pretty(a, json) : output,
-	                                   task->create_directory, deadline));
+	if (json)
+		output = json_pretty(a, json);
+	const Fault *f =
+		files_write_inside(a, task->output_file, output, task->create_directory, deadline);
+	return fault_as(a, FAULT_TASK, f);
 }
 
 /* The checkpoint comes before the file, so that a file that cannot be written wastes nothing. */
@@ -51,12 +57,12 @@ static const Fault *do_task(Arena *a, const Stage *stage, size_t index, Meter *m
 		result->output = str_copy(stage->a, answer.text);
 		result->truncated = answer.truncated;
 		if (answer.truncated && index + 1 < stage->k->project.tasks.n)
-			event_say(a, EVENT_WARNING, "task %.*s was cut off by the token limit",
-			          FMT(result->name));
+			run_warn(stage->k->run, "task %.*s was cut off by the token limit",
+			         FMT(result->name));
 		TRY(checkpoint_add(a, stage->checkpoints, index, context, result));
 	}
 	return write_output(a, &stage->k->project.tasks.at[index], result->output,
-	                    stage->k->deadline);
+	                    stage->k->run->deadline);
 }
 
 static bool run_task(void *context, size_t offset)
@@ -65,35 +71,52 @@ static bool run_task(void *context, size_t offset)
 	Kickoff *k = stage->k;
 	size_t index = stage->first + offset;
 	TaskResult *result = &k->results[index];
-	Event event = { EVENT_TASK, result->name, result->agent, .number = index + 1,
-		        .total = k->project.tasks.n };
+	Event event = {
+		.kind = EVENT_TASK,
+		.name = result->name,
+		.text = result->agent,
+		.number = index + 1,
+		.total = k->project.tasks.n,
+	};
 	Meter meter = { .whole = &k->meter };
 	Arena scratch = { 0 };
 	int64_t start = clock_now();
-	event_report(&event);
+	run_report(k->run, &event);
 	result->fault = fault_in(stage->a, do_task(&scratch, stage, index, &meter), "task %.*s",
 	                         FMT(result->name));
 	arena_free(&scratch);
+	result->usage = meter.usage;
 	event.kind = EVENT_TASK_DONE;
 	event.ms = clock_now() - start;
-	event.usage = result->usage = meter.usage;
+	event.usage = meter.usage;
 	event.failed = result->fault != NULL;
-	event_report(&event);
+	run_report(k->run, &event);
 	return !result->fault;
+}
+
+static size_t end_of_stage(const Project *project, size_t first)
+{
+	const TaskSpec *tasks = project->tasks.at;
+	size_t end = first + 1;
+	while (tasks[first].async && end < project->tasks.n && tasks[end].async)
+		end++;
+	return end;
 }
 
 static const Fault *run_stages(Arena *a, Kickoff *k, Checkpoints *checkpoints)
 {
-	const TaskSpec *tasks = k->project.tasks.at;
-	for (size_t first = 0, end = 1; first < k->project.tasks.n; first = end++) {
-		while (tasks[first].async && end < k->project.tasks.n && tasks[end].async)
-			end++;
-		jobs_run(end - first, run_task, &(Stage){ a, k, checkpoints, first });
-		for (size_t i = first; i < end; i++)
+	Stage stage = { .a = a, .k = k, .checkpoints = checkpoints };
+	if (!k->project.tasks.n)
+		return fault(a, FAULT_CONFIG, "the crew has no tasks");
+	while (stage.first < k->project.tasks.n) {
+		size_t end = end_of_stage(&k->project, stage.first);
+		jobs_run(end - stage.first, run_task, &stage);
+		for (size_t i = stage.first; i < end; i++)
 			TRY(k->results[i].fault);
 		k->last = &k->results[end - 1];
+		stage.first = end;
 	}
-	return k->last ? NULL : fault(a, FAULT_CONFIG, "the crew has no tasks");
+	return NULL;
 }
 
 const Fault *kickoff_run(Arena *a, Kickoff *k, const Json *inputs)
@@ -103,7 +126,7 @@ const Fault *kickoff_run(Arena *a, Kickoff *k, const Json *inputs)
 	for (size_t i = 0; i < k->project.tasks.n; i++) {
 		const TaskSpec *task = &k->project.tasks.at[i];
 		k->results[i].name = task->name;
-		k->results[i].agent = prompt_role(task_performer(&k->project, task));
+		k->results[i].agent = task_prompt_role(task_performer(&k->project, task));
 	}
 	Checkpoints checkpoints;
 	TRY(checkpoint_open(a, k, inputs, &checkpoints));

@@ -13,12 +13,13 @@ typedef struct {
 
 typedef struct {
 	const Crew *crew;
+	Run *run;
 	Meter meter;
-	Deadline deadline;
 	History *history; /* A session's, given to each task; or NULL. */
 	Str checkpoints;  /* The sessions folder; empty to keep none. */
 	bool resume;
 
+	/* What kickoff_run fills in. */
 	Project project;     /* With its inputs filled in. */
 	TaskResult *results; /* One for each task, also after a fault. */
 	const TaskResult *last;

@@ -1,3 +1,4 @@
+/* Gives a task's agent its tools and its prompt, and holds the answer to the task's rules. */
 #include "crew/task.h"
 
 #include "crew/delegate.h"
@@ -10,13 +11,20 @@ const AgentSpec *task_performer(const Project *project, const TaskSpec *task)
 }
 
 /* A manager may call on the task's agent, or on anyone if it has none; an agent, on the others. */
+static bool is_coworker(const Project *project, const TaskSpec *task, const AgentSpec *spec)
+{
+	if (project->manager)
+		return !task->agent || spec == task->agent;
+	return spec != task->agent;
+}
+
 static Coworkers *coworkers_for(Arena *a, Kickoff *k, const TaskSpec *task, Meter *meter)
 {
 	Coworkers *coworkers = NEW(a, Coworkers, 1);
 	*coworkers = (Coworkers){ k, meter };
 	for (size_t i = 0; i < k->project.agents.n; i++) {
 		const AgentSpec *spec = &k->project.agents.at[i];
-		if (k->project.manager ? !task->agent || spec == task->agent : spec != task->agent)
+		if (is_coworker(&k->project, task, spec))
 			PUSH(a, &coworkers->agents, spec);
 	}
 	return coworkers;
@@ -28,8 +36,8 @@ static Toolset tools_for(Arena *a, Kickoff *k, size_t index, Meter *meter)
 	const AgentSpec *owner = task->agent ? task->agent : k->project.manager;
 	const CrewAgent *member = crew_agent(k->crew, &k->project, owner);
 	Toolset tools = { 0 };
-	crew_add_tools(a, &tools, task->tools.n ? k->crew->task_tools[index] : member->tools);
-	crew_add_tools(a, &tools, member->always);
+	tools_merge(a, &tools, task->tools.n ? k->crew->task_tools[index] : member->tools);
+	tools_merge(a, &tools, member->always);
 	if (k->project.manager || (task->agent && task->agent->allow_delegation))
 		delegate_add_tools(a, &tools, coworkers_for(a, k, task, meter));
 	return tools;
@@ -40,14 +48,14 @@ const Fault *task_perform(Arena *a, Kickoff *k, size_t index, Str context, Meter
 {
 	const TaskSpec *task = &k->project.tasks.at[index];
 	const AgentSpec *spec = task_performer(&k->project, task);
-	Agent agent = prompt_agent(a, k, spec, meter, k->deadline);
+	Agent agent = task_prompt_agent(a, k, spec, meter, k->run->deadline);
 	agent.tools = tools_for(a, k, index, meter);
 	agent.history = k->history;
-	const Fault *f = agent_answer(a, &agent, prompt_task(a, &agent, spec, task, context));
+	const Fault *f = agent_answer(a, &agent, task_prompt(a, &agent, spec, task, context));
 	if (!f)
 		f = guardrail_check_answer(a, k->crew->config, task, &agent);
 	*answer = agent.answer;
-	if (fault_is(f, FAULT_TIMEOUT) && agent.budget.deadline.at < k->deadline.at)
+	if (fault_is(f, FAULT_TIMEOUT) && agent.budget.deadline.at < k->run->deadline.at)
 		return fault_in(a, f, "the agent's max_execution_time has passed");
 	return f;
 }

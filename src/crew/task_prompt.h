@@ -4,11 +4,12 @@
 
 #include "crew/kickoff.h"
 
-Str prompt_role(const AgentSpec *spec);
+Str task_prompt_role(const AgentSpec *spec);
 /* An agent that knows who it is. It has no tools and no history yet. */
-Agent prompt_agent(Arena *a, const Kickoff *k, const AgentSpec *spec, Meter *meter,
-                   Deadline deadline);
-/* The prompt. For an agent that takes no system message, the persona moves into it. */
-Str prompt_task(Arena *a, Agent *agent, const AgentSpec *spec, const TaskSpec *task, Str context);
+Agent task_prompt_agent(Arena *a, const Kickoff *k, const AgentSpec *spec, Meter *meter,
+                        Deadline deadline);
+/* For an agent that takes no system message, the system's sections move into this one. */
+Message task_prompt(Arena *a, Agent *agent, const AgentSpec *spec, const TaskSpec *task,
+                    Str context);
 
 #endif

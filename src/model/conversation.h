@@ -2,8 +2,8 @@
 #ifndef MODEL_CONVERSATION_H
 #define MODEL_CONVERSATION_H
 
-#include "base/event.h"
 #include "base/message.h"
+#include "base/run.h"
 
 typedef enum { PART_TEXT, PART_CALL, PART_REASONING } PartKind;
 
@@ -41,7 +41,7 @@ typedef struct {
 	Str system;
 	Str preface; /* What stands in for older history. */
 	Messages history;
-	Str prompt;
+	Message prompt;
 	LIST(Round) rounds;
 	LIST(ToolSchema) tools;
 	bool calls_forbidden;

@@ -1,5 +1,6 @@
 #include "model/dialect.h"
 
+#include "model/prompt.h"
 #include "model/text_calls.h"
 
 void request_text(Request *r, const char *field, const char *pattern, Str text)
@@ -57,33 +58,38 @@ void request_message(Request *r, const char *role, Str text)
 }
 
 /* Strict routes want turns that alternate and are not blank, unlike an edited transcript's. */
-static void take_turn(Request *r, size_t *turns, Message message)
+static void write_turn(Request *r, size_t *turns, Role role, Str text)
 {
-	if (*turns % 2 != message.assistant)
-		take_turn(r, turns, (Message){ .assistant = !message.assistant });
-	Str text = message.text;
+	Role due = *turns % 2 ? ROLE_ASSISTANT : ROLE_USER;
+	if (role != due)
+		write_turn(r, turns, due, S(""));
 	if (!str_trim(text).n)
-		text = message.assistant ? S("(no reply)") : S("(no message)");
-	if (!*turns && r->quirks & NO_SYSTEM && r->conversation->system.n) {
-		Buf both = buf_new(r->w.out.a);
-		buf_add(&both, r->conversation->system);
-		buf_join(&both, "\n\n", text);
-		text = buf_str(&both);
+		text = role == ROLE_ASSISTANT ? S("(no reply)") : S("(no message)");
+	if (!*turns && r->quirks & NO_SYSTEM) {
+		Prompt both = { 0 };
+		prompt_add(r->w.out.a, &both, "", r->conversation->system);
+		prompt_add(r->w.out.a, &both, "", text);
+		text = prompt_text(r->w.out.a, &both);
 	}
-	request_message(r, message.assistant ? "assistant" : "user", text);
+	request_message(r, role_name(role), text);
 	++*turns;
+}
+
+static void write_message(Request *r, size_t *turns, Message message)
+{
+	write_turn(r, turns, message.role, message_text(r->w.out.a, message));
 }
 
 void request_conversation(Request *r, void (*write_round)(Request *r, const Round *round))
 {
 	size_t turns = 0;
 	if (r->conversation->preface.n) {
-		take_turn(r, &turns, (Message){ r->conversation->preface });
-		take_turn(r, &turns, (Message){ S("Understood."), .assistant = true });
+		write_turn(r, &turns, ROLE_USER, r->conversation->preface);
+		write_turn(r, &turns, ROLE_ASSISTANT, S("Understood."));
 	}
 	for (size_t i = 0; i < r->conversation->history.n; i++)
-		take_turn(r, &turns, r->conversation->history.at[i]);
-	take_turn(r, &turns, (Message){ r->conversation->prompt });
+		write_message(r, &turns, r->conversation->history.at[i]);
+	write_message(r, &turns, r->conversation->prompt);
 	for (size_t i = 0; i < r->conversation->rounds.n; i++)
 		write_round(r, &r->conversation->rounds.at[i]);
 	json_add(&r->w, "]");
@@ -101,9 +107,9 @@ void request_results(Request *r, const Round *round, const char *each)
 /* Growing a large buffer step by step costs more than all the rest of the writing. */
 static size_t likely_size(const Conversation *conversation)
 {
-	size_t size = 2 * KIB + conversation->system.n + conversation->prompt.n;
+	size_t size = 2 * KIB + conversation->system.n + message_size(conversation->prompt);
 	for (size_t i = 0; i < conversation->history.n; i++)
-		size += conversation->history.at[i].text.n + 40;
+		size += message_size(conversation->history.at[i]) + 40;
 	return size;
 }
 

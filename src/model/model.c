@@ -3,6 +3,7 @@
 #include "base/date.h"
 #include "base/random.h"
 #include "base/wait.h"
+#include "model/client_pool.h"
 #include "model/receive.h"
 #include "model/route_error.h"
 #include "model/text_calls.h"
@@ -10,15 +11,9 @@
 #define LONGEST_WAIT SECONDS(120)
 #define PATIENCE SECONDS(1800) /* For one request, in a run that has no deadline. */
 
-/* A kept-alive connection. A route has as many as it has ever had requests at once. */
-typedef struct PooledClient {
-	HttpClient client;
-	bool busy;
-	struct PooledClient *next;
-} PooledClient;
-
 /* One request, through all its attempts. */
 typedef struct {
+	Run *run;
 	Route *route;
 	const Conversation *conversation;
 	Deadline deadline;
@@ -29,20 +24,6 @@ typedef struct {
 	int64_t wait_ms;
 	size_t bytes_sent;
 } Exchange;
-
-static PooledClient *take_client(Route *route)
-{
-	PooledClient *pooled = route->pool;
-	while (pooled && pooled->busy)
-		pooled = pooled->next;
-	if (!pooled) {
-		pooled = NEW(route->arena, PooledClient, 1);
-		*pooled = (PooledClient){ .client.settings = route->http, .next = route->pool };
-		route->pool = pooled;
-	}
-	pooled->busy = true;
-	return pooled;
-}
 
 /* In milliseconds, or -1 if the response names none. */
 static int64_t wait_asked(const HttpResponse *response)
@@ -87,8 +68,8 @@ static const Fault *refused(Arena *a, Exchange *x, const HttpResponse *response,
 	x->adapted |= rule->quirk;
 	x->quirks ^= rule->quirk;
 	if (rule->remedy == REMEDY_ADAPT)
-		event_say(a, EVENT_NOTE, "%s, since the route said: %.*s", rule->meaning,
-		          FMT(refusal.words));
+		run_note(x->run, "%s, since the route said: %.*s", rule->meaning,
+		         FMT(refusal.words));
 
 	Str told = http_header(response, "x-should-retry");
 	if (rule->remedy == REMEDY_WAIT && str_is_nocase(told, "false"))
@@ -147,13 +128,14 @@ static const Fault *attempt(Arena *a, Exchange *x, Reply *reply)
 {
 	Arena scratch = { 0 };
 	bool text_calls = x->quirks & TEXT_TOOLS && x->conversation->tools.n;
-	PartialReply partial = { &scratch, .live = x->conversation->live && x->quirks & STREAM &&
-		                                   !text_calls };
-	PooledClient *pooled = take_client(x->route);
+	PartialReply partial = { .a = &scratch };
+	if (x->conversation->live && x->quirks & STREAM && !text_calls)
+		partial.live = x->run;
+	HttpClient *client = client_pool_take(x->route);
 	x->remedy = REMEDY_FAIL;
 	x->wait_ms = -1;
-	const Fault *f = fault_keep(a, fetch_reply(&scratch, x, &pooled->client, &partial));
-	pooled->busy = false;
+	const Fault *f = fault_keep(a, fetch_reply(&scratch, x, client, &partial));
+	client_pool_give_back(client);
 	if (fault_is(f, FAULT_NETWORK) || fault_is(f, FAULT_SHORTAGE))
 		x->remedy = REMEDY_WAIT;
 	if (!f) {
@@ -171,11 +153,12 @@ static const Fault *attempt(Arena *a, Exchange *x, Reply *reply)
 static const Fault *reported_attempt(Arena *a, Exchange *x, Reply *reply)
 {
 	int64_t start = clock_now();
-	event_report(&(Event){ EVENT_REQUEST, x->route->model });
+	x->remedy = REMEDY_FAIL;
+	TRY(run_record(a, x->run, &(Event){ EVENT_REQUEST, x->route->model }));
 	const Fault *f = attempt(a, x, reply);
-	event_report(&(Event){ EVENT_REPLY, x->route->model, f ? f->text : S(""),
-	                       .ms = clock_now() - start, .usage = reply->usage,
-	                       .failed = f != NULL });
+	run_report(x->run, &(Event){ EVENT_REPLY, x->route->model, f ? f->text : S(""),
+	                             .ms = clock_now() - start, .usage = reply->usage,
+	                             .failed = f != NULL });
 	return f;
 }
 
@@ -189,14 +172,14 @@ static const Fault *wait_to_resend(Arena *a, Exchange *x, const Fault *f)
 		return x->wait_ms < 0 ? f
 		                      : fault(a, f->kind, "%.*s (it asks for a wait of %lld s)",
 		                              FMT(f->text), (long long)(ms + 999) / 1000);
-	event_report(&(Event){ EVENT_RETRY, .text = f->text, .ms = ms });
+	run_report(x->run, &(Event){ EVENT_RETRY, .text = f->text, .ms = ms });
 	return wait_sleep(a, ms, x->deadline);
 }
 
-const Fault *model_complete(Arena *a, Route *route, const Conversation *conversation,
+const Fault *model_complete(Arena *a, Run *run, Route *route, const Conversation *conversation,
                             Deadline deadline, Reply *reply)
 {
-	Exchange x = { route, conversation, deadline, route->quirks };
+	Exchange x = { run, route, conversation, deadline, route->quirks };
 	if (!deadline_is_set(deadline))
 		x.deadline = deadline_in(PATIENCE, deadline);
 	for (;;) {

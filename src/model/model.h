@@ -9,8 +9,9 @@
  * Retries resend the request and nothing else. A reply may have neither words nor calls.
  * After a fault, reply->usage and reply->overflow still hold. Several jobs may share a route.
  */
-MUST_CHECK const Fault *model_complete(Arena *a, Route *route, const Conversation *conversation,
-                                       Deadline deadline, Reply *reply);
+MUST_CHECK const Fault *model_complete(Arena *a, Run *run, Route *route,
+                                       const Conversation *conversation, Deadline deadline,
+                                       Reply *reply);
 const char *model_dialect_name(const Route *route);
 
 #endif

@@ -67,7 +67,7 @@ static void show(PartialReply *d, Str words)
 	}
 	d->shown += words.n;
 	if (words.n)
-		event_report(&(Event){ EVENT_TEXT, .text = words });
+		run_report(d->live, &(Event){ EVENT_TEXT, .text = words });
 }
 
 void partial_add_text(PartialReply *d, int64_t index, Str words)

@@ -41,8 +41,8 @@ typedef struct {
 	bool closed;     /* The stream has said that it is over. */
 	bool in_deltas;  /* A whole message after those would only repeat them. */
 	bool overfull;
-	bool live;
-	Buf spoken; /* The words so far, if live; how many were reported, and searched. */
+	const Run *live; /* If set, it is told the words as they come. */
+	Buf spoken;      /* The words so far, if live; how many were reported, and searched. */
 	size_t shown, searched;
 } PartialReply;
 

@@ -42,8 +42,7 @@ typedef struct {
 	Tuning tuning;     /* Its headers are all that a request needs. */
 	int64_t retries;
 	HttpSettings http;
-	unsigned quirks;           /* See dialect.h. Learned from refusals, and kept for the run. */
-	struct PooledClient *pool; /* Kept-alive connections; see model.c. */
+	unsigned quirks; /* See dialect.h. Learned from refusals, and kept for the run. */
 	Arena *arena;
 } Route;
 

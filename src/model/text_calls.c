@@ -1,22 +1,23 @@
 /* The markers are ReAct's, which most models have met in training. */
 #include "model/text_calls.h"
+#include "model/prompt.h"
 
 static Str system_with_tools(Arena *a, const Conversation *conversation)
 {
-	Buf text = buf_new(a);
-	buf_add(&text, conversation->system);
-	buf_join(&text, "\n\n",
-	         S("These tools are at hand, each with the JSON Schema of its input:"));
+	Buf list = buf_new(a);
 	for (size_t i = 0; i < conversation->tools.n; i++) {
 		const ToolSchema *tool = &conversation->tools.at[i];
-		buf_fmt(&text, "\n- %s: %s %s", tool->name, tool->description, tool->parameters);
+		buf_fmt(&list, "\n- %s: %s %s", tool->name, tool->description, tool->parameters);
 	}
-	buf_add_c(&text,
-	          "\n\nTo use one, write just these two lines and stop:\n"
-	          "Action: TOOL_NAME\nAction Input: {\"NAME\": \"VALUE\"}\n"
-	          "Its result comes back in the next message; never write a result yourself. "
-	          "When you need no tool, simply give your answer.");
-	return buf_str(&text);
+	Prompt system = { 0 };
+	prompt_add(a, &system, "", conversation->system);
+	prompt_add(a, &system, "These tools are at hand, each with the JSON Schema of its input:",
+	           buf_str(&list));
+	prompt_add(a, &system, "To use one, write just these two lines and stop:\n",
+	           S("Action: TOOL_NAME\nAction Input: {\"NAME\": \"VALUE\"}\n"
+	             "Its result comes back in the next message; never write a result yourself. "
+	             "When you need no tool, simply give your answer."));
+	return prompt_text(a, &system);
 }
 
 static Round rewrite_round(Arena *a, const Round *round)

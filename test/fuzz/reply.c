@@ -28,8 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	Arena a = { 0 };
 	Str body = { (const char *)data + 1, size - 1 };
 	bool text_calls = data[0] % 6 >= 3;
-	PartialReply partial = { &a, .live = true };
-	Conversation conversation = { .prompt = S("Go.") };
+	PartialReply partial = { &a, .live = &(Run){ .id = S("fuzz") } };
+	Conversation conversation = { .prompt = message_of_text(&a, ROLE_USER, S("Go.")) };
 	PUSH(&a, &conversation.tools, (ToolSchema){ "t", "", "{}" });
 	Receiver r = receive_start(dialects[data[0] % 3], &partial);
 	for (Str rest = body; rest.n && !receive_is_over(&r); rest = str_skip(rest, 61))

@@ -7,6 +7,8 @@
 
 static const ToolPolicy policy = { .timeout_ms = SECONDS(60) };
 
+static Run run = { .deadline.at = INT64_MAX };
+
 static const Fault *nap(Arena *a, const ToolUse *use, Str *result)
 {
 	Buf *log = use->context;
@@ -35,7 +37,7 @@ TEST(calls_overlap_unless_one_writes)
 			             { .name = writes ? S("write") : S("read"),
 			               S("{\"id\":\"b\"}") } };
 		jobs_limit(2);
-		const Fault *f = tools_run(a, &policy, &set, calls, 2, DEADLINE_NEVER);
+		const Fault *f = tools_run(a, &run, &policy, &set, calls, 2, DEADLINE_NEVER);
 		jobs_limit(1);
 		CHECK_OK(f);
 		CHECK(str_starts(buf_str(&log), writes ? "(aa)(bb)" : "(a(b"));
@@ -53,8 +55,9 @@ TEST(what_goes_wrong_with_a_call_is_its_result)
 		             { .name = S("read"), S("{}"), S("cut off"), true },
 		             { .name = S("read"), S("{\"ms\":60000}") },
 		             { .name = S("ask"), S("{\"ms\":20}") } };
-	size_t before = tools_calls_started();
-	CHECK_OK(tools_run(a, &(ToolPolicy){ .timeout_ms = 5 }, &set, calls, 5, DEADLINE_NEVER));
+	size_t before = run.tool_calls;
+	CHECK_OK(tools_run(a, &run, &(ToolPolicy){ .timeout_ms = 5 }, &set, calls, 5,
+	                   DEADLINE_NEVER));
 	CHECK_STR(calls[0].result,
 	          "Error: there is no tool named \"nope\"; the tools are: read, write, ask");
 	CHECK_STR(calls[1].result, "Error: the arguments must be one JSON object");
@@ -62,7 +65,7 @@ TEST(what_goes_wrong_with_a_call_is_its_result)
 	CHECK_STR(calls[3].result, "Error: timed out after 5 ms, and was stopped");
 	CHECK_STR(calls[4].result, "(no output)");
 	CHECK(calls[3].failed && !calls[4].failed);
-	CHECK_INT(tools_calls_started() - before, 2);
+	CHECK_INT(run.tool_calls - before, 2);
 }
 
 TEST(the_deadline_of_the_turn_ends_the_batch)
@@ -71,14 +74,14 @@ TEST(the_deadline_of_the_turn_ends_the_batch)
 	Toolset set = nappers(a, &log);
 	ToolCall calls[] = { { .name = S("write"), S("{\"ms\":60000}") },
 		             { .name = S("read"), S("{\"id\":\"b\"}") } };
-	CHECK_FAULT(tools_run(a, &policy, &set, calls, 2, deadline_in(20, DEADLINE_NEVER)),
+	CHECK_FAULT(tools_run(a, &run, &policy, &set, calls, 2, deadline_in(20, DEADLINE_NEVER)),
 	            FAULT_TIMEOUT, "timed out");
 	CHECK(!str_has(buf_str(&log), "b"));
 }
 
-static const Fault *refuse(Arena *a, Str tool, const Json *arguments, bool *approved)
+static const Fault *refuse(Arena *a, Run *asker, Str tool, const Json *arguments, bool *approved)
 {
-	(void)a, (void)tool, (void)arguments;
+	(void)a, (void)asker, (void)tool, (void)arguments;
 	*approved = false;
 	return NULL;
 }
@@ -89,7 +92,8 @@ TEST(a_write_that_is_not_approved_does_not_run)
 	Toolset set = nappers(a, &log);
 	ToolCall calls[] = { { .name = S("write"), S("{\"id\":\"a\"}") },
 		             { .name = S("read"), S("{\"id\":\"b\"}") } };
-	CHECK_OK(tools_run(a, &(ToolPolicy){ .approve = refuse }, &set, calls, 2, DEADLINE_NEVER));
+	CHECK_OK(tools_run(a, &run, &(ToolPolicy){ .approve = refuse }, &set, calls, 2,
+	                   DEADLINE_NEVER));
 	CHECK_STR(calls[0].result, "Error: the user did not allow this call");
 	CHECK_STR(buf_str(&log), "(bb)");
 }

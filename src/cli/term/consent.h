@@ -2,9 +2,8 @@
 #ifndef CLI_CONSENT_H
 #define CLI_CONSENT_H
 
-#include "crew/crew.h"
+#include "agent/agent.h"
 
 void consent_offer(AgentConfig *config); /* Sets its approval and review, if there is a terminal. */
-void consent_until(Deadline deadline);   /* No question outlasts it. */
 
 #endif

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/message.h"
 
+#include "base/output.h"
 #include "base/signals.h"
 #include "cli/term/glyph.h"
 #include "cli/term/screen.h"
@@ -89,7 +89,7 @@ static void draw(Edit *e, bool whole)
 		move_up(&out, MIN(end.row - first, count - 1) - e->cursor_row);
 		buf_fmt(&out, "\033[%zuC", cursor.column);
 	}
-	file_write_all(STDERR_FILENO, buf_str(&out));
+	output_add(standard_error, buf_str(&out));
 }
 
 /* ---- Keys ---- */

@@ -1,8 +1,6 @@
 #include "cli/term/live.h"
 
-#include <unistd.h>
-
-#include "base/file.h"
+#include "base/output.h"
 #include "base/secret.h"
 #include "cli/term/glyph.h"
 #include "cli/term/status.h"
@@ -33,7 +31,7 @@ static void show(Str piece, bool last)
 	if (last && shown && !str_ends(buf_str(&words), "\n"))
 		buf_byte(&harmless, '\n');
 	status_yield(true);
-	file_write_all(STDOUT_FILENO, buf_str(&harmless));
+	output_add(standard_output, buf_str(&harmless));
 }
 
 static void finish(bool failed)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/env.h"
-#include "base/file.h"
+#include "base/output.h"
 #include "base/wait.h"
 
 static struct termios usual;
@@ -41,6 +41,7 @@ const Fault *screen_read(Arena *a, int fd, char *bytes, size_t *count, Deadline 
 	size_t room = *count;
 	ssize_t got;
 	*count = 0;
+	(void)!output_flush(a, standard_error, deadline); /* Whatever prompted this. */
 	do
 		TRY(wait_fd(a, fd, POLLIN, deadline));
 	while ((got = read(fd, bytes, room)) < 0 && (errno == EINTR || errno == EAGAIN));
@@ -50,7 +51,7 @@ const Fault *screen_read(Arena *a, int fd, char *bytes, size_t *count, Deadline 
 
 void screen_write(const char *ours)
 {
-	file_write_all(STDERR_FILENO, str_c(ours));
+	output_add(standard_error, str_c(ours));
 }
 
 void screen_enter_raw(void)

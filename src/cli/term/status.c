@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/output.h"
 #include "base/secret.h"
 #include "base/wait.h"
 #include "cli/term/glyph.h"
@@ -12,7 +12,7 @@
 #define TICK_MS 200
 
 typedef struct {
-	bool started, for_rows, yielded, declined;
+	bool started, for_rows, yielded;
 	int64_t start, resend_at;
 	size_t requests, task, tasks, rows_done, rows, failed_rows;
 	uint64_t drawn; /* The hash of the line on the screen, or 0. */
@@ -78,16 +78,22 @@ static void flush(void)
 	if (now.yielded || !backlog.n)
 		return;
 	status_erase();
-	file_write_all(STDERR_FILENO, buf_str(&backlog));
+	output_add(standard_error, buf_str(&backlog));
 	backlog.n = 0;
+}
+
+void status_print(Str lines)
+{
+	backlog.a = &memory;
+	buf_add(&backlog, lines);
+	flush();
 }
 
 void status_log(Str line)
 {
 	backlog.a = &memory;
 	buf_add(&backlog, line);
-	buf_byte(&backlog, '\n');
-	flush();
+	status_print(S("\n"));
 }
 
 void status_yield(bool yielded)
@@ -158,7 +164,7 @@ static Deadline draw(void)
 	Str row = row_of(&line, " (%.*s)", status_span(&scratch, elapsed));
 	uint64_t hash = str_hash(0, row) | 1;
 	if (hash != now.drawn && !in_background()) {
-		file_write_all(STDERR_FILENO, str_fmt(&scratch, "\r%.*s\033[K", FMT(row)));
+		output_add(standard_error, str_fmt(&scratch, "\r%.*s\033[K", FMT(row)));
 		now.drawn = hash;
 	}
 	return deadline_in(TICK_MS, DEADLINE_NEVER);
@@ -224,17 +230,12 @@ void status_note(const Event *event)
 	arena_clear(&scratch);
 	Buf line = buf_new(&scratch);
 	take_in(event, &line);
-	const char *ending = now.declined    ? " (declined)"
+	const char *ending = event->declined ? " (declined)"
 	                     : event->failed ? " (failed, %.*s)"
 	                                     : " (%.*s)";
-	now.declined = false;
+
 	if (line.n && !now.for_rows)
 		status_log(row_of(&line, ending, duration(event->ms)));
-}
-
-void status_declined(void)
-{
-	now.declined = true;
 }
 
 void status_start(bool for_rows)

@@ -9,11 +9,11 @@
 
 void status_start(bool for_rows); /* For a run, or for each turn. Without it, all is silent. */
 void status_note(const Event *event);
-void status_declined(void); /* The next call to end was not allowed, rather than failed. */
 /* Gives the screen to a prompt or a streamed reply. Lasting lines wait until it is given back. */
 void status_yield(bool yielded);
-void status_erase(void);   /* Before other output. The next wait draws the line again. */
-void status_log(Str line); /* Harmless text, kept in order with the lasting lines. */
+void status_erase(void);      /* Before other output. The next wait draws the line again. */
+void status_log(Str line);    /* Harmless text, kept in order with the lasting lines. */
+void status_print(Str lines); /* The same, with its own line ends. */
 void status_stop(void);
 void status_sum_up(
 	const Usage *usage); /* After status_stop: the closing line of tokens and time. */

@@ -1,63 +1,41 @@
+/* Decides who is watching, and passes a run's events to the status line and the live reply. */
 #include "cli/term/terminal.h"
 
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/secret.h"
+#include "base/output.h"
+#include "cli/print.h"
 #include "cli/term/consent.h"
-#include "cli/term/glyph.h"
 #include "cli/term/live.h"
+#include "cli/term/screen.h"
 #include "cli/term/status.h"
 
-static bool warns;
-
-static Buf harmless(Arena *a, int fd, Str text)
+static bool shows_warnings(const Options *o)
 {
-	Buf out = buf_new(a);
-	text = secret_scrub(a, text);
-	if (isatty(fd))
-		glyphs_add(&out, text, GLYPHS_PROSE);
-	else
-		buf_add(&out, text);
-	return out;
+	if (o->verbose || o->question_file.n)
+		return false;
+	/* `ask --json` stands in for the engine form, which is silent but on a terminal. */
+	bool for_program = o->json && o->verb == &verb_table[VERB_ASK];
+	return !for_program || isatty(STDERR_FILENO);
 }
 
-bool terminal_line(Arena *a, int fd, Str text)
+static const Fault *observe(Arena *a, void *context, const Run *run, const Event *event)
 {
-	Buf line = harmless(a, fd, text);
-	buf_byte(&line, '\n');
-	status_erase();
-	return file_write_all(fd, buf_str(&line));
-}
-
-void terminal_warn(Str text)
-{
-	Arena scratch = { 0 };
-	Buf line = harmless(&scratch, STDERR_FILENO,
-	                    str_fmt(&scratch, "crew: warning: %.*s", FMT(text)));
-	status_log(buf_str(&line));
-	arena_free(&scratch);
-}
-
-static bool observe(const Event *event)
-{
-	if (event->kind == EVENT_WARNING && warns)
-		terminal_warn(event->text);
+	(void)run;
+	if (event->kind == EVENT_WARNING && shows_warnings(context))
+		status_print(print_warning_line(a, event->text));
 	live_note(event);
 	status_note(event);
-	return true;
+	return NULL;
 }
 
-void terminal_attend(Options *o)
+void terminal_attend(Arena *a, Invocation *inv)
 {
-	/* `ask --json` stands in for the engine form, whose standard error is silent but on a
-	 * terminal. */
-	bool for_program = !o->verb.n || (o->json && str_is(o->verb, "ask"));
-	warns = !o->verbose && !o->question_file.n && (!for_program || isatty(STDERR_FILENO));
-	event_observe(observe);
+	Options *o = inv->options;
+	run_observe(a, &inv->run, observe, o);
 	/* A host may hand its runner the terminal that it was itself started from. */
 	bool hosted = o->question_file.n && !isatty(STDOUT_FILENO);
-	if (str_among(o->verb, "ask chat run") && !o->yes && !hosted)
+	if (!o->yes && !hosted)
 		consent_offer(&o->agents);
 }
 
@@ -67,20 +45,26 @@ bool terminal_wants_stream(const Options *o)
 	       !(o->verbose && isatty(STDERR_FILENO));
 }
 
-void terminal_begin(const Options *o, Deadline deadline)
+void terminal_begin(const Options *o)
 {
-	consent_until(deadline);
 	if (isatty(STDERR_FILENO) && !o->verbose && !o->question_file.n)
-		status_start(o->each.n);
+		status_start(o->each.n > 0);
 }
 
-int terminal_conclude(Arena *a, Outcome *outcome)
+int terminal_conclude(Arena *a, Invocation *inv)
 {
 	status_stop();
-	outcome->result_shown = live_has_shown(outcome->result);
-	int status = outcome_print(a, outcome);
-	if (outcome->truncated && !outcome->as_envelope)
-		event_say(a, EVENT_WARNING, "the reply was cut off by the token limit");
-	status_sum_up(&outcome->usage);
+	inv->result_shown = !inv->as_envelope && live_has_shown(inv->outcome.result);
+	int status = invocation_conclude(a, inv);
+	if (inv->outcome.truncated && !inv->as_envelope)
+		run_warn(&inv->run, "the reply was cut off by the token limit");
+	status_sum_up(&inv->outcome.usage);
+	(void)!output_finish(a, standard_error, inv->run.deadline);
 	return status;
+}
+
+void terminal_restore(void)
+{
+	status_erase();
+	screen_restore();
 }

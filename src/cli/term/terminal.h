@@ -1,20 +1,17 @@
-/* Words for people: warnings, progress, questions and the outcome, as far as anyone is there. */
+/* A person's view of `ask`, `chat` and `run`: warnings, progress, questions and the outcome. */
 #ifndef CLI_TERMINAL_H
 #define CLI_TERMINAL_H
 
-#include "cli/options.h"
-#include "cli/outcome.h"
+#include "cli/invocation.h"
 
-/* Prints text and a newline, with no key. On a terminal, control characters are spelled out. */
-bool terminal_line(Arena *a, int fd, Str text);
-void terminal_warn(Str text);
-
-/* Shows warnings from here on; and if a person is there, sets the outfit's approval and review. */
-void terminal_attend(Options *o);
+/* Observes the run; and if a person is there, has them asked for approval and review. */
+void terminal_attend(Arena *a, Invocation *inv);
 bool terminal_wants_stream(const Options *o); /* Should a reply be shown as it arrives? */
 
-/* Around a turn or a run: the status line; then outcome_print, and the closing line. */
-void terminal_begin(const Options *o, Deadline deadline);
-int terminal_conclude(Arena *a, Outcome *outcome);
+/* Around a turn or a run: the status line; then invocation_conclude, and the closing line. */
+void terminal_begin(const Options *o);
+int terminal_conclude(Arena *a, Invocation *inv);
+
+void terminal_restore(void); /* As we found it. Safe at any time. */
 
 #endif

@@ -3,14 +3,15 @@
 
 #include "base/env.h"
 #include "base/file.h"
+#include "base/output.h"
 #include "base/random.h"
 #include "base/utf8.h"
+#include "cli/features.h"
+#include "cli/print.h"
 #include "cli/setup.h"
 #include "cli/term/status.h"
 #include "cli/term/terminal.h"
-#include "cli/turn.h"
 #include "cli/verb/latest.h"
-#include "cli/verb/verbs.h"
 
 /* The host cannot be told to choose better, so any name of its own stands for one session. */
 static Str host_session(Arena *a)
@@ -34,16 +35,15 @@ static const Fault *serve_host(Arena *a, Options *o)
 	                  : NULL;
 }
 
-static const Fault *read_input(Arena *a, const Options *o, Deadline deadline, Str *input)
+static const Fault *read_input(Arena *a, Deadline deadline, Str *input)
 {
 	status_yield(true); /* Whatever feeds us may need the terminal, as sudo does. */
 	if (isatty(STDIN_FILENO) && isatty(STDERR_FILENO))
-		terminal_line(a, STDERR_FILENO,
-		              S("Type the message, then Ctrl-D on an empty line."));
+		print_line(a, standard_error, S("Type the message, then Ctrl-D on an empty line."));
 	const Fault *f =
 		file_read_fd(a, STDIN_FILENO, S("standard input"), MESSAGE_MAX, deadline, input);
 	status_yield(false);
-	return setup_blame_deadline(a, o, deadline, f);
+	return f;
 }
 
 /* The words, then standard input if there are none or one of them is "-". */
@@ -63,7 +63,7 @@ static const Fault *read_message(Arena *a, const Options *o, Deadline deadline, 
 		else
 			buf_join(&words, " ", o->words.at[i]);
 	if (wants_input)
-		TRY(read_input(a, o, deadline, &input.text));
+		TRY(read_input(a, deadline, &input.text));
 	*message = utf8_from_unicode(a, input.text);
 	if (words.n && message->n)
 		buf_join(&words, "\n\n", *message);
@@ -71,22 +71,24 @@ static const Fault *read_message(Arena *a, const Options *o, Deadline deadline, 
 	return NULL;
 }
 
-const Fault *ask_main(Arena *a, Options *o, Outcome *outcome)
+const Fault *ask_main(Arena *a, Invocation *inv)
 {
-	Deadline deadline = setup_deadline(o);
-	Engine *engine = NEW(a, Engine, 1);
-	Str message;
+	Options *o = inv->options;
+	Run *run = &inv->run;
 	if (o->question_file.n)
 		TRY(serve_host(a, o));
-	TRY(latest_choose(a, o, &outcome->session_id));
-	bool fresh = !outcome->session_id.n;
+	TRY(latest_choose(a, o, run->deadline, &run->id));
+	bool fresh = !run->id.n;
 	if (fresh)
-		outcome->session_id = random_uuid(a);
-	terminal_begin(o, deadline);
-	TRY(turn_prepare(a, o, deadline, engine));
-	engine->live = terminal_wants_stream(o);
-	TRY(read_message(a, o, deadline, &message));
-	TRY(turn_take(a, engine, fresh, message, deadline, outcome));
-	latest_note(a, &engine->store, outcome->session_id);
+		run->id = random_uuid(a);
+
+	TurnConfig config;
+	Str text;
+	terminal_attend(a, inv);
+	terminal_begin(o);
+	TRY(setup_turns(a, inv, terminal_wants_stream(o), &config));
+	TRY(read_message(a, o, run->deadline, &text));
+	TRY(turn_take(a, run, &config, fresh, message_of_text(a, ROLE_USER, text), &inv->outcome));
+	latest_note(a, run, &config.store);
 	return NULL;
 }

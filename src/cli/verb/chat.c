@@ -5,26 +5,25 @@
 #include "base/random.h"
 #include "base/reader.h"
 #include "base/signals.h"
+#include "cli/features.h"
 #include "cli/setup.h"
 #include "cli/term/editor.h"
 #include "cli/term/screen.h"
 #include "cli/term/status.h"
 #include "cli/term/terminal.h"
-#include "cli/turn.h"
 #include "cli/verb/latest.h"
-#include "cli/verb/verbs.h"
 
 #define GUIDE "/new starts afresh; /exit or Ctrl-D leaves; Ctrl-C cancels a turn."
 
 typedef struct {
-	const Options *o;
+	Invocation *inv;
 	Str id;     /* If we made it up, it lies with `unsaved`. */
 	bool fresh; /* Nothing is saved under the id yet. */
 	bool typed; /* By a person, who can try again. */
 	bool edited, over;
 	StoreMemory unsaved;
 	Reader lines;
-	Engine engine;
+	TurnConfig config;
 	Editor editor;
 } Chat;
 
@@ -44,7 +43,7 @@ static void start_afresh(Chat *chat)
 
 static void say_how_to_resume(Arena *a, const Chat *chat)
 {
-	if (!chat->fresh && chat->o->save)
+	if (!chat->fresh && chat->inv->options->save)
 		remark(a, chat, str_fmt(a, "To go on: crew chat -s %.*s", FMT(chat->id)).p);
 }
 
@@ -61,32 +60,37 @@ static const Fault *read_message(Arena *a, Chat *chat, Str *message, bool *found
 }
 
 /* A script stops at the first turn that fails, since its next line may rest on the answer. */
-static void take_turn(Arena *a, Chat *chat, Str message, Outcome *outcome)
+static void take_turn(Arena *a, Chat *chat, Str text)
 {
-	Deadline deadline = setup_deadline(chat->o);
-	Outcome turn = { .session_id = chat->id, .exit_zero = outcome->exit_zero };
-	terminal_begin(chat->o, deadline);
-	turn.fault = turn_take(a, &chat->engine, chat->fresh, message, deadline, &turn);
-	turn.signal_number = signals_caught();
-	tools_clean_up();
-	if (!turn.fault) {
+	Invocation *whole = chat->inv;
+	Invocation turn = { .options = whole->options, .trace = whole->trace };
+	invocation_begin(&turn, whole->timeout_ms, whole->run.observers);
+	turn.run.id = chat->id;
+	terminal_begin(turn.options);
+	Message message = message_of_text(a, ROLE_USER, text);
+	const Fault *f =
+		turn_take(a, &turn.run, &chat->config, chat->fresh, message, &turn.outcome);
+	if (!f) {
 		chat->fresh = false;
-		latest_note(a, &chat->engine.store, chat->id);
+		latest_note(a, &turn.run, &chat->config.store);
 	}
-	bool cancelled = chat->typed && turn.signal_number == SIGINT;
-	if (cancelled && fault_is(turn.fault, FAULT_INTERRUPTED))
-		turn.fault = fault(a, FAULT_INTERRUPTED, "cancelled; the session is as it was");
-	if (cancelled)
+	if (chat->typed && signals_caught() == SIGINT) {
 		signals_forget();
-	outcome->status = terminal_conclude(a, &turn);
-	chat->over = turn.fault && signals_caught();
-	if (!chat->typed)
-		chat->over = turn.fault || outcome->status;
-	else if (!chat->over)
-		outcome->status = 0;
+		if (fault_is(f, FAULT_INTERRUPTED))
+			f = fault(a, FAULT_INTERRUPTED, "cancelled; the session is as it was");
+	}
+	turn.outcome.fault = f;
+	int status = terminal_conclude(a, &turn);
+
+	if (chat->typed)
+		chat->over = f && signals_caught();
+	else
+		chat->over = f || status;
+	if (chat->over)
+		whole->status = status;
 }
 
-static const Fault *converse(Arena *a, Chat *chat, Outcome *outcome)
+static const Fault *converse(Arena *a, Chat *chat)
 {
 	Str message;
 	bool found;
@@ -101,39 +105,40 @@ static const Fault *converse(Arena *a, Chat *chat, Outcome *outcome)
 	} else if (chat->typed && str_eat(&word, "/") && str_made_of(word, "?")) {
 		remark(a, chat, GUIDE);
 	} else if (word.n) {
-		take_turn(a, chat, message, outcome);
+		take_turn(a, chat, message);
 	}
 	return NULL;
 }
 
-static const Fault *prepare(Arena *a, Options *o, Chat *chat)
+static const Fault *prepare(Arena *a, Invocation *inv, Chat *chat)
 {
-	Deadline deadline = setup_deadline(o);
-	chat->o = o;
+	const Options *o = inv->options;
+	chat->inv = inv;
 	chat->editor.a = a;
 	chat->typed = isatty(STDIN_FILENO);
 	chat->edited = chat->typed && screen_is_smart(STDERR_FILENO);
 	TRY(setup_count_words(a, o, 0, "no message; crew ask does"));
-	TRY(latest_choose(a, o, &chat->id));
+	TRY(latest_choose(a, o, inv->run.deadline, &chat->id));
 	if (!chat->id.n)
 		start_afresh(chat);
-	terminal_begin(o, deadline);
-	TRY(turn_prepare(a, o, deadline, &chat->engine));
+	terminal_attend(a, inv);
+	terminal_begin(o);
+	TRY(setup_turns(a, inv, terminal_wants_stream(o), &chat->config));
 	status_stop();
-	chat->engine.live = terminal_wants_stream(o);
-	chat->engine.store.memory = &chat->unsaved;
+	chat->config.store.memory = &chat->unsaved;
 	return chat->edited ? NULL : reader_open(a, S("-"), MESSAGE_MAX, &chat->lines);
 }
 
-const Fault *chat_main(Arena *a, Options *o, Outcome *outcome)
+const Fault *chat_main(Arena *a, Invocation *inv)
 {
+
 	Chat *chat = NEW(a, Chat, 1);
 	const Fault *f = NULL;
-	TRY(prepare(a, o, chat));
+	TRY(prepare(a, inv, chat));
 	remark(a, chat, GUIDE);
 	while (!f && !chat->over) {
 		Arena turn = { 0 };
-		f = fault_keep(a, converse(&turn, chat, outcome));
+		f = fault_keep(a, converse(&turn, chat));
 		arena_free(&turn);
 		if (chat->typed && !chat->edited && signals_caught() == SIGINT) {
 			signals_forget();

@@ -1,20 +1,21 @@
 /* `crew check`: what a run of a project would do, found without starting or contacting anything. */
-#include <unistd.h>
 
 #include "crew/task.h"
 
-#include "base/signals.h"
-#include "cli/setup.h"
-#include "cli/term/terminal.h"
-#include "cli/verb/verbs.h"
+#include "base/output.h"
+#include "cli/features.h"
+#include "cli/print.h"
+#include "cli/setup_project.h"
 #include "format/index.h"
 #include "tool/mcp/mcp_config.h"
+#include "tool/program/command.h"
 
 typedef struct {
 	Arena *a;
 	Buf out, problems;
 	Index *told;
 	const RouteOptions *route;
+	Deadline deadline;
 	Project project;
 } Check;
 
@@ -31,7 +32,7 @@ static void add_list(Check *c, const char *label, const Buf *names)
 static void warn(Check *c, Str text)
 {
 	if (index_add(c->a, &c->told, text))
-		terminal_warn(text);
+		output_add(standard_error, print_warning_line(c->a, text));
 }
 
 static void note_problem(Check *c, const Fault *f)
@@ -48,7 +49,7 @@ static Str model_of(Check *c, const AgentSpec *agent)
 		llm = (ProjectLlm){ llm.env, agent->llm.model, agent->llm.base_url,
 			            agent->llm.api_key };
 	Route route;
-	const Fault *f = route_find(c->a, c->route, &llm, signals_deadline(), &route);
+	const Fault *f = route_find(c->a, c->route, &llm, c->deadline, &route);
 	if (f)
 		warn(c, f->text);
 	return str_or(llm.model, f ? str_or(c->route->model, S("the route's")) : route.model);
@@ -60,8 +61,7 @@ static void add_tools(Check *c, Buf *names, const ToolSpecs *tools)
 		const ToolSpec *tool = &tools->at[i];
 		Toolset one = { 0 };
 		if (tool->file.n)
-			note_problem(c,
-			             tools_add_command(c->a, &one, tool->file, signals_deadline()));
+			note_problem(c, command_add(c->a, &one, tool->file, c->deadline));
 		buf_join(names, ", ",
 		         one.n ? str_c(one.at->name) : str_or(tool->builtin, tool->file));
 	}
@@ -149,20 +149,21 @@ static void describe(Check *c)
 	}
 }
 
-const Fault *check_main(Arena *a, Options *o, Outcome *outcome)
+const Fault *check_main(Arena *a, Invocation *inv)
 {
-	Check c = { a, .out.a = a, .problems.a = a, .route = &o->agents.route };
+	Options *o = inv->options;
+	Check c = { a, .out.a = a, .problems.a = a, .route = &o->agents.route,
+		    .deadline = inv->run.deadline };
 	Json *inputs;
-	(void)outcome;
+
 	TRY(setup_count_words(a, o, 1, "one folder"));
 	TRY(setup_settings(a, o));
-	const Fault *f = setup_project(a, o, &c.project, &inputs);
+	const Fault *f = setup_project(a, inv, &c.project, &inputs);
 	for (size_t i = 0; i < c.project.warnings.n; i++)
 		warn(&c, c.project.warnings.at[i]);
 	TRY(f);
 	describe(&c);
 	add_inputs(&c, inputs);
-	if (!terminal_line(a, STDOUT_FILENO, buf_str(&c.out)))
-		return fault_errno(a, FAULT_STORE, "cannot write to standard output");
+	print_line(a, standard_output, buf_str(&c.out));
 	return c.problems.n ? fault_of(FAULT_CONFIG, &c.problems) : NULL;
 }

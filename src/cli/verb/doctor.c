@@ -1,13 +1,14 @@
 /* `crew doctor`: tries each thing that a turn needs, in order, and says how it went. */
-#include <unistd.h>
 
-#include "agent/agent.h"
 #include "base/random.h"
 
+#include "base/output.h"
+#include "cli/features.h"
+#include "cli/print.h"
 #include "cli/setup.h"
-#include "cli/term/terminal.h"
-#include "cli/verb/verbs.h"
+#include "engine/default_agent.h"
 #include "model/model.h"
+#include "tool/builtin.h"
 #include "tool/sandbox/sandbox.h"
 
 #define HARMLESS_TOOL "get_working_folder"
@@ -16,6 +17,7 @@
 static struct {
 	Arena *a;
 	const Options *o;
+	Run *run;
 	Deadline deadline;
 	bool failed;
 } visit;
@@ -35,7 +37,7 @@ static const struct {
 static void tell(const char *verdict, const char *topic, Str text, const char *advice)
 {
 	Str line = str_fmt(visit.a, "%-5s %-8s %.*s%s", verdict, topic, FMT(text), advice);
-	terminal_line(visit.a, STDOUT_FILENO, line);
+	print_line(visit.a, standard_output, line);
 }
 
 static void ok(const char *topic, Str finding)
@@ -57,10 +59,8 @@ static void list_options(Arena *a)
 {
 	Buf given = buf_new(a);
 	for (const Option *option = option_table; option->name; option++)
-		if (option->from != FROM_PRESET)
-			buf_join(&given, ", ",
-			         (option->from == FROM_FLAG ? option_flag
-			                                    : option_variable)(a, option));
+		if (option_origin(visit.o, option) != FROM_PRESET)
+			buf_join(&given, ", ", option_spelling(a, visit.o, option));
 	ok("options", str_or(buf_str(&given), S("all are at their defaults")));
 }
 
@@ -101,15 +101,16 @@ static void check_sandbox(Arena *a)
 	tell(f ? "note" : "ok", "sandbox", f ? f->text : words, "");
 }
 
-static const Fault *check_tools(Arena *a, Options *o)
+static const Fault *check_tools(Arena *a, Invocation *inv)
 {
+	const Options *o = inv->options;
 	const ToolPolicy *policy = &o->agents.policy;
 	Toolset shell = { 0 };
 	ToolCall call = { S("doctor"), S("run_shell"),
 		          S("{\"command\":\"echo $0 runs commands\"}") };
-	TRY(setup_agents(a, o, "", visit.deadline));
-	TRY(tools_add_builtin(a, policy, &shell, call.name));
-	TRY(tools_run(a, policy, &shell, &call, 1, visit.deadline));
+	TRY(setup_agents(a, inv, ""));
+	TRY(builtin_add(a, visit.run, policy, &shell, call.name));
+	TRY(tools_run(a, visit.run, policy, &shell, &call, 1, visit.deadline));
 	tell(call.failed ? "note" : "ok", "shell", str_trim(call.result),
 	     call.failed ? "; the file tools need none (--tools)" : "");
 	return NULL;
@@ -139,13 +140,16 @@ static void check_model(Arena *a, Route *route)
 {
 	Meter meter = { 0 };
 	ToolPolicy policy = { .timeout_ms = visit.o->agents.policy.timeout_ms };
-	Agent agent = { .budget = { route, &meter, .deadline = visit.deadline },
+	Agent agent = { .budget = { visit.run, route, &meter, .deadline = visit.deadline },
 		        .policy = &policy,
-		        .max_iter = 1,
-		        .conversation.system = agent_default_persona(a) };
-	size_t calls_before = tools_calls_started();
-	const Fault *f = tools_add_builtin(a, &policy, &agent.tools, S(HARMLESS_TOOL));
-	f = f ? f : agent_answer(a, &agent, S("Call " HARMLESS_TOOL " and tell me its result."));
+		        .max_iter = 1 };
+	prompt_add(a, &agent.system, "", default_agent_persona(a));
+	size_t calls_before = visit.run->tool_calls;
+	const Fault *f = builtin_add(a, visit.run, &policy, &agent.tools, S(HARMLESS_TOOL));
+	f = f ? f
+	      : agent_answer(a, &agent,
+	                     message_of_text(a, ROLE_USER,
+	                                     S("Call " HARMLESS_TOOL " and tell me its result.")));
 	if (fault_is(f, FAULT_AUTH)) {
 		fails("key", f, "; set a key that this route knows");
 		return;
@@ -154,15 +158,16 @@ static void check_model(Arena *a, Route *route)
 		return;
 	ok("key", route->key_from.n ? S("accepted") : S("none is needed"));
 	ok("model", str_fmt(a, "%.*s answers", FMT(route->model)));
-	if (tools_calls_started() > calls_before)
+	if (visit.run->tool_calls > calls_before)
 		ok("call", S("the model called " HARMLESS_TOOL " and read its result"));
 	else if (!str_is(visit.o->tools, "none"))
 		fails("call", fault(a, FAULT_TOOL, "the model did not call the tool as asked"),
 		      "; try --tool-calls text, another model, or --tools none");
 }
 
-const Fault *doctor_main(Arena *a, Options *o, Outcome *outcome)
+const Fault *doctor_main(Arena *a, Invocation *inv)
 {
+	Options *o = inv->options;
 
 	Route *route = NEW(a, Route, 1);
 	Url url;
@@ -170,15 +175,18 @@ const Fault *doctor_main(Arena *a, Options *o, Outcome *outcome)
 	TRY(setup_settings(a, o));
 	visit.a = a;
 	visit.o = o;
-	visit.deadline = setup_deadline(o);
+	visit.run = &inv->run;
+	visit.deadline = inv->run.deadline;
+	if (!o->verbose)
+		run_observe(a, &inv->run, print_warnings, NULL);
 	list_options(a);
 	bool routed = !fails("route", check_route(a, &o->agents.route, route, &url), "");
 	fails("sessions", check_sessions(a, o),
 	      "; give --sessions a writable folder, or use --no-save");
 	check_sandbox(a);
-	fails("tools", check_tools(a, o), "");
+	fails("tools", check_tools(a, inv), "");
 	if (routed && check_network(a, route, &url))
 		check_model(a, route);
-	outcome->status = visit.failed;
+	inv->status = visit.failed;
 	return NULL;
 }

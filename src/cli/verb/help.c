@@ -1,21 +1,11 @@
 /* `crew help` and --help, from the tables of verbs and options. The completions read its output. */
 
+#include "cli/features.h"
 #include "cli/term/screen.h"
-#include "cli/verb/verbs.h"
 
 #define HELP_COLUMN 28
 
 /* clang-format off */
-/* Each heading, after the name of the option with which its part of the table starts. */
-static const char headings[] =
-	"api The route\n"
-	"timeout Limits\n"
-	"sessions Sessions\n"
-	"tools Tools\n"
-	"crew Crews\n"
-	"session This command\n"
-	"json Output\n";
-
 /* A verb shows those that start with its name. The engine form's start with an option. */
 static const char examples[] = /* Each without its "crew ". */
 	"ask \"which process uses the most memory?\"\n"
@@ -68,8 +58,8 @@ static void add_option(Buf *page, const Option *option)
 	Buf term = buf_new(page->a);
 	const char *note = "%s";
 	buf_fmt(&term, option->letter ? "-%c, " : "    ", option->letter);
-	buf_fmt(&term, *option->argument ? "--%s %s" : "--%s", option->name, option->argument);
-	if (*option->preset && option->type != OPTION_SWITCH)
+	buf_fmt(&term, option->argument ? "--%s %s" : "--%s", option->name, option->argument);
+	if (option->preset && option->type != OPTION_SWITCH)
 		note = "%s (default: %s)";
 	if (option->type == OPTION_TEXTS || option->type == OPTION_PATHS)
 		note = "%s (repeatable)";
@@ -80,9 +70,8 @@ static void add_options(Buf *page, unsigned form)
 {
 	Str due = S("");
 	for (const Option *option = option_table; option->name; option++) {
-		for (Str rest = str_c(headings), line; str_next(&rest, '\n', &line);)
-			if (str_eat(&line, option->name) && str_eat(&line, " "))
-				due = line;
+		if (option->heading)
+			due = str_c(option->heading);
 		if (!(option->forms & form))
 			continue;
 		if (due.n)
@@ -112,16 +101,17 @@ static void add_overview(Buf *page)
 	          "Runs LLM agents and CrewAI crews. The second form is one turn as a host's\n"
 	          "engine: it prints a line of JSON, and an empty SESSION starts a new one.\n\n"
 	          "Commands:\n");
-	for (const Verb *verb = verb_table; verb->main; verb++)
-		add_row(page, str_fmt(page->a, "%s %s", verb->name, verb->arguments),
-		        str_c(verb->help));
+	for (const Verb *verb = verb_table; verb < verb_table + VERB_COUNT; verb++)
+		if (!verb->reserved)
+			add_row(page, str_fmt(page->a, "%s %s", verb->name, verb->arguments),
+			        str_c(verb->help));
 	buf_add_c(page, first_steps);
 }
 
 static const Fault *add_verb(Buf *page, Str name)
 {
 	const Verb *verb = verb_find(name);
-	if (!verb || !verb->main) {
+	if (!verb || verb->reserved) {
 		Str near = verb_suggest(name);
 		return fault(page->a, FAULT_USAGE, "there is no help on '%.*s'; try crew help %.*s",
 		             FMT(name), FMT(near));
@@ -133,11 +123,16 @@ static const Fault *add_verb(Buf *page, Str name)
 	return NULL;
 }
 
-const Fault *help_main(Arena *a, Options *o, Outcome *outcome)
+const Fault *help_main(Arena *a, Invocation *inv)
 {
+	Options *o = inv->options;
 	Buf page = buf_new(a);
-	Str topic = o->help ? o->verb : o->words.n ? o->words.at[0] : S("");
-	outcome->as_envelope = false;
+	Str topic = S("");
+	if (o->help && o->verb)
+		topic = str_c(o->verb->name);
+	else if (!o->help && o->words.n)
+		topic = o->words.at[0];
+
 	if (topic.n)
 		TRY(add_verb(&page, topic));
 	else
@@ -146,6 +141,6 @@ const Fault *help_main(Arena *a, Options *o, Outcome *outcome)
 		buf_byte(&page, '\n');
 		add_details(&page, "-", FOR_TURN);
 	}
-	outcome->result = str_trim(buf_str(&page));
+	inv->outcome.result = str_trim(buf_str(&page));
 	return NULL;
 }

@@ -6,7 +6,8 @@
 #include "store.h"
 
 /* The session that -s or -c names. It is empty if there is neither. */
-MUST_CHECK const Fault *latest_choose(Arena *a, const Options *o, Str *id);
-void latest_note(Arena *a, const Store *store, Str id); /* Failing is only worth a warning. */
+MUST_CHECK const Fault *latest_choose(Arena *a, const Options *o, Deadline deadline, Str *id);
+void latest_note(Arena *a, const Run *run,
+                 const Store *store); /* Failing is only worth a warning. */
 
 #endif

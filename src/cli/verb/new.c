@@ -1,6 +1,6 @@
 /* `crew new`: a small project to start from. */
 #include "base/file.h"
-#include "cli/verb/verbs.h"
+#include "cli/features.h"
 
 static const char crew_file[] =
 	"// `crew check` shows what this crew will do, and `crew run` does it.\n"
@@ -44,8 +44,9 @@ static const Fault *write_file(Arena *a, Str folder, const char *name, const cha
 	return file_replace(a, path, str_c(text), 0666);
 }
 
-const Fault *new_main(Arena *a, Options *o, Outcome *outcome)
+const Fault *new_main(Arena *a, Invocation *inv)
 {
+	Options *o = inv->options;
 	if (o->words.n != 1 || !o->words.at[0].n)
 		return fault(a, FAULT_USAGE, "crew new takes the folder to make");
 	Str folder = o->words.at[0];
@@ -58,7 +59,7 @@ const Fault *new_main(Arena *a, Options *o, Outcome *outcome)
 			             FMT(folder));
 	TRY(write_file(a, folder, "agents/writer.jsonc", agent_file));
 	TRY(write_file(a, folder, "crew.jsonc", crew_file));
-	outcome->result = str_fmt(
+	inv->outcome.result = str_fmt(
 		a, "Wrote crew.jsonc and agents/writer.jsonc. Next: crew run %.*s", FMT(folder));
 	return NULL;
 }

@@ -1,12 +1,11 @@
+/* Jobs take rows in turn. A ring of slots holds each envelope until those before it are out. */
 #include "cli/verb/rows.h"
 
-#include <unistd.h>
-
-#include "base/file.h"
 #include "base/jobs.h"
+#include "base/output.h"
 #include "base/reader.h"
 #include "base/wait.h"
-#include "cli/setup.h"
+#include "cli/setup_project.h"
 
 #define AHEAD 8 /* For each job, how many finished rows may wait behind a slow one. */
 
@@ -18,8 +17,8 @@ typedef struct {
 
 typedef struct {
 	Arena *a;
-	const Options *o;
-	Kickoff *model;
+	Invocation *inv;
+	Kickoff *pattern;
 	const Json *inputs;
 	bool reading;
 	const Fault *fault; /* What ended the whole batch. */
@@ -28,7 +27,7 @@ typedef struct {
 	size_t started, finished, printed, failed, total; /* Of this shard. */
 	Slot *slots;
 	size_t slot_count;
-	Str session_id;
+
 	Reader lines;
 } Batch;
 
@@ -48,7 +47,7 @@ static const Fault *next_row(Arena *a, Batch *b, Str *row)
 {
 	for (;;) {
 		bool more;
-		TRY(reader_line(a, &b->lines, b->model->deadline, row, &more));
+		TRY(reader_line(a, &b->lines, b->inv->run.deadline, row, &more));
 		*row = str_trim(*row);
 		if (!more || (row->n && (int64_t)b->rows++ % b->shards == b->shard))
 			return NULL;
@@ -71,7 +70,7 @@ static const Fault *count_rows(Arena *a, Batch *b)
 static const Fault *claim(Arena *a, Batch *b, Slot **slot, Str *row, size_t *number)
 {
 	Slot *next = &b->slots[b->started % b->slot_count];
-	TRY(wait_while(a, &next->taken, b->model->deadline));
+	TRY(wait_while(a, &next->taken, b->inv->run.deadline));
 	TRY(next_row(a, b, row));
 	if (!row->n)
 		return NULL;
@@ -83,76 +82,101 @@ static const Fault *claim(Arena *a, Batch *b, Slot **slot, Str *row, size_t *num
 	return NULL;
 }
 
-static const Fault *run_row(Arena *a, Batch *b, Str row, Outcome *outcome)
+static void stop(Batch *b, const Fault *why)
+{
+	if (!b->fault)
+		b->fault = fault_keep(b->a, why);
+}
+
+static const Fault *kick_off(Arena *a, Batch *b, Run *run, Str row, Outcome *outcome)
 {
 	Json *values;
 	TRY(setup_read_object(a, str_fmt(a, "row %zu", outcome->row).p, row, &values));
-	Kickoff k = *b->model;
-	k.meter = (Meter){ .whole = &b->model->meter };
+	Kickoff k = *b->pattern;
+	k.run = run;
+	k.meter = (Meter){ .whole = &b->pattern->meter };
 	const Fault *f = kickoff_run(a, &k, setup_merge_inputs(a, b->inputs, values));
-	outcome_of_kickoff(outcome, &k);
-	return setup_blame_deadline(a, b->o, k.deadline, f);
+	outcome_of_kickoff(a, &k, outcome);
+	return invocation_blame_timeout(a, b->inv, f);
 }
 
-static void print_due(Batch *b)
+/* A slow reader holds up this job alone, and so the next row, but none that is under way. */
+static void print_due(Arena *a, Batch *b)
 {
-	for (Slot *slot; (slot = &b->slots[b->printed % b->slot_count])->envelope.n; b->printed++) {
-		if (!file_write_all(STDOUT_FILENO, slot->envelope) && !b->fault)
-			b->fault =
-				fault_errno(b->a, FAULT_STORE, "cannot write to standard output");
+	for (;;) {
+		Slot *slot = &b->slots[b->printed % b->slot_count];
+		if (!slot->envelope.n)
+			break;
+		output_add(standard_output, slot->envelope);
 		arena_free(&slot->memory);
 		*slot = (Slot){ 0 };
+		b->printed++;
 	}
+	stop(b, output_flush(a, standard_output, b->inv->run.deadline));
 }
 
-static void finish_row(Arena *a, Batch *b, Slot *slot, const Outcome *outcome)
+static void run_row(Arena *a, Batch *b, Slot *slot, Str row, size_t number)
 {
-	slot->envelope = str_copy(&slot->memory, outcome_envelope(a, outcome));
-	b->failed += outcome->fault != NULL;
-	event_report(&(Event){ EVENT_ROW_DONE, .number = ++b->finished, .total = b->total,
-	                       .failed = outcome->fault });
-	print_due(b);
+	const Run *whole = &b->inv->run;
+	Outcome outcome = { .row = number };
+	Run run;
+	run_begin(&run, whole->id, whole->deadline, whole->observers);
+	outcome.fault = kick_off(a, b, &run, row, &outcome);
+	tools_end_run(&run);
+
+	b->finished++;
+	if (outcome.fault)
+		b->failed++;
+	Event done = {
+		.kind = EVENT_ROW_DONE,
+		.number = b->finished,
+		.total = b->total,
+		.failed = outcome.fault != NULL,
+	};
+	run_report(&run, &done);
+	slot->envelope = str_copy(&slot->memory, envelope_of(a, &run, &outcome));
+	print_due(a, b);
 }
 
-static bool do_row(void *context, size_t index)
+/* *slot stays NULL if there is no more to do. */
+static const Fault *claim_in_turn(Arena *a, Batch *b, Slot **slot, Str *row, size_t *number)
+{
+	TRY(wait_check(a, b->inv->run.deadline));
+	TRY(wait_lock(a, &b->reading, b->inv->run.deadline));
+	const Fault *f = b->fault ? NULL : claim(a, b, slot, row, number);
+	b->reading = false;
+	return f;
+}
+
+static bool do_next_row(void *context, size_t index)
 {
 	Batch *b = context;
 	Arena scratch = { 0 };
-	Outcome outcome = { .session_id = b->session_id };
 	Slot *slot = NULL;
 	Str row;
+	size_t number;
 	(void)index;
-	const Fault *f = wait_check(&scratch, b->model->deadline);
-	if (!f)
-		f = wait_while(&scratch, &b->reading, b->model->deadline);
-	if (!f && !b->fault) {
-		b->reading = true;
-		f = claim(&scratch, b, &slot, &row, &outcome.row);
-		b->reading = false;
-	}
-	b->fault = b->fault ? b->fault : fault_keep(b->a, f);
-	if (slot) {
-		outcome.fault = run_row(&scratch, b, row, &outcome);
-		finish_row(&scratch, b, slot, &outcome);
-	}
+	stop(b, claim_in_turn(&scratch, b, &slot, &row, &number));
+	if (slot)
+		run_row(&scratch, b, slot, row, number);
 	arena_free(&scratch);
 	return slot && !b->fault;
 }
 
-const Fault *rows_run(Arena *a, const Options *o, Kickoff *model, const Json *inputs,
-                      Outcome *outcome)
+const Fault *rows_run(Arena *a, Invocation *inv, Kickoff *pattern, const Json *inputs)
 {
-	Batch b = { a, o, model, inputs, .session_id = outcome->session_id };
+	const Options *o = inv->options;
+	Batch b = { .a = a, .inv = inv, .pattern = pattern, .inputs = inputs };
 	b.slot_count = AHEAD * (size_t)o->jobs;
 	b.slots = NEW(a, Slot, b.slot_count);
-	outcome->as_envelope = false; /* From here, standard output is the rows' alone. */
+	inv->as_envelope = false; /* From here, standard output is the rows' alone. */
 	TRY(read_shard(a, o->shard, &b));
 	TRY(reader_open(a, o->each, MESSAGE_MAX, &b.lines));
-	b.fault = count_rows(a, &b);
+	stop(&b, count_rows(a, &b));
 	if (!b.fault)
-		jobs_run(SIZE_MAX, do_row, &b);
+		jobs_run(SIZE_MAX, do_next_row, &b);
 	reader_close(&b.lines);
-	outcome->usage = model->meter.usage;
-	outcome->status = b.failed > 0;
-	return setup_blame_deadline(a, o, model->deadline, b.fault);
+	inv->outcome.usage = pattern->meter.usage;
+	inv->status = b.failed ? 1 : 0;
+	return b.fault;
 }

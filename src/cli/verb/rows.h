@@ -2,11 +2,11 @@
 #ifndef CLI_ROWS_H
 #define CLI_ROWS_H
 
-#include "cli/options.h"
-#include "cli/outcome.h"
+#include "cli/invocation.h"
+#include "crew/kickoff.h"
 
-/* Each row's kickoff is a copy of `model`, and is counted in its meter. */
-MUST_CHECK const Fault *rows_run(Arena *a, const Options *o, Kickoff *model, const Json *inputs,
-                                 Outcome *outcome);
+/* Each row is a run of its own. Its kickoff is a copy of `pattern`, and counts in that one's meter.
+ */
+MUST_CHECK const Fault *rows_run(Arena *a, Invocation *inv, Kickoff *pattern, const Json *inputs);
 
 #endif

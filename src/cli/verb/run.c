@@ -1,10 +1,9 @@
 /* `crew run`: a project, once or for each of many rows. */
 #include "base/random.h"
-#include "cli/setup.h"
+#include "cli/features.h"
+#include "cli/setup_project.h"
 #include "cli/term/terminal.h"
-#include "cli/trace.h"
 #include "cli/verb/rows.h"
-#include "cli/verb/verbs.h"
 
 /* What the tools and the route keep until the process ends. */
 typedef struct {
@@ -23,40 +22,42 @@ static const Fault *check_usage(Arena *a, const Options *o)
 	return NULL;
 }
 
-static const Fault *prepare(Arena *a, Options *o, Json **inputs, Kickoff *k)
+static const Fault *prepare(Arena *a, Invocation *inv, Json **inputs, Kickoff *k)
 {
+	const Options *o = inv->options;
 	LoadedCrew *loaded = NEW(a, LoadedCrew, 1);
-	Store store;
-	TRY(setup_project(a, o, &loaded->project, inputs));
-	terminal_begin(o, k->deadline);
+	TRY(setup_project(a, inv, &loaded->project, inputs));
+	terminal_attend(a, inv);
+	terminal_begin(o);
 	if (!o->each.n) /* Missing inputs are the likeliest mistake, so they are told first. */
 		TRY(project_fill(a, &loaded->project, *inputs, &k->project));
-	TRY(setup_agents(a, o, "", k->deadline));
-	TRY(crew_make(a, &o->agents, &loaded->project, o->agents.route.model.n, k->deadline,
+	TRY(setup_agents(a, inv, ""));
+	bool operator_named_model = o->agents.route.model.n > 0;
+	TRY(crew_make(a, &inv->run, &o->agents, &loaded->project, operator_named_model,
 	              &loaded->crew));
-	TRY(setup_store(a, o, &store));
 	k->crew = &loaded->crew;
+
+	Store store;
+	TRY(setup_store(a, o, &store));
 	if (o->save)
 		k->checkpoints = store.folder;
 	return NULL;
 }
 
-const Fault *run_main(Arena *a, Options *o, Outcome *outcome)
+const Fault *run_main(Arena *a, Invocation *inv)
 {
-	Kickoff k = { .meter.max_tokens = o->max_total_tokens,
-		      .deadline = setup_deadline(o),
+	Options *o = inv->options;
+	Kickoff k = { .run = &inv->run,
+		      .meter.max_tokens = o->max_total_tokens,
 		      .resume = o->resume };
 	Json *inputs;
-	/* It names the run in the trace; no transcript is kept. */
-	outcome->session_id = random_uuid(a);
-	trace_session(outcome->session_id);
+	inv->run.id = random_uuid(a); /* For the trace; no transcript is kept. */
 	TRY(check_usage(a, o));
 	TRY(setup_settings(a, o));
-	TRY(prepare(a, o, &inputs, &k));
+	TRY(prepare(a, inv, &inputs, &k));
 	if (o->each.n)
-		return rows_run(a, o, &k, inputs, outcome);
+		return rows_run(a, inv, &k, inputs);
 	const Fault *f = kickoff_run(a, &k, inputs);
-	outcome_of_kickoff(outcome, &k);
-	outcome->tool_calls = tools_calls_started();
-	return setup_blame_deadline(a, o, k.deadline, f);
+	outcome_of_kickoff(a, &k, &inv->outcome);
+	return f;
 }

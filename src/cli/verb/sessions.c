@@ -7,12 +7,12 @@
 #include "base/secret.h"
 #include "base/utf8.h"
 #include "base/wait.h"
+#include "cli/features.h"
 #include "cli/setup.h"
 #include "cli/term/glyph.h"
 #include "cli/term/screen.h"
 #include "cli/term/status.h"
 #include "cli/verb/session_folder.h"
-#include "cli/verb/verbs.h"
 
 #define FIRST_WORDS 80 /* Bytes. */
 #define DATE_DIGITS 12
@@ -61,8 +61,9 @@ static void read_entry(Arena *a, const Request *r, Str key, Entry *entry)
 	entry->words = S("");
 	entry->fault = store_open(a, &r->store, key, false, r->deadline, &session);
 	for (size_t i = 0; i < session.messages.n; i++)
-		if (!session.messages.at[i].assistant && !entry->turns++)
-			entry->words = secret_scrub(a, str_trim(session.messages.at[i].text));
+		if (session.messages.at[i].role == ROLE_USER && !entry->turns++)
+			entry->words =
+				secret_scrub(a, str_trim(message_text(a, session.messages.at[i])));
 	if (entry->fault)
 		str_cut(entry->fault->text, "\n", &entry->words, &key);
 }
@@ -139,9 +140,10 @@ static const Fault *show(Arena *a, Request *r)
 	if (r->o->json)
 		buf_add(page, str_or(session.text, S("[]")));
 	for (size_t i = 0; i < session.messages.n && !r->o->json; i++) {
-		Str text = utf8_clean(a, session.messages.at[i].text);
+		Str text = utf8_clean(a, message_text(a, session.messages.at[i]));
 		buf_join(page, "\n",
-		         str_c(session.messages.at[i].assistant ? "assistant:\n" : "user:\n"));
+		         str_c(session.messages.at[i].role == ROLE_ASSISTANT ? "assistant:\n"
+		                                                             : "user:\n"));
 		for (Str line; str_next(&text, '\n', &line); buf_byte(page, '\n')) {
 			/* Indented, so that no text poses as a speaker. */
 			buf_add_c(page, line.n ? "  " : "");
@@ -210,12 +212,16 @@ static const struct Action {
 	{ "prune", 0, 0, prune },
 };
 
-const Fault *sessions_main(Arena *a, Options *o, Outcome *outcome)
+const Fault *sessions_main(Arena *a, Invocation *inv)
 {
-	Request r = { o, .deadline = setup_deadline(o), .page.out.a = a };
+	Options *o = inv->options;
+	Request r = { o, .deadline = inv->run.deadline, .page = json_writer(a) };
+	/* The work has a limit of its own, which a pager that reads the result has not. */
+	if (!o->timeout_ms)
+		r.deadline = deadline_in(SECONDS(TURN_TIMEOUT_S), r.deadline);
 	Str name = o->words.n ? o->words.at[0] : S("list");
 	size_t words = MAX(o->words.n, 1) - 1;
-	if (options_origin(&o->older_than) == FROM_FLAG && !str_is(name, "prune"))
+	if (options_origin(o, &o->older_than) == FROM_FLAG && !str_is(name, "prune"))
 		return fault(a, FAULT_USAGE, "--older-than goes with prune");
 	for (const struct Action *action = actions; action < actions + COUNT(actions); action++) {
 		if (!str_is(name, action->name) || words < action->least_words ||
@@ -224,7 +230,7 @@ const Fault *sessions_main(Arena *a, Options *o, Outcome *outcome)
 		TRY(store_find(a, o->sessions, false, &r.store));
 		r.store.read_only = true;
 		TRY(action->run(a, &r));
-		outcome->result = str_trim(buf_str(&r.page.out));
+		inv->outcome.result = str_trim(buf_str(&r.page.out));
 		return NULL;
 	}
 	return fault(a, FAULT_USAGE,

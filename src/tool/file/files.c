@@ -203,13 +203,14 @@ static const Fault *list_directory(Arena *a, const FileCall *call, Str *result)
 const FileTool files_read = { read_file }, files_write = { write_file, true },
 	       files_list = { list_directory };
 
-static const Fault *admit(Arena *a, const FileCall *call, bool writes)
+static const Fault *admit(Arena *a, const Grants *grants, const FileCall *call, bool writes)
 {
-	if (allowed_paths_include(a, call->real, writes))
+	if (allowed_paths_include(grants, call->real, writes))
 		return NULL;
 	return fault(a, FAULT_TOOL, "%.*s is %s (see --allow-%s)", FMT(call->path),
-	             allowed_paths_include(a, call->real, false) ? "read-only here"
-	                                                         : "outside the working folder",
+	             allowed_paths_include(grants, call->real, false)
+	                     ? "read-only here"
+	                     : "outside the working folder",
 	             writes ? "write" : "read");
 }
 
@@ -220,9 +221,10 @@ static const Fault *work_apart(Arena *a, const void *context, Str *result)
 	FileCall call = { use->arguments, use->deadline,
 		          str_or(json_text(use->arguments, "path"), S(".")) };
 	TRY(path_resolve(a, call.path, &call.real));
-	TRY(admit(a, &call, tool->writes));
+	Grants grants = allowed_paths_list(a, use);
+	TRY(admit(a, &grants, &call, tool->writes));
 	if (use->policy->sandbox != SANDBOX_OFF)
-		TRY(sandbox_enter_for_files(a));
+		TRY(sandbox_enter_for_files(a, &grants));
 	return tool->work(a, &call, result);
 }
 

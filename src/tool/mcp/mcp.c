@@ -1,7 +1,6 @@
 /* From configuration to tools: which servers there are, and what their tools are called. */
 #include "tool/mcp/mcp.h"
 
-#include "base/event.h"
 #include "base/file.h"
 #include "base/jobs.h"
 #include "base/secret.h"
@@ -33,8 +32,8 @@ typedef struct {
 
 typedef struct {
 	Arena *a;
+	Run *run;
 	const ToolPolicy *policy;
-	Deadline deadline;
 	Source source;
 	bool crewai;
 	LIST(Entry) entries;
@@ -74,14 +73,14 @@ static const Fault *add_entry(Setup *s, const Json *json, Str label)
 	return NULL;
 }
 
-static const Fault *list_tools(Arena *a, Server *server, Deadline deadline)
+static const Fault *list_tools(Arena *a, Run *run, Server *server, Deadline deadline)
 {
 	TRY(wait_while(a, &server->listing, deadline));
 	if (server->listed)
 		return NULL;
 	server->listing = true;
 	server->tools.n = 0;
-	const Fault *f = mcp_tool_list(a, &memory, &server->session, deadline, &server->tools);
+	const Fault *f = mcp_tool_list(a, &memory, run, &server->session, deadline, &server->tools);
 	server->listed = !f;
 	server->listing = false;
 	return f;
@@ -92,8 +91,8 @@ static bool start_server(void *context, size_t index)
 	Setup *s = context;
 	Entry *entry = &s->entries.at[index];
 	Arena scratch = { 0 };
-	Deadline deadline = deadline_in(MAX(s->policy->timeout_ms, START_MS), s->deadline);
-	const Fault *f = list_tools(&scratch, entry->server, deadline);
+	Deadline deadline = deadline_in(MAX(s->policy->timeout_ms, START_MS), s->run->deadline);
+	const Fault *f = list_tools(&scratch, s->run, entry->server, deadline);
 	if (!fault_is(f, FAULT_CONFIG))
 		f = fault_as(&scratch, FAULT_TOOL, f);
 	entry->fault = fault_in(s->a, f, "MCP server %.*s", FMT(entry->label));
@@ -152,8 +151,8 @@ static void gather(const Setup *s, const Entry *entry, Candidates *candidates)
 			PUSH(s->a, candidates, (Candidate){ tool, entry->label, name });
 	}
 	if (candidates->n == before)
-		event_say(s->a, EVENT_WARNING, "MCP server %.*s has no tools%s", FMT(entry->label),
-		          entry->server->tools.n ? " that pass its filter" : "");
+		run_warn(s->run, "MCP server %.*s has no tools%s", FMT(entry->label),
+		         entry->server->tools.n ? " that pass its filter" : "");
 }
 
 static bool clashes(const Toolset *set, const Candidates *candidates, const Candidate *candidate)
@@ -199,12 +198,11 @@ static const Fault *add_tools(Setup *s, Toolset *set)
 
 /* --- The two ways to name servers */
 
-const Fault *mcp_add_file(Arena *a, const ToolPolicy *policy, Toolset *set, Str file,
-                          Deadline deadline)
+const Fault *mcp_add_file(Arena *a, Run *run, const ToolPolicy *policy, Toolset *set, Str file)
 {
-	Setup s = { a, policy, deadline };
+	Setup s = { .a = a, .run = run, .policy = policy };
 	Json *root;
-	TRY(file_read_text(a, file, 4 * MIB, deadline, &s.source));
+	TRY(file_read_text(a, file, 4 * MIB, run->deadline, &s.source));
 	TRY(jsonc_parse(a, s.source, &root));
 	const Json *entries = json_get(root, "mcpServers");
 	entries = entries ? entries : json_get(root, "servers"); /* VS Code's spelling. */
@@ -229,10 +227,12 @@ static const Json *entry_from_text(Arena *a, Str text)
 	return entry;
 }
 
-const Fault *mcp_add_list(Arena *a, const ToolPolicy *policy, Toolset *set, const Json *mcps,
-                          Deadline deadline)
+const Fault *mcp_add_list(Arena *a, Run *run, const ToolPolicy *policy, Toolset *set,
+                          const Json *mcps)
 {
-	Setup s = { a, policy, deadline, { S("mcps") }, .crewai = true };
+	Setup s = {
+		.a = a, .run = run, .policy = policy, .source.path = S("mcps"), .crewai = true
+	};
 	JSON_EACH (item, mcps) {
 		bool text = item->kind == JSON_STRING;
 		if (text && !str_has(item->text, "://") && !str_starts(item->text, "${"))

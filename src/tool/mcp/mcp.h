@@ -4,13 +4,13 @@
 
 #include "tools.h"
 
-/* Starts each server of an `mcpServers` file and adds its tools. `a` must last the whole run. */
-MUST_CHECK const Fault *mcp_add_file(Arena *a, const ToolPolicy *policy, Toolset *set, Str file,
-                                     Deadline deadline);
+/* Starts each server of an `mcpServers` file and adds its tools. `a` must outlive their use. */
+MUST_CHECK const Fault *mcp_add_file(Arena *a, Run *run, const ToolPolicy *policy, Toolset *set,
+                                     Str file);
 /* The same for an agent's `mcps` list in a project, with tools named as CrewAI names them. */
-MUST_CHECK const Fault *mcp_add_list(Arena *a, const ToolPolicy *policy, Toolset *set,
-                                     const Json *mcps, Deadline deadline);
-/* Ends every session and server. Bounded in time, and works after a signal. */
+MUST_CHECK const Fault *mcp_add_list(Arena *a, Run *run, const ToolPolicy *policy, Toolset *set,
+                                     const Json *mcps);
+/* Servers outlive runs, which share them. This ends them all, in bounded time. */
 void mcp_close_all(void);
 
 #endif

@@ -82,18 +82,25 @@ static const Fault *start(Arena *a, McpSession *s, Deadline deadline)
 	mcp_session_close(s);
 	s->http.config = &s->config;
 	if (!s->config.url.n)
-		TRY(mcp_stdio_start(a, &s->stdio, &s->config.program));
+		TRY(mcp_stdio_start(a, &s->stdio, &s->config.program, deadline));
 	return negotiate(a, s, deadline);
+}
+
+static bool is_open(McpSession *s)
+{
+	if (!s->open)
+		return false;
+	return s->config.url.n ? !s->http.lost : mcp_stdio_alive(&s->stdio);
 }
 
 static const Fault *ensure_open(Arena *a, McpSession *s, Deadline deadline)
 {
-	TRY(wait_while(a, &s->opening, deadline));
-	if (s->open && (s->config.url.n ? !s->http.lost : mcp_stdio_alive(&s->stdio)))
-		return NULL;
-	s->opening = true;
-	const Fault *f = start(a, s, deadline);
-	s->open = !f;
+	const Fault *f = NULL;
+	TRY(wait_lock(a, &s->opening, deadline));
+	if (!is_open(s)) {
+		f = start(a, s, deadline);
+		s->open = !f;
+	}
 	s->opening = false;
 	return f;
 }

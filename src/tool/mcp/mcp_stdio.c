@@ -77,8 +77,8 @@ static void end(McpStdio *s, const char *why)
 			                                fault(call->a, FAULT_TOOL, "%s", why));
 			call->waiting = false;
 		}
-	child_kill(&s->child);
 	s->running = false;
+	child_kill(&s->child);
 }
 
 static void deliver(Arena *scratch, McpStdio *s, Str line)
@@ -154,10 +154,10 @@ static const Fault *await(McpStdio *s, Call *call)
 	return call->fault;
 }
 
-const Fault *mcp_stdio_start(Arena *a, McpStdio *s, const ChildSpec *spec)
+const Fault *mcp_stdio_start(Arena *a, McpStdio *s, const ChildSpec *spec, Deadline deadline)
 {
 	s->unsent.a = s->unfinished.a = s->stray_output.a = &s->memory;
-	TRY(child_start(a, spec, &s->child));
+	TRY(child_start(a, spec, deadline, &s->child));
 	s->running = true;
 	return NULL;
 }
@@ -194,7 +194,7 @@ void mcp_stdio_stop(McpStdio *s)
 		file_close(&s->child.input);
 		if (child_wait(&s->memory, &s->child, deadline_in(MCP_PARTING_MS / 2, deadline),
 		               &status) &&
-		    kill(s->child.pid, SIGTERM) == 0)
+		    s->running && kill(s->child.pid, SIGTERM) == 0)
 			(void)!child_wait(&s->memory, &s->child, deadline, &status);
 		end(s, "it was stopped");
 	}

@@ -17,7 +17,8 @@ typedef struct {
 	struct McpCall *calls;
 } McpStdio;
 
-MUST_CHECK const Fault *mcp_stdio_start(Arena *a, McpStdio *server, const ChildSpec *spec);
+MUST_CHECK const Fault *mcp_stdio_start(Arena *a, McpStdio *server, const ChildSpec *spec,
+                                        Deadline deadline);
 bool mcp_stdio_alive(McpStdio *server); /* Notices an end that came between calls. */
 /* Sends the message and awaits its reply, if one is due. A call that gives up is cancelled. */
 MUST_CHECK const Fault *mcp_stdio_exchange(Arena *a, McpStdio *server, McpRequest *request);

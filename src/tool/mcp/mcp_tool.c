@@ -1,6 +1,5 @@
 #include "tool/mcp/mcp_tool.h"
 
-#include "base/event.h"
 #include "base/wait.h"
 #include "net/base64.h"
 
@@ -117,7 +116,7 @@ static const Fault *call(Arena *a, const ToolUse *use, McpRequest *request)
 	return fault(a, FAULT_TOOL, "it keeps asking for input, which is not supported");
 }
 
-static const Fault *run(Arena *a, const ToolUse *use, Str *text)
+static const Fault *run_tool(Arena *a, const ToolUse *use, Str *text)
 {
 	McpRequest request = { "tools/call", use->deadline };
 	TRY(fault_in(a, call(a, use, &request), "the MCP server"));
@@ -142,15 +141,15 @@ Str mcp_tool_parameters(Arena *a, const Json *schema)
 	return json_dump(a, fit);
 }
 
-static void add_tool(Arena *a, Arena *keep, McpSession *session, const Json *listed,
+static void add_tool(Arena *a, Arena *keep, Run *run, McpSession *session, const Json *listed,
                      McpTools *tools)
 {
 	Str name = json_text(listed, "name");
 	const Json *schema = json_get(listed, "inputSchema");
 	StrList marks = { 0 };
 	if (!name.n || (session->config.url.n && !marks_valid(a, schema, true, &marks))) {
-		event_say(a, EVENT_WARNING, "the MCP tool \"%.*s\" is left out: bad %s", FMT(name),
-		          name.n ? MIRROR : "name");
+		run_warn(run, "the MCP tool \"%.*s\" is left out: bad %s", FMT(name),
+		         name.n ? MIRROR : "name");
 		return;
 	}
 	bool read_only = json_true(json_get(listed, "annotations"), "readOnlyHint");
@@ -159,18 +158,19 @@ static void add_tool(Arena *a, Arena *keep, McpSession *session, const Json *lis
 	McpTool *tool = NEW(keep, McpTool, 1);
 	tool->name = str_copy(keep, name);
 	tool->session = session;
-	tool->tool = (Tool){ NULL,
-		             str_z(keep, about),
-		             str_z(keep, mcp_tool_parameters(a, schema)),
-		             CHECKS_OWN_ARGUMENTS | (read_only ? MAY_READ : MAY_EXEC),
-		             run,
-		             tool };
+	tool->tool = (Tool){
+		.description = str_z(keep, about),
+		.parameters = str_z(keep, mcp_tool_parameters(a, schema)),
+		.may = CHECKS_OWN_ARGUMENTS | (read_only ? MAY_READ : MAY_EXEC),
+		.run = run_tool,
+		.context = tool,
+	};
 	if (marks.n)
 		tool->schema = json_try(keep, str_c(tool->tool.parameters));
 	PUSH(keep, tools, tool);
 }
 
-const Fault *mcp_tool_list(Arena *a, Arena *keep, McpSession *session, Deadline deadline,
+const Fault *mcp_tool_list(Arena *a, Arena *keep, Run *run, McpSession *session, Deadline deadline,
                            McpTools *tools)
 {
 	McpRequest request = { "tools/list", deadline };
@@ -184,7 +184,7 @@ const Fault *mcp_tool_list(Arena *a, Arena *keep, McpSession *session, Deadline 
 		if (count > MCP_MAX_TOOLS)
 			break;
 		JSON_EACH (tool, listed)
-			add_tool(a, keep, session, tool, tools);
+			add_tool(a, keep, run, session, tool, tools);
 		const Json *cursor = json_get(request.result, "nextCursor");
 		if (!json_str(cursor).n)
 			return NULL;

@@ -15,8 +15,8 @@ typedef struct {
 typedef LIST(McpTool *) McpTools;
 
 /* The tools go in `keep`; all else in `a`. */
-MUST_CHECK const Fault *mcp_tool_list(Arena *a, Arena *keep, McpSession *session, Deadline deadline,
-                                      McpTools *tools);
+MUST_CHECK const Fault *mcp_tool_list(Arena *a, Arena *keep, Run *run, McpSession *session,
+                                      Deadline deadline, McpTools *tools);
 
 /* An input schema with type object, with properties, and without an empty `required`. */
 Str mcp_tool_parameters(Arena *a, const Json *schema);

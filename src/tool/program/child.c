@@ -14,6 +14,7 @@
 #include "base/process.h"
 #include "base/resources.h"
 #include "base/wait.h"
+#include "tool/sandbox/allowed_paths.h"
 #include "tool/sandbox/sandbox.h"
 #include "tool/sandbox/seccomp_broker.h"
 #include "tool/sandbox/tmpdir.h"
@@ -31,8 +32,11 @@ typedef struct {
 
 } Channels;
 
-static Arena released_memory;
-static LIST(Supervisor) released;
+/* The supervisor of a command that has ended, whose background processes may not have. */
+typedef struct Leftover {
+	Supervisor supervisor;
+	struct Leftover *next;
+} Leftover;
 
 static void close_each(int *fds, size_t count)
 {
@@ -46,17 +50,14 @@ static bool open_channel(Channels *c, int which)
 	if (which >= LINE ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)
 	                  : pipe2(ends, O_CLOEXEC))
 		return false;
-	/* Above 2, even if we were started with those closed. */
-	c->near[which] = fcntl(ends[which == INPUT], F_DUPFD_CLOEXEC, 3);
-	c->far[which] = fcntl(ends[which != INPUT], F_DUPFD_CLOEXEC, 3);
-	close_each(ends, 2);
-	return c->near[which] >= 0 && c->far[which] >= 0 &&
-	       (which > ERRORS || !fcntl(c->near[which], F_SETFL, O_NONBLOCK));
+	c->near[which] = which == INPUT ? ends[1] : ends[0];
+	c->far[which] = which == INPUT ? ends[0] : ends[1];
+	return which > ERRORS || !fcntl(c->near[which], F_SETFL, O_NONBLOCK);
 }
 
 static bool is_confined(const ChildSpec *spec)
 {
-	return spec->confine && spec->confine->sandbox != SANDBOX_OFF;
+	return spec->confine && spec->confine->policy->sandbox != SANDBOX_OFF;
 }
 
 Str child_find(Arena *a, Str program)
@@ -118,8 +119,10 @@ static _Noreturn void supervise(Arena *a, const ChildSpec *spec, Channels *c)
 		launch(a, spec, c);
 	close_each(c->far, LINE);
 	file_close(&c->far[HANDOVER]);
-	if (is_confined(spec))
+	if (is_confined(spec)) {
 		supervised.requests = seccomp_broker_receive_listener(c->near[HANDOVER]);
+		supervised.grants = allowed_paths_list(a, spec->confine);
+	}
 	supervisor_serve(&supervised);
 }
 
@@ -129,30 +132,32 @@ static const Fault *start_supervisor(Arena *a, const ChildSpec *spec, Channels *
 	for (int i = 0; i < CHANNELS; i++)
 		if ((i != ERRORS || spec->split) && (i != HANDOVER || is_confined(spec)) &&
 		    !open_channel(c, i))
-			return fault_errno(a, FAULT_TOOL, "cannot make a pipe");
-	int scratch = is_confined(spec) ? tmpdir_claim(a) : -1; /* The supervisor holds it too. */
-	int kept[CHANNELS + 4] = { c->near[OUTPUT], c->near[ERRORS], c->near[HANDOVER], scratch };
+			return fault_resource(a, FAULT_TOOL, "cannot make a pipe");
+	int tmpdir = -1; /* The supervisor claims it too. */
+	if (is_confined(spec))
+		TRY(tmpdir_claim(a, spec->confine->run, &tmpdir));
+	int kept[CHANNELS + 4] = { c->near[OUTPUT], c->near[ERRORS], c->near[HANDOVER], tmpdir };
 	memcpy(kept + 4, c->far, sizeof c->far);
 	*supervisor = process_fork(kept, COUNT(kept));
 	if (*supervisor == 0)
 		supervise(a, spec, c);
-	return *supervisor < 0 ? fault_errno(a, FAULT_TOOL, "cannot start a process") : NULL;
+	return *supervisor < 0 ? fault_resource(a, FAULT_TOOL, "cannot start a process") : NULL;
 }
 
-static const Fault *await_launch(Arena *a, int fd, pid_t *pid)
+static const Fault *await_launch(Arena *a, int fd, Deadline deadline, pid_t *pid)
 {
 	Str report;
-	TRY(file_read_fd(a, fd, S("a program's start"), MIB,
-	                 deadline_in(SECONDS(30), DEADLINE_NEVER), &report));
+	TRY(file_read_fd(a, fd, S("a program's start"), MIB, deadline_in(SECONDS(30), deadline),
+	                 &report));
 	if (report.n < sizeof *pid)
-		return fault(a, FAULT_TOOL,
+		return fault(a, FAULT_SHORTAGE,
 		             "cannot start a process: the system has no room for it");
 	memcpy(pid, report.p, sizeof *pid);
 	report = str_skip(report, sizeof *pid);
 	return report.n ? fault(a, FAULT_TOOL, "%.*s", FMT(report)) : NULL;
 }
 
-const Fault *child_start(Arena *a, const ChildSpec *spec, Child *child)
+const Fault *child_start(Arena *a, const ChildSpec *spec, Deadline deadline, Child *child)
 {
 	*child = (Child){ -1, -1, -1 };
 	for (size_t i = 0; i < spec->argv.n; i++)
@@ -173,18 +178,25 @@ const Fault *child_start(Arena *a, const ChildSpec *spec, Child *child)
 		c.near[INPUT], c.near[OUTPUT], c.near[ERRORS], 0, { supervisor, c.near[LINE] }
 	};
 	if (!f)
-		f = await_launch(a, c.near[LAUNCH], &child->pid);
+		f = await_launch(a, c.near[LAUNCH], deadline, &child->pid);
 	file_close(&c.near[LAUNCH]);
 	if (f)
 		child_kill(child);
 	return f;
 }
 
+bool child_has_ended(const Child *child)
+{
+	struct pollfd line = { .fd = child->supervisor.line, .events = POLLIN };
+	return child->ended || poll(&line, 1, 0) > 0;
+}
+
 const Fault *child_wait(Arena *a, Child *child, Deadline deadline, int *status)
 {
 	if (!child->ended && child->supervisor.pid > 0) {
 		int line = child->supervisor.line;
-		TRY(wait_fd(a, line, POLLIN, deadline));
+		if (!child_has_ended(child))
+			TRY(wait_fd(a, line, POLLIN, deadline));
 		child->ended = child->ended ||
 		               recv(line, &child->status, sizeof child->status, MSG_DONTWAIT) > 0;
 	}
@@ -201,25 +213,37 @@ static void close_ends(Child *child)
 
 void child_kill(Child *child)
 {
-	supervisor_stop(&child->supervisor);
-	close_ends(child);
+	Child dying = *child; /* Whoever runs while we wait may start another in its place. */
+	*child = (Child){ .input = -1, .output = -1, .errors = -1, .pid = dying.pid };
+	supervisor_stop(&dying.supervisor);
+	close_ends(&dying);
 }
 
-void child_release(Child *child)
+void child_release(Child *child, Run *run)
 {
 	close_ends(child);
 	send(child->supervisor.line, "", 1, MSG_NOSIGNAL);
-	PUSH(&released_memory, &released, child->supervisor);
+
+	/* Those that have ended give up their descriptor, and one of them its place. */
+	Leftover *vacant = NULL;
+	for (Leftover *left = run->children; left; left = left->next) {
+		if (left->supervisor.pid && supervisor_has_ended(&left->supervisor))
+			supervisor_stop(&left->supervisor);
+		if (!left->supervisor.pid)
+			vacant = left;
+	}
+	if (!vacant) {
+		vacant = NEW(&run->memory, Leftover, 1);
+		vacant->next = run->children;
+		run->children = vacant;
+	}
+	vacant->supervisor = child->supervisor;
 	child->supervisor.pid = 0;
-	for (size_t i = released.n; i--;)
-		if (supervisor_has_ended(&released.at[i])) {
-			supervisor_stop(&released.at[i]);
-			released.at[i] = released.at[--released.n];
-		}
 }
 
-void child_kill_released(void)
+void child_kill_released(Run *run)
 {
-	while (released.n)
-		supervisor_stop(&released.at[--released.n]);
+	for (Leftover *left = run->children; left; left = left->next)
+		supervisor_stop(&left->supervisor);
+	run->children = NULL;
 }

@@ -1,4 +1,6 @@
-/* Command tools: any program, described by a small JSON file. No shell is involved. */
+/* Reading a command tool's file, and filling a call's arguments into its words. */
+#include "tool/program/command.h"
+
 #include "base/file.h"
 #include "format/jsonc.h"
 #include "tool/program/program.h"
@@ -51,7 +53,7 @@ static bool fill(Buf *out, Str word, const Json *properties, const Json *argumen
 static const Fault *run_command(Arena *a, const ToolUse *use, Str *result)
 {
 	const Command *command = use->context;
-	ChildSpec spec = { .confine = use->policy, .feed = true, .split = true };
+	ChildSpec spec = { .feed = true, .split = true };
 	PUSH(a, &spec.argv, command->program);
 	for (const Json *word = command->words; word; word = word->next) {
 		Buf filled = { .a = a };
@@ -59,7 +61,7 @@ static const Fault *run_command(Arena *a, const ToolUse *use, Str *result)
 			PUSH(a, &spec.argv, buf_str(&filled));
 	}
 	Str input = json_dump(a, use->arguments);
-	return program_run(a, &spec, str_fmt(a, "%.*s\n", FMT(input)), use->deadline, result);
+	return program_run(a, use, spec, str_fmt(a, "%.*s\n", FMT(input)), result);
 }
 
 /* Points at the member, or at the whole object if that is missing. */
@@ -112,7 +114,7 @@ static const Fault *find_program(Arena *a, const Source *file, const Json *word,
 	return NULL;
 }
 
-const Fault *tools_add_command(Arena *a, Toolset *set, Str file, Deadline deadline)
+const Fault *command_add(Arena *a, Toolset *set, Str file, Deadline deadline)
 {
 	Source source;
 	Json *root;

@@ -1,6 +1,7 @@
 #include "tool/program/program.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "tool/excerpt.h"
 
 #define DRAIN_MS 100 /* After the exit, for output that is still on its way through a `tee`. */
+#define READ_SIZE (16 * KIB)
 #define ARGUMENT_ROOM (128 * KIB - 1) /* Linux's limit for one argument. */
 
 typedef struct {
@@ -19,12 +21,22 @@ typedef struct {
 
 static void take_from(int *fd, Excerpt *excerpt)
 {
-	char bytes[64 * KIB];
+	char bytes[READ_SIZE];
 	ssize_t got = read(*fd, bytes, sizeof bytes);
 	if (got > 0)
 		excerpt_add(excerpt, (Str){ bytes, (size_t)got });
 	else if (got == 0 || errno != EAGAIN)
 		file_close(fd);
+}
+
+/* What the pipe holds at this moment, however late we come for it. */
+static void take_the_rest(int *fd, Excerpt *excerpt)
+{
+	int waiting = 0;
+	if (*fd < 0 || ioctl(*fd, FIONREAD, &waiting))
+		return;
+	for (size_t taken = 0; taken < (size_t)waiting && *fd >= 0; taken += READ_SIZE)
+		take_from(fd, excerpt);
 }
 
 static void feed(Program *program)
@@ -56,15 +68,25 @@ static const Fault *pump(Arena *a, Program *program, Deadline deadline, bool *ex
 
 static const Fault *follow(Arena *a, Program *program, Deadline deadline, int *status)
 {
+	Child *child = &program->child;
 	bool exited = false;
-	while (!exited)
-		TRY(pump(a, program, deadline, &exited));
-	TRY(child_wait(a, &program->child, deadline, status));
+	while (!exited) {
+		const Fault *f = pump(a, program, deadline, &exited);
+		/* We may be the ones who are late, having been stopped or kept busy. */
+		if (fault_is(f, FAULT_TIMEOUT) && child_has_ended(child))
+			break;
+		TRY(f);
+	}
+	TRY(child_wait(a, child, deadline, status));
+
 	/* A process in the background may hold the pipes for ever. */
-	Deadline soon = deadline_in(DRAIN_MS, deadline);
-	while ((program->child.output >= 0 || program->child.errors >= 0) &&
-	       !pump(a, program, soon, &exited))
-		;
+	exited = true;
+	Deadline soon = deadline_in(DRAIN_MS, DEADLINE_NEVER);
+	while (child->output >= 0 || child->errors >= 0)
+		if (pump(a, program, soon, &exited))
+			break;
+	take_the_rest(&child->output, program->output);
+	take_the_rest(&child->errors, program->errors);
 	return NULL;
 }
 
@@ -82,16 +104,17 @@ static Str printed(Program *program, bool failed)
 	return buf_str(&all);
 }
 
-const Fault *program_run(Arena *a, const ChildSpec *spec, Str input, Deadline deadline, Str *result)
+const Fault *program_run(Arena *a, const ToolUse *use, ChildSpec spec, Str input, Str *result)
 {
 	Program program = { .input = input, .output = excerpt_new(a), .errors = excerpt_new(a) };
 	int status = 0;
-	TRY(child_start(a, spec, &program.child));
-	const Fault *f = follow(a, &program, deadline, &status);
+	spec.confine = use;
+	TRY(child_start(a, &spec, use->deadline, &program.child));
+	const Fault *f = follow(a, &program, use->deadline, &status);
 	if (f)
 		child_kill(&program.child);
 	else
-		child_release(&program.child);
+		child_release(&program.child, use->run);
 	if (WIFSIGNALED(status))
 		f = fault(a, FAULT_TOOL, "killed by signal %d", WTERMSIG(status));
 	else if (status)
@@ -128,7 +151,7 @@ const Fault *program_run_shell(Arena *a, const ToolUse *use, Str *result)
 	Str shell = program_shell(a), command = json_text(use->arguments, "command");
 	if (!shell.n)
 		return fault(a, FAULT_TOOL, "this machine has no shell, so commands cannot be run");
-	ChildSpec spec = { .confine = use->policy };
+	ChildSpec spec = { 0 };
 	PUSH(a, &spec.argv, shell);
 	PUSH(a, &spec.argv, S("-c"));
 	PUSH(a, &spec.argv, S("--"));
@@ -136,5 +159,5 @@ const Fault *program_run_shell(Arena *a, const ToolUse *use, Str *result)
 		add_in_pieces(a, &spec.argv, command);
 	else
 		PUSH(a, &spec.argv, command);
-	return program_run(a, &spec, S(""), use->deadline, result);
+	return program_run(a, use, spec, S(""), result);
 }

@@ -8,7 +8,7 @@
  * Runs it until it exits, or kills it at the deadline. Any status but 0 is a fault, with the output
  * in *result all the same. Errors that are split off show only then, or if there is nothing else.
  */
-MUST_CHECK const Fault *program_run(Arena *a, const ChildSpec *spec, Str input, Deadline deadline,
+MUST_CHECK const Fault *program_run(Arena *a, const ToolUse *use, ChildSpec spec, Str input,
                                     Str *result);
 
 const Fault *program_run_shell(Arena *a, const ToolUse *use, Str *result);

@@ -150,7 +150,7 @@ void supervisor_serve(Supervised *supervised)
 			fds[ERRORS].fd = supervised->output[1];
 		}
 		if (fds[REQUESTS].revents & POLLIN)
-			seccomp_broker_answer(supervised->requests);
+			seccomp_broker_answer(supervised->requests, &supervised->grants);
 		else if (fds[REQUESTS].revents)
 			fds[REQUESTS].fd = -1;
 		for (int i = OUTPUT; i <= ERRORS; i++)
@@ -159,31 +159,37 @@ void supervisor_serve(Supervised *supervised)
 	}
 }
 
-static bool hangs_up_within(const Supervisor *supervisor, int ms)
-{
-	Deadline deadline = deadline_in(ms, DEADLINE_NEVER);
-	int ready;
-	do
-		ready = poll(&(struct pollfd){ supervisor->line, POLLRDHUP }, 1, ms);
-	while (ready < 0 && !deadline_passed(deadline));
-	return ready > 0;
-}
-
 bool supervisor_has_ended(const Supervisor *supervisor)
 {
-	return hangs_up_within(supervisor, 0);
+	struct pollfd line = { .fd = supervisor->line, .events = POLLRDHUP };
+	return poll(&line, 1, 0) > 0;
+}
+
+static bool ends_in_time(const Supervisor *supervisor)
+{
+	if (supervisor_has_ended(supervisor))
+		return true;
+	Arena scratch = { 0 };
+	Deadline deadline = deadline_in(5 * (int64_t)PATIENCE_MS, DEADLINE_NEVER);
+	bool ended = !wait_fd(&scratch, supervisor->line, POLLRDHUP, deadline);
+	arena_free(&scratch);
+	return ended;
 }
 
 void supervisor_stop(Supervisor *supervisor)
 {
-	if (supervisor->pid <= 0)
-		return;
-	shutdown(supervisor->line, SHUT_WR);
-	kill(supervisor->pid, SIGCONT);
-	if (!hangs_up_within(supervisor, 5 * PATIENCE_MS))
-		kill(supervisor->pid, SIGKILL);
-	close(supervisor->line);
-	if (process_reap(supervisor->pid)) /* Somebody killed it, so its job falls to us. */
-		kill_session(supervisor->pid, NULL);
+	Supervisor stopping = *supervisor; /* Other jobs run meanwhile, and must see it gone. */
 	supervisor->pid = 0;
+	if (stopping.pid <= 0)
+		return;
+	shutdown(stopping.line, SHUT_WR);
+	kill(stopping.pid, SIGCONT);
+	bool did_its_job = false;
+	if (ends_in_time(&stopping))
+		did_its_job = process_reap(stopping.pid) == 0;
+	else
+		process_kill(stopping.pid, stopping.line);
+	close(stopping.line);
+	if (!did_its_job)
+		kill_session(stopping.pid, NULL);
 }

@@ -9,8 +9,9 @@
 #ifndef TOOL_SUPERVISOR_H
 #define TOOL_SUPERVISOR_H
 
-#include <stdbool.h>
 #include <sys/types.h>
+
+#include "tools.h"
 
 typedef struct {
 	pid_t pid; /* 0: none. */
@@ -23,12 +24,13 @@ typedef struct {
 	int line;
 	int requests;  /* The sandbox's questions: see seccomp_broker.h. */
 	int output[2]; /* Emptied once nobody reads them, so that a writer gets no SIGPIPE. */
+	Grants grants; /* What the sandbox may change. */
 } Supervised;
 
 void supervisor_begin(void); /* In the new process, before it forks the program. */
 _Noreturn void supervisor_serve(Supervised *supervised);
 
 bool supervisor_has_ended(const Supervisor *supervisor); /* Or is about to. Does not wait. */
-void supervisor_stop(Supervisor *supervisor);            /* Returns when its session is dead. */
+void supervisor_stop(Supervisor *supervisor);            /* Waits until its session is dead. */
 
 #endif

@@ -11,11 +11,7 @@
 
 #define MAX_LINKS 40
 
-static Arena grant_memory;
-static Grants granted;
-static bool working_folder_is_read_only;
-
-static const Fault *grant_each(Arena *a, const StrList *paths, bool writable)
+static const Fault *grant_each(Arena *a, const StrList *paths, bool writable, Grants *grants)
 {
 	for (size_t i = 0; i < paths->n; i++) {
 		Str real = { 0 };
@@ -23,17 +19,15 @@ static const Fault *grant_each(Arena *a, const StrList *paths, bool writable)
 			return fault_errno(a, FAULT_CONFIG, "--allow-%s %.*s",
 			                   writable ? "write" : "read", FMT(paths->at[i]));
 		TRY(fault_as(a, FAULT_CONFIG, path_resolve(a, paths->at[i], &real)));
-		PUSH(&grant_memory, &granted, (Grant){ str_copy(&grant_memory, real), writable });
+		PUSH(a, grants, (Grant){ real, writable });
 	}
 	return NULL;
 }
 
-const Fault *allowed_paths_prepare(Arena *a, const ToolPolicy *policy)
+const Fault *allowed_paths_prepare(Arena *a, ToolPolicy *policy)
 {
-	granted.n = 0;
-	working_folder_is_read_only = policy->sandbox == SANDBOX_READ_ONLY;
-	TRY(grant_each(a, &policy->allow_read, false));
-	return grant_each(a, &policy->allow_write, true);
+	TRY(grant_each(a, &policy->allow_read, false, &policy->grants));
+	return grant_each(a, &policy->allow_write, true, &policy->grants);
 }
 
 Str path_working_folder(Arena *a)
@@ -41,14 +35,15 @@ Str path_working_folder(Arena *a)
 	return path_absolute(a, S("."));
 }
 
-Grants allowed_paths_list(Arena *a)
+Grants allowed_paths_list(Arena *a, const ToolUse *use)
 {
+	const ToolPolicy *policy = use->policy;
 	Grants all = { 0 };
-	PUSH(a, &all, (Grant){ path_working_folder(a), !working_folder_is_read_only });
-	if (tmpdir_path().n)
-		PUSH(a, &all, (Grant){ tmpdir_path(), true });
-	for (size_t i = 0; i < granted.n; i++)
-		PUSH(a, &all, granted.at[i]);
+	PUSH(a, &all, (Grant){ path_working_folder(a), policy->sandbox != SANDBOX_READ_ONLY });
+	if (tmpdir_path(use->run).n)
+		PUSH(a, &all, (Grant){ tmpdir_path(use->run), true });
+	for (size_t i = 0; i < policy->grants.n; i++)
+		PUSH(a, &all, policy->grants.at[i]);
 	return all;
 }
 
@@ -58,11 +53,10 @@ bool path_is_under(Str real, Str folder)
 	       (real.n == folder.n || folder.n == 1 || real.p[folder.n] == '/');
 }
 
-bool allowed_paths_include(Arena *a, Str real, bool write)
+bool allowed_paths_include(const Grants *grants, Str real, bool write)
 {
-	Grants all = allowed_paths_list(a);
-	for (size_t i = 0; i < all.n; i++)
-		if (all.at[i].writable >= write && path_is_under(real, all.at[i].path))
+	for (size_t i = 0; i < grants->n; i++)
+		if ((grants->at[i].writable || !write) && path_is_under(real, grants->at[i].path))
 			return true;
 	return false;
 }

@@ -8,18 +8,11 @@
 
 #include "tools.h"
 
-typedef struct {
-	Str path; /* Real, as it was when granted: a command cannot bend it with a link. */
-	bool writable;
-} Grant;
-
-typedef LIST(Grant) Grants;
-
-/* Notes --allow-read and --allow-write, and whether the working folder may be written. */
-MUST_CHECK const Fault *allowed_paths_prepare(Arena *a, const ToolPolicy *policy);
-Grants
-allowed_paths_list(Arena *a); /* Those, the working folder and the private temporary folder. */
-bool allowed_paths_include(Arena *a, Str real, bool write);
+/* Resolves --allow-read and --allow-write into policy->grants. */
+MUST_CHECK const Fault *allowed_paths_prepare(Arena *a, ToolPolicy *policy);
+/* For one call: those, the working folder and the run's temporary folder. */
+Grants allowed_paths_list(Arena *a, const ToolUse *use);
+bool allowed_paths_include(const Grants *grants, Str real, bool write);
 
 Str path_working_folder(Arena *a); /* The working folder. */
 /* The path need not exist. */

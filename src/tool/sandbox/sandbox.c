@@ -116,11 +116,11 @@ static void allow_path(Arena *a, const Ruleset *rules, Str path, uint64_t rights
 }
 
 /* Replacing one file atomically takes a second beside it, which only our own code may make. */
-static void allow_grants(Arena *a, const Ruleset *rules, bool replacing)
+static void allow_grants(Arena *a, const Ruleset *rules, const Grants *grants, bool replacing)
 {
-	Grants grants = allowed_paths_list(a);
-	for (size_t i = 0; i < grants.n; i++) {
-		Grant grant = grants.at[i];
+
+	for (size_t i = 0; i < grants->n; i++) {
+		Grant grant = grants->at[i];
 		bool beside = replacing && grant.writable &&
 		              !str_eq(grant.path, path_working_folder(a)) &&
 		              !file_is_folder(a, grant.path);
@@ -151,10 +151,10 @@ static const Fault *enforce(Arena *a, const Ruleset *rules)
 	return NULL;
 }
 
-const Fault *sandbox_enter_for_files(Arena *a)
+const Fault *sandbox_enter_for_files(Arena *a, const Grants *grants)
 {
 	Ruleset rules = new_ruleset();
-	allow_grants(a, &rules, true);
+	allow_grants(a, &rules, grants, true);
 	return enforce(a, &rules);
 }
 
@@ -176,7 +176,7 @@ static void set_variable(Arena *a, const char *name, Str value)
  * Landlock hides nothing from stat, so programs find files that they then cannot open. A shell
  * would give up at such a program on PATH, and git at such a settings file.
  */
-static void adapt_environment(Arena *a)
+static void adapt_environment(Arena *a, Str tmpdir)
 {
 	Str folders = str_c(getenv("PATH")), home = str_c(getenv("HOME"));
 	Buf usable = { .a = a };
@@ -189,24 +189,26 @@ static void adapt_environment(Arena *a)
 		settings = S("/dev/null");
 	if (is_forbidden(a, home) && !getenv("GIT_CONFIG_GLOBAL"))
 		set_variable(a, "GIT_CONFIG_GLOBAL", settings);
-	set_variable(a, "TMPDIR", tmpdir_path());
+	set_variable(a, "TMPDIR", tmpdir);
 }
 
-const Fault *sandbox_enter(Arena *a, const ToolPolicy *policy, Str program, int handover)
+const Fault *sandbox_enter(Arena *a, const ToolUse *use, Str program, int handover)
 {
+	const ToolPolicy *policy = use->policy;
+	Grants grants = allowed_paths_list(a, use);
 	Ruleset rules = new_ruleset();
 	Str readable = str_c(policy->sandbox == SANDBOX_READ_ONLY ? "/" : system_paths);
 	for (Str path; str_next(&readable, ' ', &path);)
 		allow_path(a, &rules, path, READING);
 	allow_path(a, &rules, S("/dev/null"), READ_FILE | WRITE_FILE | TRUNCATE);
-	allow_grants(a, &rules, false);
+	allow_grants(a, &rules, &grants, false);
 	/* The operator chose it. But where a command may write, it could have become any link. */
 	Str folder;
 	if (str_starts(program, "/") && !path_resolve(a, path_folder(program), &folder) &&
-	    !allowed_paths_include(a, folder, true))
+	    !allowed_paths_include(&grants, folder, true))
 		allow_path(a, &rules, program, EXECUTE | READ_FILE);
 	TRY(enforce(a, &rules));
-	adapt_environment(a);
+	adapt_environment(a, tmpdir_path(use->run));
 	int requests;
 	TRY(seccomp_filter_install(a, rules.abi, policy->allow_net, &requests));
 	if (requests >= 0 && !seccomp_broker_send_listener(handover, requests))

@@ -185,12 +185,12 @@ static int carry_out(const char *handle, const FileChange *change)
 }
 
 /* Gives 0 or an errno. */
-static int change_if_writable(Arena *a, int target, const FileChange *change)
+static int change_if_writable(Arena *a, const Grants *grants, int target, const FileChange *change)
 {
 	char real[PATH_MAX];
 	const char *handle = str_fmt(a, "/proc/self/fd/%d", target).p;
 	ssize_t n = readlink(handle, real, sizeof real);
-	if (n <= 0 || !allowed_paths_include(a, (Str){ real, (size_t)n }, true))
+	if (n <= 0 || !allowed_paths_include(grants, (Str){ real, (size_t)n }, true))
 		return EPERM;
 	return carry_out(handle, change) ? errno : 0;
 }
@@ -201,7 +201,8 @@ static bool tell(int requests, unsigned long command, void *data)
 	return syscall(SYS_ioctl, requests, command, data) == 0;
 }
 
-static int judge_file(Arena *a, int requests, Request *request, const char *shape)
+static int judge_file(Arena *a, const Grants *grants, int requests, Request *request,
+                      const char *shape)
 {
 	FileChange change = { .folder = AT_FDCWD };
 
@@ -215,7 +216,7 @@ static int judge_file(Arena *a, int requests, Request *request, const char *shap
 		return understood ? errno : EFAULT;
 	/* If the caller still waits, its process id was not given to another meanwhile. */
 	int error = tell(requests, STILL_WAITING, &request->id)
-	                    ? change_if_writable(a, target, &change)
+	                    ? change_if_writable(a, grants, target, &change)
 	                    : EPERM;
 	close(target);
 	return error;
@@ -230,7 +231,7 @@ static bool is_own_process(const uint64_t *args, const char *shape)
 	return pid != getpid() && getsid(pid) == getpid(); /* For 0, that is our own session. */
 }
 
-void seccomp_broker_answer(int requests)
+void seccomp_broker_answer(int requests, const Grants *grants)
 {
 	Request request = { 0 };
 	if (!tell(requests, RECEIVE, &request))
@@ -240,7 +241,7 @@ void seccomp_broker_answer(int requests)
 	const char *shape = shape_of((uint32_t)request.call.number);
 	bool reads_limit = request.call.number == SYS_prlimit64 && !request.call.args[2];
 	if (!strchr(shape, 'P'))
-		response.error = -judge_file(&a, requests, &request, shape);
+		response.error = -judge_file(&a, grants, requests, &request, shape);
 	else if (reads_limit || is_own_process(request.call.args, shape))
 		response.flags = LET_IT_RUN;
 	else

@@ -7,7 +7,7 @@
 #ifndef TOOL_SECCOMP_BROKER_H
 #define TOOL_SECCOMP_BROKER_H
 
-#include "base/str.h"
+#include "tools.h"
 
 bool seccomp_broker_handles(uint32_t call, int landlock_abi);
 
@@ -15,6 +15,6 @@ bool seccomp_broker_handles(uint32_t call, int landlock_abi);
 bool seccomp_broker_send_listener(int socket, int requests);
 int seccomp_broker_receive_listener(int socket); /* -1 if none came. */
 
-void seccomp_broker_answer(int requests); /* One request, which is waiting. */
+void seccomp_broker_answer(int requests, const Grants *grants); /* One request, which is waiting. */
 
 #endif

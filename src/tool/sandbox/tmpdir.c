@@ -1,8 +1,8 @@
+/* A process of its own, the cleaner, waits until nobody claims the folder, and removes it. */
 #include "tool/sandbox/tmpdir.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -12,15 +12,17 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/random.h"
+#include "base/wait.h"
 #include "tool/sandbox/allowed_paths.h"
 
 #define MAX_DEPTH 128 /* Each level holds a descriptor. */
 #define PATIENCE_MS 2000
 
-static Arena memory;
-static Str path;
-static int claim = -1;
-static pid_t cleaner;
+typedef struct TmpDir {
+	Str path;
+	int claim; /* The writing end of the cleaner's pipe. */
+	pid_t cleaner;
+} TmpDir;
 
 static void remove_tree(Arena *a, int parent, const char *name, int depth)
 {
@@ -41,8 +43,9 @@ static void remove_tree(Arena *a, int parent, const char *name, int depth)
 }
 
 /* The pipe ends when we and every supervisor have gone, so nothing is still writing. */
-static _Noreturn void tidy_up_after(int claims, const char *folder)
+static _Noreturn void clean_up_after(int claims, const char *folder)
 {
+	Arena a = { 0 };
 	char nothing;
 	setsid();
 	prctl(PR_SET_NAME, "cleaner");
@@ -51,55 +54,78 @@ static _Noreturn void tidy_up_after(int claims, const char *folder)
 			close(fd);
 	while (read(claims, &nothing, 1) > 0)
 		;
-	remove_tree(&memory, AT_FDCWD, folder, 0);
+	remove_tree(&a, AT_FDCWD, folder, 0);
 	_exit(0);
 }
 
 static Str make_folder(Arena *a)
 {
-	Str name = str_fmt(a, "crew-%s", str_z(a, random_word(a, 10))), real;
-	Str parent = env_get("TMPDIR"), others = S("/tmp /var/tmp /dev/shm");
-	do
-		if (parent.n && !path_resolve(a, path_join(a, parent, name), &real) &&
-		    !mkdir(path_z(a, real), 0700))
+	const Str parents[] = { env_get("TMPDIR"), S("/tmp"), S("/var/tmp"), S("/dev/shm") };
+	Str name = str_fmt(a, "crew-%s", str_z(a, random_word(a, 10)));
+	for (size_t i = 0; i < COUNT(parents); i++) {
+		Str real;
+		if (!parents[i].n || path_resolve(a, path_join(a, parents[i], name), &real))
+			continue;
+		if (mkdir(path_z(a, real), 0700) == 0)
 			return real;
-	while (str_next(&others, ' ', &parent));
+	}
 	return S("");
 }
 
-int tmpdir_claim(Arena *a)
+static const Fault *start_cleaner(Arena *a, const char *folder, TmpDir *tmpdir)
 {
 	int ends[2];
-	if (claim >= 0 || pipe2(ends, O_CLOEXEC))
-		return claim;
-	Str made = make_folder(a);
-	cleaner = made.n ? process_fork(ends, 1) : -1;
-	if (cleaner == 0)
-		tidy_up_after(ends[0], path_z(a, made));
-	if (cleaner > 0) {
-		path = str_copy(&memory, made);
-		claim = fcntl(ends[1], F_DUPFD_CLOEXEC, 3);
-	} else {
-		rmdir(path_z(a, made));
+	if (pipe2(ends, O_CLOEXEC))
+		return fault_resource(a, FAULT_SHORTAGE, "cannot make a pipe");
+	tmpdir->cleaner = process_fork(ends, 1);
+	if (tmpdir->cleaner == 0)
+		clean_up_after(ends[0], folder);
+	const Fault *f = NULL;
+	if (tmpdir->cleaner < 0) {
+		f = fault_resource(a, FAULT_SHORTAGE, "cannot start a process");
+		close(ends[1]);
 	}
 	close(ends[0]);
-	close(ends[1]);
-	return claim;
+	tmpdir->claim = ends[1];
+	return f;
 }
 
-Str tmpdir_path(void)
+static const Fault *create(Arena *a, Run *run)
 {
-	return path;
+	TmpDir *tmpdir = NEW(&run->memory, TmpDir, 1);
+	tmpdir->path = str_copy(&run->memory, make_folder(a));
+	if (!tmpdir->path.n)
+		return NULL;
+	const Fault *f = start_cleaner(a, tmpdir->path.p, tmpdir);
+	if (f)
+		rmdir(tmpdir->path.p);
+	else
+		run->tmpdir = tmpdir;
+	return f;
 }
 
-void tmpdir_remove(void)
+const Fault *tmpdir_claim(Arena *a, Run *run, int *claim)
 {
-	if (claim < 0)
+	if (!run->tmpdir)
+		TRY(create(a, run));
+	*claim = run->tmpdir ? run->tmpdir->claim : -1;
+	return NULL;
+}
+
+Str tmpdir_path(const Run *run)
+{
+	return run->tmpdir ? run->tmpdir->path : S("");
+}
+
+void tmpdir_remove(Run *run)
+{
+	if (!run->tmpdir)
 		return;
-	file_close(&claim);
+	close(run->tmpdir->claim);
 	/* A command that is still running delays the cleaner, but must not hold us. */
-	for (int ms = 0; ms < PATIENCE_MS && !waitpid(cleaner, NULL, WNOHANG); ms++)
-		poll(NULL, 0, 1);
-	arena_free(&memory);
-	path = S("");
+	Deadline deadline = deadline_in(PATIENCE_MS, DEADLINE_NEVER);
+	while (waitpid(run->tmpdir->cleaner, NULL, WNOHANG) == 0)
+		if (wait_sleep(&run->memory, 1, deadline))
+			break;
+	run->tmpdir = NULL;
 }

@@ -1,15 +1,15 @@
-/* The sandbox's private temporary folder. It is removed even if we are killed. */
+/* A run's private temporary folder in the sandbox. It is removed even if we are killed. */
 #ifndef TOOL_TMPDIR_H
 #define TOOL_TMPDIR_H
 
-#include "base/arena.h"
+#include "base/run.h"
 
 /*
- * Makes the folder if need be. It lasts while any process holds the descriptor that this gives,
- * which stays ours to close. -1 if this machine has nowhere to put it.
+ * Makes the folder if need be. It lasts while any process holds *claim, which stays ours to close.
+ * That is -1 if this machine has nowhere to put the folder. The one fault is a FAULT_SHORTAGE.
  */
-int tmpdir_claim(Arena *a);
-Str tmpdir_path(void); /* Real (allowed_paths.h), or empty while there is none. */
-void tmpdir_remove(void);
+MUST_CHECK const Fault *tmpdir_claim(Arena *a, Run *run, int *claim);
+Str tmpdir_path(const Run *run); /* Real (allowed_paths.h), or empty while there is none. */
+void tmpdir_remove(Run *run);
 
 #endif

@@ -1,0 +1,35 @@
+/*
+ * What a build can do. Each binary links one file of src/features/, which defines `features` and
+ * `builtin_tools`; whatever those do not name stays out of it.
+ */
+#ifndef CLI_FEATURES_H
+#define CLI_FEATURES_H
+
+#include "cli/invocation.h"
+#include "engine/turn.h"
+
+/* It fills in the outcome, or prints for itself. Its caller tells the fault. */
+typedef const Fault *VerbMain(Arena *a, Invocation *inv);
+
+typedef struct {
+	const char *name;            /* Of the binary. */
+	VerbMain *verbs[VERB_COUNT]; /* NULL for one that it lacks. */
+	bool has_all_options; /* If not, it lacks those marked `not_in_engine`, and these two: */
+	const Fault *(*add_outside_tools)(Arena *a, Invocation *inv); /* --tool, MCP */
+	const Fault *(*prepare_crew)(Arena *a, Invocation *inv, TurnConfig *config); /* --crew */
+
+	int (*conclude)(Arena *a,
+	                Invocation *inv); /* invocation_conclude, and whatever else must end. */
+	void (*on_out_of_memory)(void);   /* Optional. It runs before the last words. */
+} Features;
+
+extern const Features features;
+
+/* Refuses a verb, an option or a tool that this build lacks, and names the one that has it. */
+MUST_CHECK const Fault *features_check(Arena *a, const Options *o, const Verb *verb);
+
+VerbMain ask_main, chat_main, check_main, doctor_main, engine_main, help_main, new_main, run_main,
+	sessions_main, version_main;
+VerbMain engine_form_main; /* No verb: crew SESSION MESSAGE */
+
+#endif

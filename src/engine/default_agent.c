@@ -1,0 +1,35 @@
+/* Each turn gets a fresh agent, with the session's history and a meter of its own. */
+#include "engine/default_agent.h"
+
+Str default_agent_persona(Arena *a)
+{
+	return agent_persona(a, S("Conversational assistant"),
+	                     S("Answer the user, using the prior conversation for context and "
+	                       "tools for operational questions."),
+	                     S("You keep track of everything said earlier in this session.\n"
+	                       "Expected output: A concise reply."));
+}
+
+const Fault *default_agent_answer(Arena *a, Run *run, void *context, History *history,
+                                  Message message, Outcome *outcome)
+{
+	DefaultAgent *self = context;
+	Meter meter = { .max_tokens = self->max_total_tokens };
+	Agent agent = {
+		.budget.run = run,
+		.budget.route = &self->route,
+		.budget.meter = &meter,
+		.budget.deadline = run->deadline,
+		.policy = &self->config->policy,
+		.tools = self->config->tools,
+		.max_iter = self->config->max_iter,
+		.history = history,
+		.live = self->live,
+	};
+	prompt_add(a, &agent.system, "", self->instructions);
+	const Fault *f = agent_answer(a, &agent, message);
+	outcome->usage = meter.usage;
+	outcome->result = agent.answer.text;
+	outcome->truncated = !f && agent.answer.truncated;
+	return f;
+}

@@ -1,0 +1,21 @@
+/* The agent that answers a turn when no crew does. */
+#ifndef ENGINE_DEFAULT_AGENT_H
+#define ENGINE_DEFAULT_AGENT_H
+
+#include "agent/agent.h"
+#include "engine/turn.h"
+
+#define DEFAULT_AGENT_TOOLS "get_working_folder,run_shell"
+
+typedef struct {
+	const AgentConfig *config;
+	Route route;
+	Str instructions;
+	int64_t max_total_tokens; /* For each turn; 0 for no cap. */
+	bool live;                /* Report its words as they are streamed. */
+} DefaultAgent;
+
+Str default_agent_persona(Arena *a); /* The instructions, unless the operator has others. */
+Answer default_agent_answer;         /* Its context is a DefaultAgent. */
+
+#endif
