@@ -82,7 +82,7 @@ class Help(HelpTest):
     def test_the_manual_has_every_verb_and_just_the_options(self):
         options = dict(OPTION.findall("".join(self.pages().values())))
         table = (ROOT / "src/cli/option_table.c").read_text()
-        self.assertEqual(len(options), table.count("\nOPTION("))
+        self.assertEqual(len(options), table.count(".name = "))
         part = plain(MANUAL.split(".SH OPTIONS")[1].split(".SH")[0])
         entries = dict(entry.split("\n", 1) for entry in part.split(".TP\n")[1:])
         self.assertEqual(sorted(entries), sorted(options))
