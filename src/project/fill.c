@@ -1,32 +1,38 @@
 /* Inputs: {name} in a project's texts. */
-#include "base/clock.h"
 #include "base/date.h"
 #include "base/utf8.h"
 #include "project/loader.h"
 
 typedef struct {
 	Arena *a;
-	Index *values, *seen;
+	Index *values; /* By name. */
+	Index *seen;   /* The names in `used`. */
 	StrList used, missing;
 	size_t bytes; /* Put in so far. */
 	bool writes;  /* Or only looks for names. */
 } Filler;
 
+static bool is_input_name(Str name)
+{
+	return name.n && !char_in(name.p[0], "0123456789-") && str_made_of(name, "_-");
+}
+
 /* Takes the text up to the next placeholder, and that. False if there is none. */
 static bool take_placeholder(Str *text, Str *before, Str *name)
 {
-	for (Str rest = *text; str_take_until(&rest, "{"), str_eat(&rest, "{");) {
-		size_t n = 0;
-		while (n < rest.n && str_made_of((Str){ rest.p + n, 1 }, "_-"))
-			n++;
-		*name = str_take(&rest, n);
-		if (n && !char_in(*name->p, "0123456789-") && str_eat(&rest, "}")) {
-			*before = str_between(text->p, name->p - 1);
+	Str rest = *text;
+	for (;;) {
+		str_take_until(&rest, "{");
+		const char *brace = rest.p;
+		if (!str_eat(&rest, "{"))
+			return false;
+		*name = str_take_until(&rest, "{}");
+		if (is_input_name(*name) && str_eat(&rest, "}")) {
+			*before = str_between(text->p, brace);
 			*text = rest;
 			return true;
 		}
 	}
-	return false;
 }
 
 bool fill_has_placeholder(Str text)
@@ -37,69 +43,112 @@ bool fill_has_placeholder(Str text)
 
 bool fill_stays_inside(Str path)
 {
-	bool inside = path.n && path.p[0] != '/' && !str_ends(path, "/") && !str_has_nul(path);
-	for (Str step; inside && str_next(&path, '/', &step);)
-		inside = !str_is(step, "..");
-	return inside;
+	if (!path.n || str_starts(path, "/") || str_ends(path, "/") || str_has_nul(path))
+		return false;
+	Str step;
+	while (str_next(&path, '/', &step))
+		if (str_is(step, ".."))
+			return false;
+	return true;
 }
 
 /* ---- Values, as Python prints them ---- */
 
 static void add_quoted(Buf *out, Str s)
 {
-	char quote = str_has(s, "'") && !str_has(s, "\"") ? '"' : '\'';
+	char quote = '\'';
+	if (str_has(s, "'") && !str_has(s, "\""))
+		quote = '"';
 	buf_byte(out, quote);
 	for (size_t i = 0; i < s.n; i++) {
 		char c = s.p[i];
-		if (char_in(c, "\n\r\t"))
-			buf_fmt(out, "\\%c", c == '\n' ? 'n' : c == '\r' ? 'r' : 't');
+		if (c == '\n')
+			buf_add_c(out, "\\n");
+		else if (c == '\r')
+			buf_add_c(out, "\\r");
+		else if (c == '\t')
+			buf_add_c(out, "\\t");
 		else if ((unsigned char)c < ' ' || c == 0x7F)
 			buf_fmt(out, "\\x%02x", c);
+		else if (c == quote || c == '\\')
+			buf_fmt(out, "\\%c", c);
 		else
-			buf_fmt(out, c == quote || c == '\\' ? "\\%c" : "%c", c);
+			buf_byte(out, c);
 	}
 	buf_byte(out, quote);
 }
 
+static void add_python(Buf *out, const Json *value);
+
+static void add_items(Buf *out, const Json *container)
+{
+	JSON_EACH (item, container) {
+		if (container->kind == JSON_OBJECT) {
+			add_quoted(out, item->key);
+			buf_add_c(out, ": ");
+		}
+		add_python(out, item);
+		if (item->next)
+			buf_add_c(out, ", ");
+	}
+}
+
 static void add_python(Buf *out, const Json *value)
 {
-	static const char words[][6] = {
-		[JSON_NULL] = "None", [JSON_FALSE] = "False", [JSON_TRUE] = "True"
-	};
-	bool object = value->kind == JSON_OBJECT;
-	if (value->kind == JSON_STRING) {
+	switch (value->kind) {
+	case JSON_NULL:
+		buf_add_c(out, "None");
+		break;
+	case JSON_FALSE:
+		buf_add_c(out, "False");
+		break;
+	case JSON_TRUE:
+		buf_add_c(out, "True");
+		break;
+	case JSON_NUMBER:
+		buf_add(out, value->text);
+		break;
+	case JSON_STRING:
 		add_quoted(out, value->text);
-	} else if (value->kind <= JSON_NUMBER) {
-		buf_add(out, value->kind == JSON_NUMBER ? value->text : str_c(words[value->kind]));
-	} else {
-		buf_byte(out, object ? '{' : '[');
-		JSON_EACH (item, value) {
-			if (object)
-				add_quoted(out, item->key);
-			buf_add_c(out, object ? ": " : "");
-			add_python(out, item);
-			buf_add_c(out, item->next ? ", " : "");
-		}
-		buf_byte(out, object ? '}' : ']');
+		break;
+	case JSON_ARRAY:
+		buf_byte(out, '[');
+		add_items(out, value);
+		buf_byte(out, ']');
+		break;
+	case JSON_OBJECT:
+		buf_byte(out, '{');
+		add_items(out, value);
+		buf_byte(out, '}');
+		break;
 	}
 }
 
 /* ---- Filling ---- */
 
+static Json *today(Arena *a, Str format)
+{
+	return json_new(a, JSON_STRING, date_format(a, date_now(), format));
+}
+
+/* A date is made at its first use and then kept, so that all the texts agree. */
 static const Json *value_of(Filler *f, Str name)
 {
 	void **slot = index_slot(f->a, &f->values, name);
-	if (!*slot && str_among(name, "current_year current_date"))
-		*slot = json_new(
-			f->a, JSON_STRING,
-			date_format(f->a, date_now(), str_c(str_ends(name, "year") ? "%Y" : "%F")));
+	if (*slot)
+		return *slot;
+	if (str_is(name, "current_year"))
+		*slot = today(f->a, S("%Y"));
+	else if (str_is(name, "current_date"))
+		*slot = today(f->a, S("%F"));
 	return *slot;
 }
 
 static void fill_text(Filler *f, Str *text)
 {
 	Buf out = buf_new(f->a);
-	Str rest = *text, before, name;
+	Str rest = *text;
+	Str before, name;
 	while (take_placeholder(&rest, &before, &name)) {
 		const Json *value = value_of(f, name);
 		if (index_add(f->a, &f->seen, name)) {
@@ -130,80 +179,92 @@ static void fill_agent(Filler *f, AgentSpec *agent)
 	fill_text(f, &agent->backstory);
 }
 
-static void learn(Filler *f, const Json *inputs)
+static void add_values(Filler *f, const Json *inputs)
 {
 	for (Json *input = json_first(inputs); input; input = input->next)
 		*index_slot(f->a, &f->values, input->key) = input;
 }
 
-static void fill(Filler *f, const Project *project, const Json *inputs, Project *filled)
+static Project fill(Filler *f, const Project *project, const Json *inputs)
 {
-	learn(f, project->defaults);
-	learn(f, inputs);
-	AgentSpec *agents = NEW(f->a, AgentSpec, project->agents.n + 1);
-	TaskSpec *tasks = NEW(f->a, TaskSpec, project->tasks.n);
-	for (size_t i = 0; i < project->agents.n + !!project->manager; i++) {
-		agents[i] = i < project->agents.n ? project->agents.at[i] : *project->manager;
-		fill_agent(f, &agents[i]);
+	add_values(f, project->defaults);
+	add_values(f, inputs);
+	Project filled = *project;
+
+	filled.agents.at = NEW(f->a, AgentSpec, project->agents.n);
+	for (size_t i = 0; i < project->agents.n; i++) {
+		filled.agents.at[i] = project->agents.at[i];
+		fill_agent(f, &filled.agents.at[i]);
 	}
+	if (project->manager) {
+		AgentSpec *manager = NEW(f->a, AgentSpec, 1);
+		*manager = *project->manager;
+		fill_agent(f, manager);
+		filled.manager = manager;
+	}
+
+	filled.tasks.at = NEW(f->a, TaskSpec, project->tasks.n);
 	for (size_t i = 0; i < project->tasks.n; i++) {
-		tasks[i] = project->tasks.at[i];
-		if (tasks[i].agent)
-			tasks[i].agent = agents + (tasks[i].agent - project->agents.at);
-		fill_text(f, &tasks[i].description);
-		fill_text(f, &tasks[i].expected_output);
-		fill_text(f, &tasks[i].output_file);
+		TaskSpec *task = &filled.tasks.at[i];
+		*task = project->tasks.at[i];
+		if (task->agent) /* It now points to the agent's copy. */
+			task->agent = &filled.agents.at[task->agent - project->agents.at];
+		fill_text(f, &task->description);
+		fill_text(f, &task->expected_output);
+		fill_text(f, &task->output_file);
 	}
-	*filled = *project;
-	filled->manager = project->manager ? agents + project->agents.n : NULL;
-	filled->agents.at = agents;
-	filled->tasks.at = tasks;
+	return filled;
 }
 
-static const Filler *survey(Arena *a, const Project *project, const Json *inputs)
+static Filler find_names(Arena *a, const Project *project, const Json *inputs)
 {
-	Filler *f = NEW(a, Filler, 1);
-	f->a = a;
-	fill(f, project, inputs, NEW(a, Project, 1));
+	Filler f = { .a = a, .writes = false };
+	fill(&f, project, inputs);
 	return f;
 }
 
 StrList project_inputs(Arena *a, const Project *project)
 {
-	return survey(a, project, NULL)->used;
+	return find_names(a, project, NULL).used;
 }
 
 StrList project_missing_inputs(Arena *a, const Project *project, const Json *inputs)
 {
-	return survey(a, project, inputs)->missing;
+	return find_names(a, project, inputs).missing;
 }
 
 Index *project_input_set(Arena *a, const Project *project)
 {
-	return survey(a, project, NULL)->seen;
+	return find_names(a, project, NULL).seen;
+}
+
+static const Fault *missing_inputs(Arena *a, const StrList *missing)
+{
+	Str names = str_join(a, missing, ", ");
+	if (missing->n == 1)
+		return fault(a, FAULT_USAGE, "missing input: %.*s (give it with -i NAME=VALUE)",
+		             FMT(names));
+	return fault(a, FAULT_USAGE, "missing inputs: %.*s (give each with -i NAME=VALUE)",
+	             FMT(names));
 }
 
 const Fault *project_fill(Arena *a, const Project *project, const Json *inputs, Project *filled)
 {
 	const TaskSpec *templates = project->tasks.at;
-	Filler f = { a, .writes = true };
-
-	fill(&f, project, inputs, filled);
-	Str names = str_join(a, &f.missing, ", ");
-	if (names.n)
-		return fault(a, FAULT_USAGE, "missing input%s: %.*s (give %s with -i NAME=VALUE)",
-		             f.missing.n > 1 ? "s" : "", FMT(names),
-		             f.missing.n > 1 ? "each" : "it");
+	Filler f = { .a = a, .writes = true };
+	*filled = fill(&f, project, inputs);
+	if (f.missing.n)
+		return missing_inputs(a, &f.missing);
 	if (f.bytes > PROJECT_MAX_FILLED)
 		return fault_limit(a, S("the text that inputs add"), PROJECT_MAX_FILLED);
 	for (size_t i = 0; i < filled->tasks.n; i++) {
 		const TaskSpec *task = &filled->tasks.at[i];
-		if (templates[i].output_file.n && !fill_stays_inside(task->output_file))
-			return fault(a, FAULT_CONFIG,
-			             "task %.*s: output_file '%.*s' is not a file below the "
-			             "working folder",
-			             FMT(task->name), (int)utf8_head(task->output_file, 200).n,
-			             task->output_file.p);
+		if (!templates[i].output_file.n || fill_stays_inside(task->output_file))
+			continue;
+		Str shown = utf8_head(task->output_file, 200);
+		return fault(a, FAULT_CONFIG,
+		             "task %.*s: output_file '%.*s' is not a file below the working folder",
+		             FMT(task->name), FMT(shown));
 	}
 	return NULL;
 }

@@ -3,23 +3,25 @@
 #include "format/dotenv.h"
 #include "project/loader.h"
 
-static Str inside(Loader *l, Str folder, const char *name)
+static Str path_in(Loader *l, Str folder, const char *name)
 {
 	return path_join(l->a, folder, str_c(name));
 }
 
-static bool holds(Loader *l, Str folder, const char *name)
+static bool has_file(Loader *l, Str folder, const char *name)
 {
-	return file_exists(l->a, inside(l, folder, name));
+	return file_exists(l->a, path_in(l, folder, name));
 }
 
 /* FOLDER/STEM with the first of these endings that exists; or empty. */
 static Str find_file(Loader *l, Str folder, const char *stem, const char *endings)
 {
-	for (Str rest = str_c(endings), ending; str_next(&rest, ' ', &ending);) {
+	Str rest = str_c(endings);
+	Str ending;
+	while (str_next(&rest, ' ', &ending)) {
 		const char *name = str_fmt(l->a, "%s.%.*s", stem, FMT(ending)).p;
-		if (holds(l, folder, name))
-			return inside(l, folder, name);
+		if (has_file(l, folder, name))
+			return path_in(l, folder, name);
 	}
 	return S("");
 }
@@ -28,14 +30,14 @@ static Str find_file(Loader *l, Str folder, const char *stem, const char *ending
 
 static Json *read_agent_file(Loader *l, const Json *entry)
 {
-	Str folder = inside(l, l->project->folder, "agents");
+	Str folder = path_in(l, l->project->folder, "agents");
 	Str path = find_file(l, folder, path_z(l->a, entry->text), "jsonc json");
 	if (!path.n || str_has(entry->text, "..") || str_starts(entry->text, "/")) {
 		report_problem(l, entry->at, "there is no file agents/%.*s.jsonc",
 		               FMT(entry->text));
 		return NULL;
 	}
-	Json *object = report_read_object(l, path);
+	Json *object = source_read_object(l, path);
 	if (object)
 		object->key = entry->text;
 	return object;
@@ -44,24 +46,27 @@ static Json *read_agent_file(Loader *l, const Json *entry)
 /* False: a file could not be read, and going on would only find problems that follow from that. */
 static bool gather_jsonc(Loader *l, Str path)
 {
-	if (!(l->crew = report_read_object(l, path)))
+	l->crew = source_read_object(l, path);
+	if (!l->crew)
 		return false;
 	Index *seen = NULL;
 	l->agents = json_object(l->a);
 	l->tasks = json_object(l->a);
-	for (const Json *entry = keys_strings(l, l->crew, "agents"); entry; entry = entry->next) {
-		Json *object =
-			index_add(l->a, &seen, entry->text) ? read_agent_file(l, entry) : NULL;
+	JSON_EACH (entry, field_strings(l, l->crew, "agents")) {
+		if (!index_add(l->a, &seen, entry->text))
+			continue;
+		Json *object = read_agent_file(l, entry);
 		if (object)
 			json_append(l->agents, entry->text, object);
 	}
-	JSON_EACH (entry, keys_value(l, l->crew, "tasks", JSON_ARRAY)) {
+	JSON_EACH (entry, field_value(l, l->crew, "tasks", JSON_ARRAY)) {
 		Json *task = json_alias(l->a, entry);
-		Str name = keys_text(l, task, "name");
-		json_append(l->tasks, name.n ? name : str_fmt(l->a, "task_%u", l->tasks->count + 1),
-		            task);
+		Str name = field_text(l, task, "name");
+		if (!name.n)
+			name = str_fmt(l->a, "task_%u", l->tasks->count + 1);
+		json_append(l->tasks, name, task);
 	}
-	if (!l->problems.n && !(l->agents->count && l->tasks->count))
+	if (!l->problems.n && (!l->agents->count || !l->tasks->count))
 		report_problem(l, l->crew->at, "a crew needs lists of agents and tasks");
 	return !l->problems.n;
 }
@@ -73,25 +78,27 @@ static Str find_yaml(Loader *l, Str folder, const char *stem)
 	return find_file(l, folder, stem, "yaml yml");
 }
 
-static bool holds_yaml(Loader *l, Str folder)
+static bool has_yaml(Loader *l, Str folder)
 {
 	return find_yaml(l, folder, "agents").n || find_yaml(l, folder, "tasks").n;
 }
 
 static Str find_config(Loader *l)
 {
-	Str folder = l->project->folder, src = inside(l, folder, "src");
-	Str config = inside(l, folder, "config"), found = { 0 };
-	if (holds_yaml(l, folder))
+	Str folder = l->project->folder;
+	Str config = path_in(l, folder, "config");
+	if (has_yaml(l, folder))
 		return folder;
-	if (holds_yaml(l, config))
+	if (has_yaml(l, config))
 		return config;
+	Str src = path_in(l, folder, "src");
+	Str found = { 0 };
 	StrList packages = { 0 };
 	if (file_is_folder(l->a, src))
 		report_fault(l, file_list(l->a, src, &packages));
 	for (size_t i = 0; i < packages.n; i++) {
-		config = inside(l, path_join(l->a, src, packages.at[i]), "config");
-		if (!holds_yaml(l, config))
+		config = path_in(l, path_join(l->a, src, packages.at[i]), "config");
+		if (!has_yaml(l, config))
 			continue;
 		if (found.n)
 			report_problem(l, NULL, "crews in both %.*s and %.*s: name one", FMT(found),
@@ -115,12 +122,12 @@ static bool is_template(const Json *entry, Entity entity)
 }
 
 /* Each entry gets members of its own: an alias shares them, and crew.py may add to one. */
-static Json *read_yaml(Loader *l, Str config, Entity entity)
+static Json *read_yaml(Loader *l, Str config, const char *stem, Entity entity)
 {
-	const char *stem = entity == ENTITY_AGENT ? "agents" : "tasks";
 	Str path = find_yaml(l, config, stem);
-	const Json *file = report_read_object(
-		l, path.n ? path : str_fmt(l->a, "%.*s/%s.yaml", FMT(config), stem));
+	if (!path.n) /* Reading it reports that it is missing. */
+		path = str_fmt(l->a, "%.*s/%s.yaml", FMT(config), stem);
+	const Json *file = source_read_object(l, path);
 	Json *entries = json_object(l->a);
 	JSON_EACH (entry, file) {
 		Json *own = json_new(l->a, entry->kind, entry->text);
@@ -128,9 +135,8 @@ static Json *read_yaml(Loader *l, Str config, Entity entity)
 		json_append_all(l->a, own, entry);
 		if (!is_template(entry, entity))
 			json_append(entries, entry->key, own);
-		else if (entry->kind == JSON_OBJECT)
-			keys_check(l, entity,
-			           entry); /* It may be incomplete by a slip of the pen. */
+		else if (entry->kind == JSON_OBJECT) /* A misspelt key may make it look like one. */
+			keys_check(l, entity, entry);
 	}
 	if (file && !entries->count)
 		report_problem(l, file->at, "a crew needs lists of agents and tasks");
@@ -140,27 +146,34 @@ static Json *read_yaml(Loader *l, Str config, Entity entity)
 /* The crew's class is in crew.py, or in a flow in some other file beside the config folder. */
 static void scan_python(Loader *l)
 {
-	StrList names = { 0 };
 	Source source;
-	if (!holds(l, l->package, "crew.py"))
-		report_fault(l, file_list(l->a, l->package, &names));
-	else if (report_read(l, inside(l, l->package, "crew.py"), &source))
-		python_scan(l, source.text);
+	if (has_file(l, l->package, "crew.py")) {
+		if (source_read(l, path_in(l, l->package, "crew.py"), &source))
+			python_scan(l, source.text);
+		return;
+	}
+	StrList names = { 0 };
+	report_fault(l, file_list(l->a, l->package, &names));
 	for (size_t i = 0; i < names.n; i++) {
 		Str name = names.at[i];
-		if (str_ends(name, ".py") && name.p[0] != '.' &&
-		    report_read(l, path_join(l->a, l->package, name), &source) &&
-		    str_has(source.text, "\n@CrewBase"))
+		if (!str_ends(name, ".py") || str_starts(name, "."))
+			continue;
+		if (!source_read(l, path_join(l->a, l->package, name), &source))
+			continue;
+		if (str_has(source.text, "\n@CrewBase"))
 			python_scan(l, source.text);
 	}
 }
 
+/* The folder of the Python that goes with this YAML. */
 static Str package_of(Loader *l, Str config)
 {
-	if (!str_is(path_name(path_absolute(l->a, config)), "config") ||
-	    holds(l, config, "crew.py"))
+	Str real_name = path_name(path_absolute(l->a, config));
+	if (!str_is(real_name, "config") || has_file(l, config, "crew.py"))
 		return config;
-	return str_is(path_name(config), "config") ? path_folder(config) : inside(l, config, "..");
+	if (str_is(path_name(config), "config"))
+		return path_folder(config);
+	return path_in(l, config, ".."); /* It was given as "." or the like. */
 }
 
 static bool gather_yaml(Loader *l)
@@ -171,37 +184,50 @@ static bool gather_yaml(Loader *l)
 	l->classic = true;
 	l->package = package_of(l, config);
 	l->crew = json_object(l->a);
-	l->agents = read_yaml(l, config, ENTITY_AGENT);
-	l->tasks = read_yaml(l, config, ENTITY_TASK);
+	l->agents = read_yaml(l, config, "agents", ENTITY_AGENT);
+	l->tasks = read_yaml(l, config, "tasks", ENTITY_TASK);
 	return !l->problems.n;
 }
 
 /* ---- Either ---- */
 
+static bool gather(Loader *l)
+{
+	Str jsonc = find_file(l, l->project->folder, "crew", "jsonc json");
+	if (jsonc.n)
+		return gather_jsonc(l, jsonc);
+	return gather_yaml(l);
+}
+
 static bool all_are_objects(Loader *l, const Json *entries)
 {
 	JSON_EACH (entry, entries)
 		if (entry->kind != JSON_OBJECT)
-			report_lack(l, entry, "settings below it");
+			report_missing(l, entry, "settings below it");
 	return !l->problems.n;
 }
 
 static void read_agents(Loader *l)
 {
 	Project *project = l->project;
-	project->agents.n = project->agents.room = l->agents->count;
-	AgentSpec *agent = project->agents.at = NEW(l->a, AgentSpec, l->agents->count);
+	project->agents.at = NEW(l->a, AgentSpec, l->agents->count);
+	project->agents.n = l->agents->count;
+	project->agents.room = l->agents->count;
+	AgentSpec *agent = project->agents.at;
 	for (Json *object = l->agents->first; object; object = object->next) {
 		spec_read_agent(l, object, agent);
-		*index_slot(l->a, &l->agent_names, object->key) = agent++;
+		*index_slot(l->a, &l->agent_names, object->key) = agent;
+		agent++;
 	}
 }
 
 static void read_manager(Loader *l, const Json *process)
 {
 	AgentSpec *manager = NEW(l->a, AgentSpec, 1);
-	const Json *entry = keys_value(l, l->crew, "manager_agent", JSON_STRING);
-	Json *object = entry ? read_agent_file(l, entry) : NULL;
+	const Json *entry = field_value(l, l->crew, "manager_agent", JSON_STRING);
+	Json *object = NULL;
+	if (entry)
+		object = read_agent_file(l, entry);
 	manager->name = S("manager");
 	if (object)
 		spec_read_agent(l, object, manager);
@@ -221,14 +247,16 @@ static void read_crew(Loader *l)
 {
 	Project *project = l->project;
 	keys_check(l, ENTITY_CREW, l->crew);
-	project->name = str_or(keys_text(l, l->crew, "name"), S("crew"));
-	project->max_rpm = keys_count(l, l->crew, "max_rpm");
-	const Json *inputs = json_get(l->crew, "inputs"); /* One of them may be named "python". */
-	project->defaults = json_is(inputs, JSON_OBJECT)
-	                            ? inputs
-	                            : keys_value(l, l->crew, "inputs", JSON_OBJECT);
+	project->name = str_or(field_text(l, l->crew, "name"), S("crew"));
+	project->max_rpm = field_int(l, l->crew, "max_rpm", 1, 0);
+	/* Not with field_value, which would take an input named "python" for a Python object. */
+	const Json *inputs = json_get(l->crew, "inputs");
+	if (json_is(inputs, JSON_OBJECT))
+		project->defaults = inputs;
+	else if (json_present(inputs))
+		report_must_be(l, inputs, "inputs", "a mapping");
 	read_agents(l);
-	const Json *process = keys_value(l, l->crew, "process", JSON_STRING);
+	const Json *process = field_value(l, l->crew, "process", JSON_STRING);
 	if (str_is(json_str(process), "hierarchical"))
 		read_manager(l, process);
 	else if (process && !str_is(process->text, "sequential"))
@@ -238,14 +266,20 @@ static void read_crew(Loader *l)
 
 static void read_env(Loader *l)
 {
-	Str path = inside(l, l->project->folder, ".env"), warning;
-	Source source;
-	Json *values;
+	Str path = path_in(l, l->project->folder, ".env");
 	/* A folder of that name is a Python environment. */
-	if (!file_exists(l->a, path) || file_is_folder(l->a, path) ||
-	    !report_read(l, path, &source) ||
-	    !report_fault(l, dotenv_parse(l->a, source, &values, &warning)))
+	if (!file_exists(l->a, path) || file_is_folder(l->a, path))
 		return;
+	Source source;
+	if (!source_read(l, path, &source))
+		return;
+	Json *values;
+	Str warning;
+	const Fault *f = dotenv_parse(l->a, source, &values, &warning);
+	if (f) {
+		report_fault(l, f);
+		return;
+	}
 	l->project->env = values;
 	if (warning.n)
 		str_push(l->a, &l->project->warnings, warning);
@@ -258,16 +292,13 @@ const Fault *project_load(Arena *a, Str folder, bool ignore_python, Deadline dea
 	Loader l = { .a = a, .project = project, .deadline = deadline };
 	if (!file_is_folder(a, folder))
 		return fault(a, FAULT_CONFIG, "%.*s is not a folder", FMT(folder));
-	Str jsonc = find_file(&l, folder, "crew", "jsonc json");
-	if ((jsonc.n ? gather_jsonc(&l, jsonc) : gather_yaml(&l)) &&
-	    all_are_objects(&l, l.agents) && all_are_objects(&l, l.tasks)) {
-		if (l.classic && !ignore_python)
-			scan_python(&l);
-		/* What crew.py adds may be just what the YAML lacks, so its refusal stands alone.
-		 */
-		if (!l.problems.n)
-			read_crew(&l);
-		read_env(&l);
-	}
-	return report_verdict(&l);
+	if (!gather(&l) || !all_are_objects(&l, l.agents) || !all_are_objects(&l, l.tasks))
+		return report_result(&l);
+	if (l.classic && !ignore_python)
+		scan_python(&l);
+	/* What crew.py adds may be just what the YAML lacks, so its refusal stands alone. */
+	if (!l.problems.n)
+		read_crew(&l);
+	read_env(&l);
+	return report_result(&l);
 }

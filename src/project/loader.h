@@ -7,9 +7,6 @@
 #include "project/project.h"
 
 #define SEE_EXPORTER "contrib/export_crew.py converts the crew"
-/* Keys of an `llm` that go into the request as they are. */
-#define LLM_BODY_FIELDS \
-	"top_p seed stop frequency_penalty presence_penalty logit_bias response_format"
 
 typedef enum { ENTITY_AGENT, ENTITY_TASK, ENTITY_CREW, ENTITY_LLM } Entity;
 
@@ -18,14 +15,14 @@ typedef struct {
 	Project *project;
 	Deadline deadline; /* For a file that turns out to be a pipe. */
 	StrList problems;
-	bool over_limit;
-	bool classic; /* YAML, where an unknown key is no error. */
-	Str package;  /* Of a classic project: the folder of crew.py. */
+	size_t unlisted; /* Problems beyond those. */
+	bool over_limit; /* Some problem is a FAULT_LIMIT. */
+	bool classic;    /* YAML, where an unknown key is no error. */
+	Str package;     /* Of a classic project: the folder of crew.py. */
 	/* Keys and values. `agents` and `tasks` hold one such object each, with its name as key. */
 	Json *crew, *agents, *tasks;
 	LIST(Source) sources;
 	Index *agent_names, *task_names, *tool_files;
-	size_t untold; /* Problems beyond those listed. */
 } Loader;
 
 /* ---- report.c. Reading goes on after a problem, so that one run shows them all. ---- */
@@ -34,43 +31,51 @@ typedef struct {
 PRINTF(3) void report_problem(Loader *l, const char *at, const char *fmt, ...);
 PRINTF(3) void report_warning(Loader *l, const char *at, const char *fmt, ...);
 void report_must_be(Loader *l, const Json *value, const char *name, const char *wanted);
-void report_lack(Loader *l, const Json *object, const char *what);
-bool report_fault(Loader *l, const Fault *f); /* True if there is none. */
-const Fault *report_verdict(Loader *l);
+void report_missing(Loader *l, const Json *object, const char *what);
+void report_fault(Loader *l, const Fault *f); /* Takes NULL. */
+const Fault *report_result(Loader *l);        /* All the problems as one fault, or NULL. */
+
+/* ---- source.c ---- */
 
 /* Reads a file and remembers it for places. False: reported. */
-bool report_read(Loader *l, Str path, Source *source);
+bool source_read(Loader *l, Str path, Source *source);
 /* Reads an object from JSONC or YAML, by the file's name, into the fingerprint. NULL: reported. */
-Json *report_read_object(Loader *l, Str path);
-uint64_t report_hash(uint64_t hash, const Json *value);
+Json *source_read_object(Loader *l, Str path);
+/* Stored checkpoints are found by the fingerprint, so what this gives must never change. */
+uint64_t fingerprint_add(uint64_t fingerprint, const Json *value);
 
 /* ---- keys.c ---- */
 
 typedef enum {
+	KEY_REQUIRED,
 	KEY_USED,
-	KEY_IDLE,    /* Changes nothing about the result. */
-	KEY_LACKING, /* The crew runs without it, with a warning. */
-	KEY_FATAL,   /* Without it the result would be wrong. */
+	KEY_REQUEST_BODY, /* Of an `llm`: it goes into the request as it is. */
+	KEY_IGNORED,      /* Changes nothing about the result. */
+	KEY_UNSUPPORTED,  /* The crew runs without it, with a warning. */
+	KEY_FATAL,        /* Without it the result would be wrong. */
 	KEY_UNKNOWN,
 } KeyKind;
 
 KeyKind keys_kind(Entity entity, Str key);
 bool keys_has_required(Entity entity, const Json *object);
-bool keys_is_set(const Json *value); /* As Python's truth. */
-/* keys_check; then the plain keys go into an AgentSpec, TaskSpec or LlmSpec, over its defaults. */
-void keys_read(Loader *l, Entity entity, const Json *object, void *spec);
-void keys_check(Loader *l, Entity entity, const Json *object);
-void keys_warn_lacking(Loader *l, const char *at, Str key);
+void keys_check(Loader *l, Entity entity, const Json *object); /* Reports those we cannot use. */
+void keys_warn_unsupported(Loader *l, const char *at, Str key);
 const char *keys_place(const Json *member); /* Of its key, if that is known; else of its value. */
 
-/* These report a value of the wrong type, and give the default for it, for null and for none. */
-const Json *keys_value(Loader *l, const Json *object, const char *key, JsonKind kind);
-Str keys_text(Loader *l, const Json *object, const char *key); /* Without outer white space. */
+/* ---- field.c ---- */
 
-bool keys_switch(Loader *l, const Json *object, const char *key, bool otherwise);
-int64_t keys_count(Loader *l, const Json *object, const char *key); /* From 1; the default is 0. */
-/* The first of a list's strings. One string alone counts as a list of it. */
-const Json *keys_strings(Loader *l, const Json *object, const char *key);
+bool is_truthy(const Json *value);        /* As in Python. */
+bool is_python_object(const Json *value); /* {"python": "module.name"} */
+
+/* These report a value of the wrong type, and give the default for it, for null and for none. */
+const Json *field_value(Loader *l, const Json *object, const char *key, JsonKind kind);
+Str field_text(Loader *l, const Json *object, const char *key); /* Without outer white space. */
+Str field_required_text(Loader *l, const Json *object, const char *key); /* Just as it is. */
+/* A list of strings. One string alone counts as a list of it. */
+const Json *field_strings(Loader *l, const Json *object, const char *key);
+/* Like CrewAI, these two also take the value in quotes. */
+bool field_bool(Loader *l, const Json *object, const char *key, bool otherwise);
+int64_t field_int(Loader *l, const Json *object, const char *key, int least, int64_t otherwise);
 
 /* ---- agent.c, task.c, python.c ---- */
 

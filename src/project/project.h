@@ -55,16 +55,15 @@ typedef struct {
 	Str name, folder;
 	LIST(AgentSpec) agents;
 	LIST(TaskSpec) tasks;
-	/* Set if the process is hierarchical. For `manager_llm` it has that llm and an empty role.
-	 */
+	/* Only if the process is hierarchical. For `manager_llm`: that llm, and no role. */
 	const AgentSpec *manager;
 	int64_t max_rpm;
 	const Json *defaults; /* Inputs: an object, or NULL. */
-	const Json
-		*env; /* The .env file, as an object of strings, or NULL. It is never exported. */
-	uint64_t fingerprint; /* Of what the files say, wherever they lie and however they were
-	                         saved. */
-	StrList warnings;     /* Each with its place. */
+	/* The .env file, as an object of strings, or NULL. It is never exported. */
+	const Json *env;
+	/* Of what the files say, wherever they lie and however they were saved. */
+	uint64_t fingerprint;
+	StrList warnings; /* Each with its place. */
 } Project;
 
 /* A FAULT_CONFIG lists every problem found, each with its place. */

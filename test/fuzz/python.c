@@ -8,8 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	Project project = { .folder = S(".") };
 	Source source = { S("crew.py"), { (const char *)data, size } };
 	Loader l = {
-		&a,
-		&project,
+		.a = &a,
+		.project = &project,
 		.classic = true,
 		.crew = json_try(&a, S("{}")),
 		.agents = json_try(&a, S("{\"a\": {\"allow_delegation\": true}, \"b\": {}}")),
