@@ -126,9 +126,14 @@ static SequenceCounts count_sequences(Str s)
 	return counts;
 }
 
+bool utf8_is_valid(Str s)
+{
+	return count_sequences(s).bad == 0;
+}
+
 Str utf8_clean(Arena *a, Str s)
 {
-	if (!count_sequences(s).bad)
+	if (utf8_is_valid(s))
 		return s;
 	Buf out = buf_new(a);
 	while (s.n) {

@@ -12,6 +12,7 @@
 bool utf8_next(Str *s, uint32_t *character);
 void utf8_add(Buf *b, uint32_t character); /* A surrogate or non-character number gives U+FFFD. */
 Str utf8_clean(Arena *a, Str s);           /* Bad bytes become U+FFFD. Valid text is not copied. */
+bool utf8_is_valid(Str s);
 size_t utf8_count(Str s);
 /* At most n bytes of the start or the end, not splitting a character. */
 Str utf8_head(Str s, size_t n);

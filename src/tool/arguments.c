@@ -1,3 +1,4 @@
+/* Arguments that fit the schema pass as they are. Others are mended, and checked again. */
 #include "tool/arguments.h"
 
 #include "format/schema.h"
@@ -10,34 +11,49 @@ static bool is_required(const Json *schema, Str name)
 	return false;
 }
 
-/* The value as the property wants it, if it only has quotes too many or too few. */
-static Json *requoted(Arena *a, const Json *property, const Json *value)
+static bool fits(Arena *a, const Json *schema, const Json *value)
 {
-	Json *same = json_alias(a, value), *other = NULL;
-	if (!property || !schema_check(a, property, value))
-		return same;
-	if (value->kind == JSON_STRING)
-		other = json_try(a, value->text);
-	else if (value->kind > JSON_NULL &&
-	         value->kind < JSON_STRING) /* A list's text is anyone's guess. */
-		other = json_new(a, JSON_STRING, json_dump(a, value));
-	return other && !schema_check(a, property, other) ? other : same;
+	return schema_check(a, schema, value) == NULL;
 }
 
-static const Json *mended(Arena *a, const Json *schema, const Json *given)
+/* With its quotes taken off or put on; or NULL. What a list would be as text is anyone's guess. */
+static Json *toggle_quotes(Arena *a, const Json *value)
+{
+	if (value->kind == JSON_STRING)
+		return json_try(a, value->text);
+	if (value->kind == JSON_NUMBER || value->kind == JSON_TRUE || value->kind == JSON_FALSE)
+		return json_new(a, JSON_STRING, json_dump(a, value));
+	return NULL;
+}
+
+/* The value as the property wants it, if it only has quotes too many or too few. */
+static Json *mend_value(Arena *a, const Json *property, const Json *value)
+{
+	if (property && !fits(a, property, value)) {
+		Json *other = toggle_quotes(a, value);
+		if (other && fits(a, property, other))
+			return other;
+	}
+	return json_alias(a, value);
+}
+
+static bool is_blank(const Json *value)
+{
+	return value->kind == JSON_NULL || (value->kind == JSON_STRING && !value->text.n);
+}
+
+static const Json *mend_arguments(Arena *a, const Json *schema, const Json *given)
 {
 	const Json *properties = json_get(schema, "properties");
 	Json *arguments = json_object(a);
 	if (!json_first(properties) && !json_first(json_get(schema, "required")))
 		return arguments;
 	JSON_EACH (value, given) {
-		bool blank =
-			value->kind == JSON_NULL || (value->kind == JSON_STRING && !value->text.n);
 		const Json *property = json_member(properties, value->key);
-		if (blank && !is_required(schema, value->key) &&
-		    (!property || schema_check(a, property, value)))
-			continue;
-		json_append(arguments, value->key, requoted(a, property, value));
+		bool allowed = property && fits(a, property, value);
+		if (is_blank(value) && !allowed && !is_required(schema, value->key))
+			continue; /* The model meant to leave it out. */
+		json_append(arguments, value->key, mend_value(a, property, value));
 	}
 	return arguments;
 }
@@ -49,9 +65,9 @@ const Fault *arguments_read(Arena *a, const Tool *tool, Str text, const Json **a
 	if (!json_is(given, JSON_OBJECT))
 		return fault(a, FAULT_TOOL, "the arguments must be one JSON object");
 	*arguments = given;
-	if (tool->may & CHECKS_OWN_ARGUMENTS || !schema_check(a, schema, given))
+	if (tool->may & CHECKS_OWN_ARGUMENTS || fits(a, schema, given))
 		return NULL;
-	*arguments = mended(a, schema, given);
+	*arguments = mend_arguments(a, schema, given);
 	return fault_in(a, schema_check(a, schema, *arguments), "wrong arguments for %s",
 	                tool->name);
 }

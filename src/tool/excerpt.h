@@ -11,13 +11,13 @@
 
 typedef struct {
 	Buf head, tail;
-	Buf fresh;        /* Not yet searched for keys. */
+	Buf unscrubbed;   /* Not yet searched for keys. */
 	uint64_t dropped; /* Bytes between the head and the tail. */
 } Excerpt;
 
 Excerpt *excerpt_new(Arena *a);
 void excerpt_add(Excerpt *excerpt, Str text);
-/* Valid UTF-8 of at most `room` bytes, up to TOOL_MAX_RESULT. The clip is then used up. */
+/* Valid UTF-8 of at most `room` bytes, up to TOOL_MAX_RESULT. The excerpt is then used up. */
 Str excerpt_finish(Excerpt *excerpt, size_t room);
 bool excerpt_overflows(const Excerpt *excerpt, size_t room);
 

@@ -6,7 +6,7 @@
 
 static Str repeated(Arena *a, const char *part, size_t times)
 {
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	while (times--)
 		buf_add_c(&out, part);
 	return buf_str(&out);

@@ -83,7 +83,7 @@ TEST(html_charsets)
 
 TEST(html_links_that_show_nothing_still_count)
 {
-	Buf page = { .a = a };
+	Buf page = buf_new(a);
 	for (int i = 1; i < HTML_MAX_LINKS; i++)
 		buf_add_c(&page, "<a href=x>");
 	buf_add_c(&page, "<a href=y>last<a href=z> late");
@@ -93,7 +93,7 @@ TEST(html_links_that_show_nothing_still_count)
 
 TEST(html_output_is_bounded)
 {
-	Buf page = { .a = a };
+	Buf page = buf_new(a);
 	buf_fmt(&page, "<base href=/%02000d/>", 0);
 	for (int i = 0; i < 5000; i++)
 		buf_add_c(&page, "<a href=x>y");

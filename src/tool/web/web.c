@@ -1,3 +1,4 @@
+/* Each call makes one request on a connection of its own, and turns the answer into text. */
 #include "tool/web/web.h"
 
 #include "base/env.h"
@@ -14,10 +15,12 @@ typedef struct {
 
 static const Fault *read_page(Arena *a, Download *d)
 {
-	for (Str piece; d->body.n <= WEB_MAX_PAGE; buf_add(&d->body, piece)) {
+	while (d->body.n <= WEB_MAX_PAGE) {
+		Str piece;
 		TRY(http_read(a, &d->response, &piece));
 		if (!piece.n)
 			break;
+		buf_add(&d->body, piece);
 	}
 	return NULL;
 }
@@ -31,11 +34,12 @@ static const Fault *download(Arena *a, const ToolUse *use, HttpRequest *request,
 	HttpClient client = { .settings = use->policy->http };
 	client.settings.public_only = public_only;
 	request->deadline = use->deadline;
-	d->body = (Buf){ .a = a };
+	d->body = buf_new(a);
 	const Fault *f = http_send(a, &client, request, &d->response);
 	if (public_only && fault_is(f, FAULT_CONFIG) && str_has(f->text, "private address"))
 		f = fault(a, FAULT_TOOL, "%.*s, which needs --allow-private", FMT(f->text));
-	f = f ? f : read_page(a, d);
+	if (!f)
+		f = read_page(a, d);
 	http_close(&client);
 	return f;
 }
@@ -55,20 +59,27 @@ static bool is_binary(Str type, Str text)
 	size_t controls = 0;
 	text = str_head(text, 4 * KIB);
 	for (size_t i = 0; i < text.n; i++)
-		controls += (unsigned char)text.p[i] < '\t';
+		if ((unsigned char)text.p[i] < '\t')
+			controls++;
 	return controls > text.n / 200 || str_starts(text, "%PDF-") ||
 	       (str_starts(type, "image/") && !str_has(type, "svg"));
 }
 
 static bool is_html(Str type, Str text)
 {
-	return type.n ? str_has_nocase(type, "html") : str_has_nocase(str_head(text, KIB), "<html");
+	if (type.n)
+		return str_has_nocase(type, "html");
+	return str_has_nocase(str_head(text, KIB), "<html");
 }
 
 const Fault *web_fetch(Arena *a, const ToolUse *use, Str *result)
 {
 	HttpHeader accept = { S("Accept"), S("text/html, text/*;q=0.9, */*;q=0.5") };
-	HttpRequest request = { "GET", str_trim(json_text(use->arguments, "url")), { &accept, 1 } };
+	HttpRequest request = {
+		.method = "GET",
+		.url = str_trim(json_text(use->arguments, "url")),
+		.headers = { .at = &accept, .n = 1 },
+	};
 	Download d;
 	if (!str_has(request.url, "://"))
 		request.url = str_fmt(a, "https://%.*s", FMT(request.url));
@@ -86,13 +97,15 @@ const Fault *web_fetch(Arena *a, const ToolUse *use, Str *result)
 		text = str_or(html_to_text(a, text, d.response.url),
 		              S("[the page has no text; it may need JavaScript]"));
 	if (d.body.n > WEB_MAX_PAGE) {
-		Buf noted = { .a = a };
+		Buf noted = buf_new(a);
 		buf_add(&noted, text);
 		buf_add_c(&noted, "\n[only the first 4 MiB were read]");
 		text = buf_str(&noted);
 	}
 	const Fault *f = check_status(a, &d.response);
-	*result = f ? utf8_head(text, 2 * KIB) : text;
+	if (f) /* The start of an error page often says why. */
+		text = utf8_head(text, 2 * KIB);
+	*result = text;
 	return f;
 }
 
@@ -109,10 +122,12 @@ const Fault *web_search_ready(Arena *a)
 /* One finding as a paragraph, with a line for each of these fields that it has. */
 static void add_finding(Buf *out, const Json *finding)
 {
-	Str fields = S("question title answer link website date snippet description");
+	static const char *const fields[] = {
+		"question", "title", "answer", "link", "website", "date", "snippet", "description",
+	};
 	const char *separator = "\n\n";
-	for (Str field; str_next(&fields, ' ', &field);) {
-		Str value = json_str(json_member(finding, field));
+	for (size_t i = 0; i < COUNT(fields); i++) {
+		Str value = json_text(finding, fields[i]);
 		if (value.n) {
 			buf_join(out, separator, value);
 			separator = "\n";
@@ -124,30 +139,43 @@ static void add_finding(Buf *out, const Json *finding)
 
 static Str describe_findings(Arena *a, const Json *reply)
 {
-	Str sections = S("answerBox knowledgeGraph organic topStories peopleAlsoAsk");
-	Buf out = { .a = a };
-	for (Str name; str_next(&sections, ' ', &name);) {
-		const Json *section = json_member(reply, name);
-		if (!json_is(section, JSON_ARRAY))
-			add_finding(&out, section);
-		else
+	static const char *const sections[] = {
+		"answerBox", "knowledgeGraph", "organic", "topStories", "peopleAlsoAsk",
+	};
+	Buf out = buf_new(a);
+	for (size_t i = 0; i < COUNT(sections); i++) {
+		const Json *section = json_get(reply, sections[i]);
+		if (json_is(section, JSON_ARRAY)) {
 			JSON_EACH (finding, section)
 				add_finding(&out, finding);
+		} else {
+			add_finding(&out, section);
+		}
 	}
 	return str_or(buf_str(&out), S("No results."));
+}
+
+static Str search_body(Arena *a, Str query)
+{
+	JsonWriter w = json_writer(a);
+	json_open_object(&w, NULL);
+	json_put_str(&w, "q", query);
+	json_close_object(&w);
+	return json_written(&w);
 }
 
 const Fault *web_search(Arena *a, const ToolUse *use, Str *result)
 {
 	Str base = str_or(env_get("SERPER_BASE_URL"), S("https://google.serper.dev"));
-	base.n -= str_ends(base, "/");
-	Str query = json_dump(a, json_get(use->arguments, "query"));
+	base = str_without_suffix(base, "/");
 	HttpHeader headers[] = { { S("X-API-KEY"), env_get(SERPER_KEY) },
 		                 { S("Content-Type"), S("application/json") } };
-	HttpRequest request = { "POST",
-		                str_fmt(a, "%.*s/search", FMT(base)),
-		                { headers, COUNT(headers) },
-		                str_fmt(a, "{\"q\":%.*s}", FMT(query)) };
+	HttpRequest request = {
+		.method = "POST",
+		.url = str_fmt(a, "%.*s/search", FMT(base)),
+		.headers = { .at = headers, .n = COUNT(headers) },
+		.body = search_body(a, json_text(use->arguments, "query")),
+	};
 	Download d;
 	/* The operator chose this address, not the model, so it may be a private one. */
 	TRY(download(a, use, &request, false, &d));
