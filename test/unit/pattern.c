@@ -66,7 +66,7 @@ TEST(a_bad_pattern_is_refused_with_the_cause)
 	for (size_t i = 0; i < COUNT(cases); i++)
 		CHECK_FAULT(pattern_parse(a, str_c(cases[i][0]), &pattern), FAULT_TOOL,
 		            cases[i][1]);
-	Buf deep = { .a = a };
+	Buf deep = buf_new(a);
 	while (deep.n < 4096)
 		buf_byte(&deep, '(');
 	CHECK_FAULT(pattern_parse(a, buf_str(&deep), &pattern), FAULT_TOOL, "too deeply");
@@ -101,7 +101,7 @@ TEST(random_patterns_agree_with_the_c_library)
 {
 	uint64_t seed = 1;
 	for (int round = 0; round < 300; round++) {
-		Buf text = { .a = a };
+		Buf text = buf_new(a);
 		regex_t theirs;
 		buf_add_c(&text, "^(");
 		add_random_pattern(&text, &seed, 2);

@@ -1,3 +1,4 @@
+/* Recursive descent, which writes the steps of a Thompson automaton as it reads. */
 #include "tool/file/pattern.h"
 
 #include <string.h>
@@ -6,7 +7,7 @@
 
 #define MAX_DEPTH 64
 #define MAX_LENGTH (4 * KIB)
-#define LAST_CHARACTER 0x10FFFF
+#define MAX_CLASS_RANGES 8
 #define UNBOUNDED INT32_MAX
 
 typedef struct {
@@ -16,41 +17,77 @@ typedef struct {
 	const char *error; /* The first sticks, and ends the reading. */
 } Parser;
 
-/*
- * Each name is followed by its ranges, as first and last characters, between commas. A word's
- * letters include most of the world's.
- */
-static const char classes[] =
-	"d,09,s,\t\r  ,w,09AZ__az\u00c0\u1fff\u3040\ud7a3,digit,09,space,\t\r  ,"
-	"blank,\t\t  ,alpha,AZaz,alnum,09AZaz,xdigit,09AFaf,upper,AZ,lower,az,"
-	"punct,!/:@[`{~,print, ~,graph,!~";
+typedef struct {
+	const char *names;                  /* Between spaces: "d" for \d, "digit" for [:digit:]. */
+	CharRange ranges[MAX_CLASS_RANGES]; /* In order, up to the first that is empty. */
+} CharClass;
+
+static const CharClass classes[] = {
+	{ "d digit", { { '0', '9' } } },
+	{ "s space", { { '\t', '\r' }, { ' ', ' ' } } },
+	/* A word's letters include most of the world's. */
+	{ "w",
+	  { { '0', '9' },
+	    { 'A', 'Z' },
+	    { '_', '_' },
+	    { 'a', 'z' },
+	    { 0xC0, 0x1FFF },
+	    { 0x3040, 0xD7A3 } } },
+	{ "blank", { { '\t', '\t' }, { ' ', ' ' } } },
+	{ "alpha", { { 'A', 'Z' }, { 'a', 'z' } } },
+	{ "alnum", { { '0', '9' }, { 'A', 'Z' }, { 'a', 'z' } } },
+	{ "xdigit", { { '0', '9' }, { 'A', 'F' }, { 'a', 'f' } } },
+	{ "upper", { { 'A', 'Z' } } },
+	{ "lower", { { 'a', 'z' } } },
+	{ "punct", { { '!', '/' }, { ':', '@' }, { '[', '`' }, { '{', '~' } } },
+	{ "print", { { ' ', '~' } } },
+	{ "graph", { { '!', '~' } } },
+};
+
+typedef struct {
+	const char *spelling;
+	StepKind kind;
+} Anchor;
+
+static const Anchor anchors[] = {
+	{ "^", STEP_LINE_START },         { "\\A", STEP_LINE_START }, { "$", STEP_LINE_END },
+	{ "\\z", STEP_LINE_END },         { "\\Z", STEP_LINE_END },   { "\\b", STEP_WORD_BOUNDARY },
+	{ "\\B", STEP_NO_WORD_BOUNDARY },
+};
+
+/* ---- Writing steps ---- */
 
 static void fail(Parser *p, const char *error)
 {
-	p->error = p->error ? p->error : error;
+	if (!p->error)
+		p->error = error;
 	p->rest.n = 0;
 }
 
-static int here(const Parser *p)
+static int step_count(const Parser *p)
 {
 	return (int)p->out->steps.n;
 }
 
 static void emit(Parser *p, Step step)
 {
-	if (here(p) >= PATTERN_MAX_STEPS)
+	if (step_count(p) >= PATTERN_MAX_STEPS)
 		fail(p, "it is too long or repeats too much");
 	PUSH(p->a, &p->out->steps, step);
 }
 
-/* Jumps are relative, so steps can be moved and copied. */
+/*
+ * Puts a fork before the steps from `at` on, whose other way leads `past_end` steps beyond them.
+ * Jumps are relative, so steps can be moved and copied.
+ */
 static void insert_fork(Parser *p, int at, int past_end)
 {
-	int length = here(p) - at;
-	emit(p, (Step){ 0 });
+	int length = step_count(p) - at;
+	Step fork = { .kind = STEP_FORK, .jump = 1 + length + past_end };
+	emit(p, fork); /* Only to make room. */
 	Step *steps = p->out->steps.at + at;
 	memmove(steps + 1, steps, (size_t)length * sizeof *steps);
-	steps[0] = (Step){ STEP_FORK, length + 1 + past_end };
+	steps[0] = fork;
 }
 
 static void add_range(Parser *p, uint32_t first, uint32_t last)
@@ -58,43 +95,66 @@ static void add_range(Parser *p, uint32_t first, uint32_t last)
 	PUSH(p->a, &p->out->ranges, (CharRange){ first, last });
 }
 
-static uint32_t take(Str *text)
+/* A step for the ranges that were added since there were `first` of them. */
+static Step step_for_ranges(const Parser *p, StepKind kind, size_t first)
 {
-	uint32_t c = 0;
-	if (text->n)
-		utf8_next(text, &c);
-	return c;
+	return (Step){ .kind = kind,
+		       .first_range = first,
+		       .range_count = p->out->ranges.n - first };
+}
+
+static const CharClass *find_class(Str name)
+{
+	for (size_t i = 0; i < COUNT(classes); i++)
+		if (str_among(name, classes[i].names))
+			return &classes[i];
+	return NULL;
 }
 
 static void add_class(Parser *p, Str name, bool inverted)
 {
-	Str ranges = { 0 };
-	uint32_t gap = 0;
-	for (Str rest = str_c(classes), known, its; str_next(&rest, ',', &known);)
-		if (str_next(&rest, ',', &its) && str_eq(known, name))
-			ranges = its;
-	if (!ranges.n)
+	const CharClass *known = find_class(name);
+	if (!known) {
 		fail(p, "unknown [:class:]");
-	while (ranges.n) {
-		uint32_t first = take(&ranges), last = take(&ranges);
-		add_range(p, inverted ? gap : first, inverted ? first - 1 : last);
-		gap = last + 1;
+		return;
+	}
+	uint32_t gap_start = 0;
+	for (size_t i = 0; i < MAX_CLASS_RANGES && known->ranges[i].last; i++) {
+		CharRange range = known->ranges[i];
+		if (inverted)
+			add_range(p, gap_start, range.first - 1);
+		else
+			add_range(p, range.first, range.last);
+		gap_start = range.last + 1;
 	}
 	if (inverted)
-		add_range(p, gap, LAST_CHARACTER);
+		add_range(p, gap_start, UTF8_LAST_CHARACTER);
 }
 
-static bool class_escape(Parser *p)
+/* ---- Characters ---- */
+
+/* 0 at the end. */
+static uint32_t take_character(Parser *p)
+{
+	uint32_t c = 0;
+	if (p->rest.n)
+		utf8_next(&p->rest, &c);
+	return c;
+}
+
+static bool parse_class_escape(Parser *p)
 {
 	if (p->rest.n < 2 || p->rest.p[0] != '\\' || !char_in(p->rest.p[1], "dswDSW"))
 		return false;
-	char letter = p->rest.p[1], name = char_lower(letter);
+	char letter = p->rest.p[1];
+	char name = char_lower(letter);
+	bool inverted = name != letter;
 	p->rest = str_skip(p->rest, 2);
-	add_class(p, (Str){ &name, 1 }, name != letter);
+	add_class(p, (Str){ &name, 1 }, inverted);
 	return true;
 }
 
-static uint32_t hex_escape(Parser *p, size_t digits)
+static uint32_t parse_hex_escape(Parser *p, size_t digits)
 {
 	Str hex = str_head(p->rest, digits);
 	uint32_t c = (uint32_t)str_take_number(&hex, 16);
@@ -104,81 +164,103 @@ static uint32_t hex_escape(Parser *p, size_t digits)
 	return c;
 }
 
-static uint32_t character(Parser *p)
+static uint32_t parse_character(Parser *p)
 {
 	if (!str_eat(&p->rest, "\\"))
-		return take(&p->rest);
+		return take_character(p);
 	if (!p->rest.n)
 		fail(p, "it ends in a \\");
-	uint32_t c = take(&p->rest);
-	if (c == 'x' || c == 'u')
-		return hex_escape(p, c == 'x' ? 2 : 4);
-	if (c >= 0x80 || !(char_is_alpha((char)c) || char_is_digit((char)c)))
+	uint32_t c = take_character(p);
+	switch (c) {
+	case 'x':
+		return parse_hex_escape(p, 2);
+	case 'u':
+		return parse_hex_escape(p, 4);
+	case 't':
+		return '\t';
+	case 'n':
+		return '\n';
+	case 'r':
+		return '\r';
+	default:
+		if (c < 0x80 && (char_is_alpha((char)c) || char_is_digit((char)c)))
+			fail(p, "unknown escape; there are no back-references or \\p classes");
 		return c;
-	if (!char_in((char)c, "tnr"))
-		fail(p, "unknown escape; there are no back-references or \\p classes");
-	return c == 't' ? '\t' : c == 'n' ? '\n' : '\r';
-}
-
-static void bracket_item(Parser *p)
-{
-	Str name;
-	if (str_has(p->rest, ":]") && str_eat(&p->rest, "[:")) {
-		str_cut(p->rest, ":]", &name, &p->rest);
-		add_class(p, name, false);
-	} else if (!class_escape(p)) {
-		uint32_t first = character(p), last = first;
-		if (!str_starts(p->rest, "-]") && str_eat(&p->rest, "-"))
-			last = character(p);
-		if (last < first && p->rest.n)
-			fail(p, "a range in [ ] runs backwards");
-		add_range(p, first, last);
 	}
 }
 
-/* Whatever matches one character. */
-static Step one_character(Parser *p)
+static void parse_bracket_item(Parser *p)
 {
-	Step step = { STEP_ONE_OF, (int)p->out->ranges.n };
+	if (str_starts(p->rest, "[:") && str_has(p->rest, ":]")) {
+		Str name;
+		str_cut(str_skip(p->rest, 2), ":]", &name, &p->rest);
+		add_class(p, name, false);
+		return;
+	}
+	if (parse_class_escape(p))
+		return;
+	uint32_t first = parse_character(p);
+	uint32_t last = first;
+	if (!str_starts(p->rest, "-]") && str_eat(&p->rest, "-"))
+		last = parse_character(p);
+	if (last < first && p->rest.n) /* At the end, the missing ] is the better complaint. */
+		fail(p, "a range in [ ] runs backwards");
+	add_range(p, first, last);
+}
+
+/* What follows "[" or "[^". The first item may be a "]". */
+static void parse_bracket(Parser *p)
+{
+	do {
+		parse_bracket_item(p);
+	} while (p->rest.n && p->rest.p[0] != ']');
+	if (!str_eat(&p->rest, "]"))
+		fail(p, "a [ is not closed");
+}
+
+/* Whatever matches one character. */
+static void parse_character_step(Parser *p)
+{
+	StepKind kind = STEP_ONE_OF;
+	size_t first_range = p->out->ranges.n;
 	if (str_eat(&p->rest, ".")) {
-		step.kind = STEP_NONE_OF;
+		kind = STEP_NONE_OF;
+	} else if (str_eat(&p->rest, "[^")) {
+		kind = STEP_NONE_OF;
+		parse_bracket(p);
 	} else if (str_eat(&p->rest, "[")) {
-		step.kind = str_eat(&p->rest, "^") ? STEP_NONE_OF : STEP_ONE_OF;
-		do
-			bracket_item(p);
-		while (p->rest.n && p->rest.p[0] != ']');
-		if (!str_eat(&p->rest, "]"))
-			fail(p, "a [ is not closed");
-	} else if (!class_escape(p)) {
-		uint32_t c = character(p);
+		parse_bracket(p);
+	} else if (!parse_class_escape(p)) {
+		uint32_t c = parse_character(p);
 		if (c == '\n')
 			fail(p, "it has a line break, but each line is matched alone");
 		add_range(p, c, c);
 	}
-	step.count = (int)p->out->ranges.n - step.at;
-	return step;
+	emit(p, step_for_ranges(p, kind, first_range));
 }
 
-static bool anchor(Parser *p)
+/* ---- Anchors, groups, repeats and alternatives ---- */
+
+static bool parse_anchor(Parser *p)
 {
-	static const char spellings[][4] = { "^^", "^\\A", "$$", "$\\z", "$\\Z", "b\\b", "B\\B" };
-	for (size_t i = 0; i < COUNT(spellings); i++) {
-		if (!str_eat(&p->rest, spellings[i] + 1))
+	for (size_t i = 0; i < COUNT(anchors); i++) {
+		if (!str_eat(&p->rest, anchors[i].spelling))
 			continue;
-		emit(p, (Step){ STEP_ANCHOR, spellings[i][0] });
-		if (char_is_alpha(spellings[i][0])) {
-			int at = (int)p->out->ranges.n;
+		StepKind kind = anchors[i].kind;
+		emit(p, (Step){ .kind = kind });
+		if (kind == STEP_WORD_BOUNDARY || kind == STEP_NO_WORD_BOUNDARY) {
+			size_t first_range = p->out->ranges.n;
 			add_class(p, S("w"), false);
-			p->out->word = (Step){ STEP_ONE_OF, at, (int)p->out->ranges.n - at };
+			p->out->word = step_for_ranges(p, STEP_ONE_OF, first_range);
 		}
 		return true;
 	}
 	return false;
 }
 
-static void alternatives(Parser *p, int depth);
+static void parse_alternatives(Parser *p, int depth);
 
-static void group(Parser *p, int depth)
+static void parse_group(Parser *p, int depth)
 {
 	Str name;
 	if (str_starts(p->rest, "?P<"))
@@ -187,57 +269,76 @@ static void group(Parser *p, int depth)
 		fail(p, "there is no look-around, and no flag but (?i)");
 	if (depth > MAX_DEPTH)
 		fail(p, "it nests too deeply");
-	alternatives(p, depth + 1);
+	parse_alternatives(p, depth + 1);
 	if (!str_eat(&p->rest, ")"))
 		fail(p, "a ( is not closed");
 }
 
-/* Braces that do not hold a count are ordinary characters. */
-static bool counted(Parser *p, int64_t *least, int64_t *most)
+typedef struct {
+	int64_t least, most;
+} Repeat;
+
+/* {N}, {N,}, {,M} or {N,M}. Braces that do not hold a count are ordinary characters. */
+static bool parse_count(Parser *p, Repeat *repeat)
 {
-	Str rest = p->rest, inside, low, high;
-	if (!str_eat(&rest, "{") || !str_cut(rest, "}", &inside, &rest) || !inside.n ||
-	    !str_made_of(inside, ","))
+	if (!str_starts(p->rest, "{"))
+		return false;
+	Str inside, after, low, high;
+	bool closed = str_cut(str_skip(p->rest, 1), "}", &inside, &after);
+	if (!closed || !inside.n || !str_made_of(inside, ","))
 		return false;
 	if (!str_cut(inside, ",", &low, &high))
 		high = low;
-	if ((low.n && !str_to_int(low, least)) || (high.n && !str_to_int(high, most)))
+	if (low.n && !str_to_int(low, &repeat->least))
 		return false;
-	p->rest = rest;
-	if (*most < *least || *least > PATTERN_MAX_STEPS || (high.n && *most > PATTERN_MAX_STEPS))
+	if (high.n && !str_to_int(high, &repeat->most))
+		return false;
+	p->rest = after;
+	bool too_large =
+		repeat->least > PATTERN_MAX_STEPS || (high.n && repeat->most > PATTERN_MAX_STEPS);
+	if (too_large || repeat->most < repeat->least)
 		fail(p, "a count in { } is too large or runs backwards");
 	return true;
 }
 
-/* Writes out the steps from `start` as often as a repeat, if one follows, asks. */
-static void repeat(Parser *p, int start)
+static bool parse_repeat(Parser *p, Repeat *repeat)
 {
-	int64_t least = 0, most = UNBOUNDED;
+	*repeat = (Repeat){ .least = 0, .most = UNBOUNDED };
 	if (str_eat(&p->rest, "+"))
-		least = 1;
+		repeat->least = 1;
 	else if (str_eat(&p->rest, "?"))
-		most = 1;
-	else if (!str_eat(&p->rest, "*") && !counted(p, &least, &most))
-		return;
+		repeat->most = 1;
+	else if (!str_eat(&p->rest, "*") && !parse_count(p, repeat))
+		return false;
 	str_eat(&p->rest, "?"); /* A lazy repeat matches the same lines. */
-	int length = here(p) - start;
-	int64_t copies = most == UNBOUNDED ? MAX(least, 1) : most;
+	return true;
+}
+
+/* Writes out the steps from `start` as often as the repeat asks. A fork makes a copy optional. */
+static void repeat_steps(Parser *p, int start, Repeat repeat)
+{
+	int length = step_count(p) - start;
+	int64_t copies = repeat.most;
+	if (repeat.most == UNBOUNDED) /* The last copy will be a loop. */
+		copies = MAX(repeat.least, 1);
 	if (!copies)
 		p->out->steps.n = (size_t)start;
 	for (int64_t copy = 0; copy < copies && !p->error; copy++) {
-		for (int i = 0; copy && i < length; i++)
-			emit(p, p->out->steps.at[start + i]);
-		if (copy >= least)
-			insert_fork(p, here(p) - length, 0);
-		start = here(p) - length;
+		if (copy > 0) { /* The first is there already. */
+			int previous = step_count(p) - length;
+			for (int i = 0; i < length; i++)
+				emit(p, p->out->steps.at[previous + i]);
+		}
+		if (copy >= repeat.least)
+			insert_fork(p, step_count(p) - length, 0);
 	}
-	if (most == UNBOUNDED)
-		emit(p, (Step){ STEP_FORK, -length });
+	if (repeat.most == UNBOUNDED)
+		emit(p, (Step){ .kind = STEP_FORK, .jump = -length });
 }
 
-static void item(Parser *p, int depth)
+static void parse_item(Parser *p, int depth)
 {
-	int start = here(p);
+	int start = step_count(p);
 	if (str_eat(&p->rest, "(?i)")) {
 		p->out->any_case = true;
 		return;
@@ -245,35 +346,38 @@ static void item(Parser *p, int depth)
 	if (char_in(p->rest.p[0], "*+?"))
 		fail(p, "a *, + or ? follows nothing that it can repeat");
 	else if (str_eat(&p->rest, "("))
-		group(p, depth);
-	else if (!anchor(p))
-		emit(p, one_character(p));
-	repeat(p, start);
+		parse_group(p, depth);
+	else if (!parse_anchor(p))
+		parse_character_step(p);
+	Repeat repeat;
+	if (parse_repeat(p, &repeat))
+		repeat_steps(p, start, repeat);
 }
 
-static void alternatives(Parser *p, int depth)
+static void parse_alternatives(Parser *p, int depth)
 {
-	int start = here(p), jump = -1;
+	int start = step_count(p);
+	int open_jump = -1; /* From the end of the earlier alternatives, over the one being read. */
 	for (;;) {
 		while (p->rest.n && !char_in(p->rest.p[0], "|)"))
-			item(p, depth);
-		if (jump >= 0)
-			p->out->steps.at[jump].at = here(p) - jump;
+			parse_item(p, depth);
+		if (open_jump >= 0)
+			p->out->steps.at[open_jump].jump = step_count(p) - open_jump;
 		if (!str_eat(&p->rest, "|"))
 			return;
 		insert_fork(p, start, 1);
-		jump = here(p);
-		emit(p, (Step){ STEP_JUMP });
+		open_jump = step_count(p);
+		emit(p, (Step){ .kind = STEP_JUMP });
 	}
 }
 
 const Fault *pattern_parse(Arena *a, Str text, Pattern *pattern)
 {
-	Parser p = { a, pattern, text };
+	Parser p = { .a = a, .out = pattern, .rest = text };
 	*pattern = (Pattern){ 0 };
 	if (text.n > MAX_LENGTH)
 		return fault_limit(a, S("the pattern"), MAX_LENGTH);
-	alternatives(&p, 0);
+	parse_alternatives(&p, 0);
 	if (p.rest.n)
 		fail(&p, "a ) was never opened");
 	if (p.error)

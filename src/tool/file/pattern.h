@@ -15,16 +15,21 @@ typedef struct {
 } CharRange;
 
 typedef enum {
-	STEP_ONE_OF,  /* A character in the `count` ranges from `at`. */
+	STEP_ONE_OF,  /* A character in one of the step's ranges. */
 	STEP_NONE_OF, /* A character in none of them. */
-	STEP_FORK,    /* Goes on both to the next step and `at` steps ahead. */
+	STEP_FORK,    /* Goes on both to the next step and `jump` steps ahead. */
 	STEP_JUMP,
-	STEP_ANCHOR, /* `at` is one of ^ $ b B. */
+	/* Anchors, which take no character. */
+	STEP_LINE_START,
+	STEP_LINE_END,
+	STEP_WORD_BOUNDARY,
+	STEP_NO_WORD_BOUNDARY,
 } StepKind;
 
 typedef struct {
 	StepKind kind;
-	int at, count;
+	int jump;                        /* Below 0, it leads back. */
+	size_t first_range, range_count; /* In the pattern's list. */
 } Step;
 
 /* A text matches if some way through the steps leads past the last. */
