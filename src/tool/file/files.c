@@ -1,3 +1,7 @@
+/*
+ * read_file, write_file and list_directory, and what all the file tools share. Each call runs in a
+ * process that ends with it, so descriptors are not closed here.
+ */
 #include "tool/file/files.h"
 
 #include <errno.h>
@@ -8,20 +12,22 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "base/reader.h"
 #include "base/utf8.h"
 #include "tool/excerpt.h"
-#include "tool/file/lines.h"
 #include "tool/sandbox/allowed_paths.h"
 #include "tool/sandbox/sandbox.h"
 
 #define COUNTED_BYTES (64 * MIB) /* Reading on only to count lines stops being worth it here. */
+#define ALL_LINES INT64_MAX
 
 typedef struct {
 	FileCall call;
 	Str bytes;
 	bool make_folders;
-} Writing;
+} WriteJob;
 
+/* By errno, in which ENXIO stands for anything that is neither a file nor a folder. */
 static const Fault *cannot(Arena *a, const char *verb, Str path)
 {
 	if (errno == ENXIO)
@@ -51,20 +57,34 @@ int files_open_at(int folder, const char *name, bool *is_folder)
 /* The folder in which the last part of the path can be looked up, and that part. */
 static int open_folder(Arena *a, Str real, bool make, const char **name)
 {
-	bool top = real.n == 1 || str_eq(real, path_working_folder(a));
-	*name = top ? "." : path_z(a, path_name(real));
-	return path_open_real(a, top ? real : path_folder(real), make);
+	/* The root has no folder above it, and the one above the working folder may be barred. */
+	if (str_is(real, "/") || str_eq(real, path_working_folder(a))) {
+		*name = ".";
+		return path_open_real(a, real, make);
+	}
+	*name = path_z(a, path_name(real));
+	return path_open_real(a, path_folder(real), make);
 }
 
-const Fault *files_open(Arena *a, const FileCall *call, int *fd, bool *is_folder)
+const Fault *files_open_any(Arena *a, const FileCall *call, int *fd, bool *is_folder)
 {
 	const char *name;
-	bool found_folder = false;
 	int folder = open_folder(a, call->real, false, &name);
-	*fd = folder < 0 ? -1 : files_open_at(folder, name, is_folder ? is_folder : &found_folder);
+	if (folder < 0)
+		return cannot(a, "read", call->path);
+	*fd = files_open_at(folder, name, is_folder);
 	if (*fd < 0)
 		return cannot(a, "read", call->path);
-	return found_folder ? wrong_kind(a, "read", call->path, true) : NULL;
+	return NULL;
+}
+
+const Fault *files_open(Arena *a, const FileCall *call, int *fd)
+{
+	bool is_folder = false;
+	TRY(files_open_any(a, call, fd, &is_folder));
+	if (is_folder)
+		return wrong_kind(a, "read", call->path, true);
+	return NULL;
 }
 
 /* A file that is replaced keeps its mode and owner. */
@@ -89,22 +109,23 @@ const Fault *files_replace(Arena *a, const FileCall *call, Str bytes, bool make_
 	return NULL;
 }
 
-static const Fault *write_out(Arena *a, const void *context, Str *unused)
+static const Fault *write_in_child(Arena *a, const void *context, Str *unused)
 {
-	const Writing *w = context;
+	const WriteJob *w = context;
 	(void)unused;
 	return files_replace(a, &w->call, w->bytes, w->make_folders);
 }
 
 const Fault *files_write_inside(Arena *a, Str path, Str bytes, bool make_folders, Deadline deadline)
 {
-	Writing w = { { .path = path }, bytes, make_folders };
+	WriteJob w = { .call.path = path, .bytes = bytes, .make_folders = make_folders };
 	Str nothing;
 	TRY(path_resolve(a, path, &w.call.real));
 	if (!path_is_under(w.call.real, path_working_folder(a)))
 		return fault(a, FAULT_TOOL, "%.*s is outside the working folder", FMT(path));
 	deadline = deadline_in(SECONDS(60), deadline);
-	return fault_as(a, FAULT_TOOL, process_call(a, write_out, &w, MIB, deadline, &nothing));
+	return fault_as(a, FAULT_TOOL,
+	                process_call(a, write_in_child, &w, MIB, deadline, &nothing));
 }
 
 static const Fault *write_file(Arena *a, const FileCall *call, Str *result)
@@ -115,55 +136,85 @@ static const Fault *write_file(Arena *a, const FileCall *call, Str *result)
 	return NULL;
 }
 
-/* Adds the lines from `first`, `count` at most. False if it had to lose count of them. */
-static bool gather(Lines *lines, int64_t first, int64_t count, Excerpt *excerpt)
+typedef struct {
+	int64_t first, count; /* The lines that are wanted. */
+	Excerpt *excerpt;
+	int64_t last;    /* The number of the last line that was seen. */
+	bool lost_count; /* The middle of the file was passed over, so that number is wrong. */
+} Selection;
+
+static void add_piece(Excerpt *excerpt, Arena *scratch, const LinePiece *piece)
 {
-	Arena scratch = { 0 };
-	bool counting = true;
-	while (lines_next(lines) && lines->number - first < count) {
-		if (lines->number < first)
+	if (str_has_nul(piece->text)) /* Binary data must stay recognisable as such. */
+		excerpt_add(excerpt, piece->text);
+	else
+		excerpt_add(excerpt, utf8_from_editor(scratch, piece->text));
+	if (piece->has_line_end)
+		excerpt_add(excerpt, S("\n"));
+}
+
+static const Fault *select_lines(Arena *a, Reader *reader, Deadline deadline, Selection *s)
+{
+	Arena scratch = { 0 }; /* It ends with the process. */
+	for (;;) {
+		bool found;
+		TRY(reader_piece(a, reader, deadline, &found));
+		if (!found)
+			return NULL;
+		s->last = reader->piece.number;
+		if (s->last < s->first)
 			continue;
-		bool binary = str_has_nul(lines->piece);
-		excerpt_add(excerpt,
-		            binary ? lines->piece : utf8_from_editor(&scratch, lines->piece));
-		excerpt_add(excerpt, str_head(S("\n"), lines->has_line_end));
+		if (s->last - s->first >= s->count)
+			return NULL;
+		add_piece(s->excerpt, &scratch, &reader->piece);
 		arena_clear(&scratch);
-		if (counting && count == INT64_MAX && excerpt->dropped > COUNTED_BYTES) {
-			excerpt->dropped += (uint64_t)lines_skip_to_end(lines, MIB);
-			counting = false;
+		if (s->count == ALL_LINES && !s->lost_count &&
+		    s->excerpt->dropped > COUNTED_BYTES) {
+			s->excerpt->dropped += (uint64_t)reader_skip_to_end(reader, MIB);
+			s->lost_count = true;
 		}
 	}
-	return counting;
+}
+
+static Str with_advice(Arena *a, Str text, const Selection *s)
+{
+	Buf out = buf_new(a);
+	buf_add(&out, text);
+	buf_add_c(&out, "\n[Use start_line and line_count to read the rest.");
+	if (s->count == ALL_LINES && !s->lost_count)
+		buf_fmt(&out, " The file has %lld lines.", (long long)s->last);
+	buf_byte(&out, ']');
+	return buf_str(&out);
 }
 
 static const Fault *read_file(Arena *a, const FileCall *call, Str *result)
 {
-	int64_t first = MAX(json_int(json_get(call->arguments, "start_line"), 1), 1);
+	int64_t first = json_int(json_get(call->arguments, "start_line"), 1);
 	int64_t count = json_int(json_get(call->arguments, "line_count"), 0);
-	Lines lines = { .deadline = call->deadline, .text.a = a };
-	Excerpt *excerpt = excerpt_new(a);
-	TRY(files_open(a, call, &lines.fd, NULL));
-	bool counted = gather(&lines, first, count > 0 ? count : INT64_MAX, excerpt);
-	if ((errno = lines.error))
-		return cannot(a, "read", call->path);
-	if (lines.number < first) {
-		*result = lines.number ? str_fmt(a, "(the file ends at line %lld)",
-		                                 (long long)lines.number)
-		                       : S("(the file is empty)");
+	Selection s = {
+		.first = MAX(first, 1),
+		.count = count > 0 ? count : ALL_LINES,
+		.excerpt = excerpt_new(a),
+	};
+	int fd = -1;
+	TRY(files_open(a, call, &fd));
+	Reader reader = reader_new(a);
+	reader_attach(&reader, fd, call->path);
+	TRY(fault_as(a, FAULT_TOOL, select_lines(a, &reader, call->deadline, &s)));
+	if (!s.last) {
+		*result = S("(the file is empty)");
 		return NULL;
 	}
-	bool cut = excerpt_overflows(excerpt, EXCERPT_ROOM);
-	*result = excerpt_finish(excerpt, EXCERPT_ROOM);
+	if (s.last < s.first) {
+		*result = str_fmt(a, "(the file ends at line %lld)", (long long)s.last);
+		return NULL;
+	}
+	bool cut = excerpt_overflows(s.excerpt, EXCERPT_ROOM);
+	*result = excerpt_finish(s.excerpt, EXCERPT_ROOM);
 	if (str_has_nul(*result) && str_has(*result, "\uFFFD"))
 		return fault(a, FAULT_TOOL, "%.*s is not text", FMT(call->path));
-	if (cut) {
-		Buf out = { .a = a };
-		buf_add(&out, *result);
-		buf_add_c(&out, "\n[Use start_line and line_count to read the rest.");
-		buf_fmt(&out, counted && count <= 0 ? " The file has %lld lines.]" : "]",
-		        (long long)lines.number);
-		*result = buf_str(&out);
-	}
+	if (cut)
+		*result = with_advice(a, *result, &s);
 	return NULL;
 }
 
@@ -176,19 +227,21 @@ static Str describe(Arena *a, const char *name)
 		return S("\n");
 	if (S_ISREG(info.st_mode))
 		return str_fmt(a, " (%lld bytes)\n", (long long)info.st_size);
+	if (S_ISDIR(info.st_mode))
+		return S("/\n");
 	ssize_t n = readlink(name, target, sizeof target);
-	return n > 0                   ? str_fmt(a, " -> %.*s\n", (int)n, target)
-	       : S_ISDIR(info.st_mode) ? S("/\n")
-	                               : S(" (special)\n");
+	if (n > 0)
+		return str_fmt(a, " -> %.*s\n", (int)n, target);
+	return S(" (special)\n");
 }
 
 static const Fault *list_directory(Arena *a, const FileCall *call, Str *result)
 {
-	int fd;
+	int fd = -1;
 	bool is_folder;
 	StrList names;
 	Excerpt *excerpt = excerpt_new(a);
-	TRY(files_open(a, call, &fd, &is_folder));
+	TRY(files_open_any(a, call, &fd, &is_folder));
 	if (fchdir(fd))
 		return cannot(a, "list", call->path);
 	TRY(file_list(a, S("."), &names));
@@ -196,7 +249,7 @@ static const Fault *list_directory(Arena *a, const FileCall *call, Str *result)
 		excerpt_add(excerpt, names.at[i]);
 		excerpt_add(excerpt, describe(a, path_z(a, names.at[i])));
 	}
-	*result = names.n ? excerpt_finish(excerpt, EXCERPT_ROOM) : S("(the folder is empty)");
+	*result = str_or(excerpt_finish(excerpt, EXCERPT_ROOM), S("(the folder is empty)"));
 	return NULL;
 }
 

@@ -29,8 +29,8 @@ const Fault *files_run(Arena *a, const ToolUse *use,
 
 /* For edit.c and search.c. Only a regular file or a folder is ever opened, so nothing can hang. */
 int files_open_at(int folder, const char *name, bool *is_folder); /* On -1, see errno. */
-/* If `is_folder` is NULL, a folder is refused too. */
-MUST_CHECK const Fault *files_open(Arena *a, const FileCall *call, int *fd, bool *is_folder);
+MUST_CHECK const Fault *files_open_any(Arena *a, const FileCall *call, int *fd, bool *is_folder);
+MUST_CHECK const Fault *files_open(Arena *a, const FileCall *call, int *fd); /* Not a folder. */
 MUST_CHECK const Fault *files_replace(Arena *a, const FileCall *call, Str bytes, bool make_folders);
 
 #endif

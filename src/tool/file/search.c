@@ -1,14 +1,13 @@
 /* search_files: the matching lines of a file or a tree, as "PATH:LINE:text". */
 #include <errno.h>
-
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/reader.h"
 #include "base/secret.h"
 #include "base/utf8.h"
 #include "tool/excerpt.h"
 #include "tool/file/files.h"
-#include "tool/file/lines.h"
 #include "tool/file/matcher.h"
 
 #define SHOWN 500 /* Bytes of a long line, around the match. */
@@ -19,10 +18,10 @@ typedef struct {
 	Matcher *matcher;
 	Deadline deadline;
 	Arena scratch;
-	Buf text; /* One buffer serves all the files. */
+	Reader reader; /* Its buffers serve all the files. */
 	Excerpt *found;
-	int64_t matches, unread;
-	bool late;
+	int64_t matches, unreadable;
+	bool timed_out;
 } Search;
 
 /* Between binary data, only the run of text that holds the match. */
@@ -36,39 +35,63 @@ static Str text_around(Str piece, size_t *end)
 	return str_head(piece, str_find(piece, S("\0")));
 }
 
-static void show(Search *s, Str path, const Lines *lines, size_t end)
+/* `end` is where the match ends in the piece. */
+static void add_match(Search *s, Str path, const LinePiece *piece, size_t end)
 {
 	Arena *a = &s->scratch;
-	Str known = { lines->piece.p - lines->lead, lines->lead + lines->piece.n };
-	end += lines->lead;
-	Str line = secret_scrub(a, text_around(known, &end));
-	size_t start = line.n > SHOWN && end > SHOWN / 2 ? MIN(end - SHOWN / 2, line.n - SHOWN) : 0;
-	Str from = utf8_tail(line, line.n - start), shown = utf8_head(from, SHOWN);
-	bool cut = shown.n < from.n || !lines->ends_line;
+	Str known = { piece->text.p - piece->lead, piece->lead + piece->text.n };
+	end += piece->lead;
+	Str text = text_around(known, &end);
+	Str line = secret_scrub(a, text);
+	size_t start = 0;
+	if (line.n > SHOWN && end > SHOWN / 2)
+		start = MIN(end - SHOWN / 2, line.n - SHOWN);
+	Str from_start = utf8_tail(line, line.n - start);
+	Str shown = utf8_head(from_start, SHOWN);
+	bool goes_on = shown.n < from_start.n || !piece->ends_line;
 	shown = utf8_from_editor(a, shown);
-	excerpt_add(s->found,
-	            str_fmt(a, "%.*s:%lld:%s%.*s%s\n", FMT(path), (long long)lines->number,
-	                    start ? "..." : "", FMT(shown), cut ? "..." : ""));
+
+	Buf out = buf_new(a);
+	buf_fmt(&out, "%.*s:%lld:", FMT(path), (long long)piece->number);
+	if (start)
+		buf_add_c(&out, "...");
+	buf_add(&out, shown);
+	if (goes_on)
+		buf_add_c(&out, "...");
+	buf_byte(&out, '\n');
+	excerpt_add(s->found, buf_str(&out));
 	s->matches++;
 	arena_clear(a);
 }
 
+static const Fault *search_lines(Search *s, Str path)
+{
+	const LinePiece *piece = &s->reader.piece;
+	int64_t matched_line = 0;
+	for (;;) {
+		bool found;
+		TRY(reader_piece(&s->scratch, &s->reader, s->deadline, &found));
+		if (!found)
+			return NULL;
+		if (piece->number == matched_line)
+			continue;
+		size_t end;
+		if (matcher_feed(s->matcher, piece->text, piece->ends_line, &end)) {
+			add_match(s, path, piece, end);
+			matched_line = piece->number;
+		}
+	}
+}
+
 static void search_file(Search *s, int fd, Str path)
 {
-	Lines lines = { fd, s->deadline, s->text };
-	int64_t matched = 0;
-	size_t end;
-	while (lines_next(&lines))
-		if (lines.number != matched &&
-		    matcher_feed(s->matcher, lines.piece, lines.ends_line, &end)) {
-			show(s, path, &lines, end);
-			matched = lines.number;
-		}
-	matcher_feed(s->matcher, S(""), true, &end); /* An error may have left a line unfinished. */
-	s->late |= lines.error == ETIMEDOUT;
-	s->unread += lines.error && !s->late;
-	s->text = lines.text;
-	s->text.n = 0;
+	matcher_start_line(s->matcher); /* An error may have left the last one unfinished. */
+	reader_attach(&s->reader, fd, path);
+	const Fault *f = search_lines(s, path);
+	if (fault_is(f, FAULT_TIMEOUT))
+		s->timed_out = true;
+	else if (f)
+		s->unreadable++;
 }
 
 /* Like grep -r, it follows no link and opens no device. It also leaves git's own files alone. */
@@ -77,13 +100,18 @@ static void search_folder(Search *s, int folder, Str path, int depth)
 	Arena a = { 0 };
 	StrList names = { 0 };
 	if (depth > MAX_DEPTH || fchdir(folder) || file_list(&a, S("."), &names))
-		s->unread++;
-	for (size_t i = 0; i < names.n && !(s->late |= deadline_passed(s->deadline)); i++) {
+		s->unreadable++;
+	for (size_t i = 0; i < names.n; i++) {
+		if (deadline_passed(s->deadline)) {
+			s->timed_out = true;
+			break;
+		}
 		bool is_folder;
 		Str name = names.at[i];
 		int fd = files_open_at(folder, path_z(&a, name), &is_folder);
 		if (fd < 0) {
-			s->unread += errno != ENXIO;
+			if (errno != ENXIO) /* Links and devices are left out on purpose. */
+				s->unreadable++;
 			continue;
 		}
 		Str entry = path_join(&a, path, name);
@@ -98,17 +126,18 @@ static void search_folder(Search *s, int folder, Str path, int depth)
 
 static Str report(Arena *a, Search *s)
 {
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	buf_add(&out, excerpt_finish(s->found, EXCERPT_ROOM));
-	if (s->matches)
-		buf_fmt(&out, "[%lld matching line%s]", (long long)s->matches,
-		        s->matches > 1 ? "s" : "");
+	if (s->matches > 1)
+		buf_fmt(&out, "[%lld matching lines]", (long long)s->matches);
+	else if (s->matches == 1)
+		buf_add_c(&out, "[1 matching line]");
 	else
 		buf_add_c(&out, "No matches.");
-	if (s->unread)
+	if (s->unreadable)
 		buf_fmt(&out, "\n[Files or folders that could not be read: %lld]",
-		        (long long)s->unread);
-	if (s->late)
+		        (long long)s->unreadable);
+	if (s->timed_out)
 		buf_add_c(&out, "\n[The search timed out before the end, so there may be more.]");
 	return buf_str(&out);
 }
@@ -119,10 +148,15 @@ static const Fault *search_files(Arena *a, const FileCall *call, Str *result)
 	bool is_folder;
 	Pattern pattern;
 	TRY(pattern_parse(a, json_text(call->arguments, "pattern"), &pattern));
-	TRY(files_open(a, call, &fd, &is_folder));
+	TRY(files_open_any(a, call, &fd, &is_folder));
 	int64_t left = deadline_left(call->deadline);
 	Deadline deadline = deadline_in(left - MIN(WRAP_UP_MS, left / 4), call->deadline);
-	Search s = { matcher_new(a, &pattern), deadline, .text.a = a, .found = excerpt_new(a) };
+	Search s = {
+		.matcher = matcher_new(a, &pattern),
+		.deadline = deadline,
+		.reader = reader_new(a),
+		.found = excerpt_new(a),
+	};
 	if (is_folder)
 		search_folder(&s, fd, call->path, 0);
 	else
