@@ -1,3 +1,4 @@
+/* Long output cut to its two ends, with no key left in them. */
 #include "tool/excerpt.h"
 
 #include "base/secret.h"

@@ -1,3 +1,4 @@
+/* Web pages turned into text. */
 #include "tool/web/html.h"
 #include "tool/web/charset.h"
 

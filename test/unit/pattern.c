@@ -1,3 +1,4 @@
+/* The regular expressions of search_files, with the C library's as a second opinion. */
 #include <regex.h>
 
 #include "check.h"

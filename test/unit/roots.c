@@ -1,3 +1,4 @@
+/* The generated table of built-in roots. */
 #include "net/tls/roots.h"
 
 #include "check.h"

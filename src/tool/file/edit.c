@@ -129,4 +129,4 @@ static const Fault *edit_file(Arena *a, const FileCall *call, Str *result)
 	return NULL;
 }
 
-const FileTool files_edit = { edit_file, true };
+const FileTool files_edit = { .work = edit_file, .writes = true };

@@ -253,29 +253,33 @@ static const Fault *list_directory(Arena *a, const FileCall *call, Str *result)
 	return NULL;
 }
 
-const FileTool files_read = { read_file }, files_write = { write_file, true },
-	       files_list = { list_directory };
+const FileTool files_read = { .work = read_file };
+const FileTool files_write = { .work = write_file, .writes = true };
+const FileTool files_list = { .work = list_directory };
 
-static const Fault *admit(Arena *a, const Grants *grants, const FileCall *call, bool writes)
+static const Fault *check_allowed(Arena *a, const Grants *grants, const FileCall *call, bool writes)
 {
 	if (allowed_paths_include(grants, call->real, writes))
 		return NULL;
-	return fault(a, FAULT_TOOL, "%.*s is %s (see --allow-%s)", FMT(call->path),
-	             allowed_paths_include(grants, call->real, false)
-	                     ? "read-only here"
-	                     : "outside the working folder",
-	             writes ? "write" : "read");
+	const char *why = "outside the working folder";
+	if (allowed_paths_include(grants, call->real, false))
+		why = "read-only here";
+	const char *option = writes ? "--allow-write" : "--allow-read";
+	return fault(a, FAULT_TOOL, "%.*s is %s (see %s)", FMT(call->path), why, option);
 }
 
-static const Fault *work_apart(Arena *a, const void *context, Str *result)
+static const Fault *run_in_child(Arena *a, const void *context, Str *result)
 {
 	const ToolUse *use = context;
 	const FileTool *tool = use->context;
-	FileCall call = { use->arguments, use->deadline,
-		          str_or(json_text(use->arguments, "path"), S(".")) };
+	FileCall call = {
+		.arguments = use->arguments,
+		.deadline = use->deadline,
+		.path = str_or(json_text(use->arguments, "path"), S(".")),
+	};
 	TRY(path_resolve(a, call.path, &call.real));
 	Grants grants = allowed_paths_list(a, use);
-	TRY(admit(a, &grants, &call, tool->writes));
+	TRY(check_allowed(a, &grants, &call, tool->writes));
 	if (use->policy->sandbox != SANDBOX_OFF)
 		TRY(sandbox_enter_for_files(a, &grants));
 	return tool->work(a, &call, result);
@@ -284,7 +288,7 @@ static const Fault *work_apart(Arena *a, const void *context, Str *result)
 const Fault *files_run(Arena *a, const ToolUse *use, Str *result)
 {
 	Str text = { 0 };
-	TRY(process_call(a, work_apart, use, MIB, use->deadline, &text));
+	TRY(process_call(a, run_in_child, use, MIB, use->deadline, &text));
 	*result = text; /* Only now: with a fault, it would be the fault's text again. */
 	return NULL;
 }

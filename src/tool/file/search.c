@@ -165,4 +165,4 @@ static const Fault *search_files(Arena *a, const FileCall *call, Str *result)
 	return NULL;
 }
 
-const FileTool files_search = { search_files };
+const FileTool files_search = { .work = search_files };
