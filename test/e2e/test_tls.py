@@ -42,7 +42,7 @@ class Accepted(TlsTest):
     def test_each_suite_and_curve(self):
         leaves = {"ECDSA": self.leaf, "RSA": self.issue("rsa", self.root, LOOPBACK, key="rsa")}
         ciphers = {
-            "CHACHA20-POLY1305": "X25519",  # Not offered, so it falls to P-521.
+            "CHACHA20-POLY1305": "secp521r1",
             "AES128-GCM-SHA256": "secp384r1",
             "AES256-GCM-SHA384": "prime256v1",
         }
@@ -52,10 +52,15 @@ class Accepted(TlsTest):
             for cipher, curve in ciphers.items()
         }
         sites = [
-            self.site(leaf, extra=f"ssl_ciphers {suite}; ssl_ecdh_curve {curve}:secp521r1;")
+            self.site(leaf, extra=f"ssl_ciphers {suite}; ssl_ecdh_curve {curve};")
             for suite, (leaf, curve) in suites.items()
         ]
         self.assertEqual(self.bodies(*self.pki.nginx(*sites)), [f"{s} localhost" for s in suites])
+
+    def test_a_server_with_x25519_alone(self):
+        leaf = self.issue("rsa", self.root, LOOPBACK, key="rsa")
+        site = self.site(leaf, extra="ssl_ecdh_curve X25519;")
+        self.assert_trusted(*self.pki.nginx(site))
 
     def test_an_address_is_matched_and_is_not_sent_as_a_name(self):
         (url,) = self.pki.nginx(self.site(self.leaf, reply='return 200 "[$ssl_server_name]";'))
@@ -94,9 +99,10 @@ class Accepted(TlsTest):
 
 
 class Refused(TlsTest):
-    def test_a_server_with_x25519_alone(self):
+    def test_a_server_with_no_curve_of_ours(self):
         leaf = self.issue("rsa", self.root, LOOPBACK, key="rsa")
-        self.assert_each_refused([(self.site(leaf, extra="ssl_ecdh_curve X25519;"), "X25519")])
+        site = self.site(leaf, extra="ssl_ecdh_curve X448; ssl_ciphers ECDHE;")
+        self.assert_each_refused([(site, "refused the handshake")])
 
     def test_wrong_names(self):
         named = [

@@ -1,4 +1,4 @@
-/* The elliptic curves that we speak: P-256, P-384 and P-521. */
+/* The elliptic curves that we speak: X25519, P-256, P-384 and P-521. */
 #ifndef NET_CURVES_H
 #define NET_CURVES_H
 

@@ -102,7 +102,7 @@ static const char *explain_alert(int alert)
 	case BR_ALERT_HANDSHAKE_FAILURE:
 	case BR_ALERT_INSUFFICIENT_SECURITY:
 		return "the server refused the handshake: it needs a client certificate, TLS 1.3, "
-		       "X25519, RSA-PSS, extended master secret, or a cipher that is not ECDHE "
+		       "RSA-PSS, extended master secret, or a cipher that is not ECDHE "
 		       "with AEAD";
 	case ALERT_UNRECOGNIZED_NAME:
 		return "the server does not serve this host name";
