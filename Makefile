@@ -10,6 +10,8 @@ MAKEFLAGS += --no-print-directory
 silent = $(findstring s,$(firstword -$(MAKEFLAGS)))
 say    = $(if $(V)$(silent),,@printf '%-6s %s\n' '$1' '$2';)
 chosen = $(if $(T),$(strip $(foreach name,$1,$(if $(findstring $(T),$(name)),$(name)))),$1)
+# These flags if the compiler knows them all, and otherwise nothing.
+known  = $(shell $(CC) -Werror $1 -E -x c /dev/null >/dev/null 2>&1 && echo $1)
 
 # --- Bundled parts: named on the command line, shipped in vendor/, or found by scripts/fetch.
 
@@ -48,10 +50,15 @@ GCC_ONLY = -Oz -flto-partition=one $(addprefix -fno-,inline-functions-called-onc
 	partial-inlining optimize-sibling-calls thread-jumps tree-dominator-opts tree-sra \
 	tree-tail-merge tree-loop-optimize move-loop-invariants if-conversion shrink-wrap \
 	caller-saves schedule-insns2 guess-branch-probability)
-SMALLER := $(shell $(CC) -Werror $(GCC_ONLY) -E -x c /dev/null >/dev/null 2>&1 && echo $(GCC_ONLY))
+SMALLER := $(call known,$(GCC_ONLY))
+# clang cannot probe the stack on 32-bit ARM, so no frame may come near the size of a fiber's guard
+# (64 KiB, src/base/fiber.c). gcc and clang spell that error differently.
+FRAME_LIMIT := $(or $(call known,-Werror=frame-larger-than=32768), \
+	-Wframe-larger-than=32768 -Werror=frame-larger-than) -Werror=vla -Werror=alloca
+HARDEN      := -fstack-protector-strong $(call known,-fstack-clash-protection) $(FRAME_LIMIT)
 
 cflags.release   = $(cflags.size) $(LTO)
-cflags.size      = $(SMALL) $(SMALLER) -fstack-protector $(LIBC_CFLAGS)
+cflags.size      = $(SMALL) $(SMALLER) $(HARDEN) $(LIBC_CFLAGS)
 cflags.sanitized = $(SANITIZE)
 cflags.fuzz      = $(SANITIZE) -fsanitize=fuzzer-no-link
 # The counters live in a mapped file (%c), so forked, killed and _exit-ed processes count too.
@@ -65,18 +72,14 @@ ifneq ($(MUSL),)
 LIBC_CFLAGS = -nostdinc -isystem $(MUSL)/include -isystem $(shell $(CC) -print-file-name=include)
 LIBC_FIRST  = -nostdlib -static-pie $(MUSL)/lib/rcrt1.o $(MUSL)/lib/crti.o \
 	$(foreach f,memcpy memmove memset,-Wl,--defsym=__$f_chk=$f)
-ifneq ($(findstring x86_64,$(MACHINE)),) # See src/base/start.c. Static musl ignores RELRO.
-cflags.size += -Dfork=_Fork # With one thread and no malloc, there is nothing else for fork to do.
-cflags.size += -DCREW_PACKED_RELOCATIONS $(if $(SMALLER),-malign-data=abi)
-PACKED      = -Wl,-z,pack-relative-relocs,--wrap=__libc_start_main,-z,noseparate-code \
-	-Wl,-z,norelro,-z,common-page-size=16
-endif
 LIBC_LAST   = -Wl,--start-group $(MUSL)/lib/libc.a -lgcc -Wl,--end-group $(MUSL)/lib/crtn.o
 else ifneq ($(findstring linux,$(MACHINE)),)
 LIBC_FIRST  = -static-pie
 endif
 ifneq ($(findstring linux,$(MACHINE)),)
-LINK_SMALL  = -Wl,--gc-sections,--build-id=none,-z,relro,-z,now,-z,noexecstack
+LINK_SMALL  = -Wl,--gc-sections,--build-id=none
+LINK_HARDEN = -Wl,-z,relro,-z,now,-z,noexecstack $(SEPARATE)
+SEPARATE    = -Wl,-z,separate-code
 endif
 
 SOURCES = $(filter-out src/features/engine.c,$(sort $(wildcard *.c src/*/*.c src/*/*/*.c)))
@@ -97,10 +100,16 @@ crew: build/release/crew.static
 	@cp $< $@.new && mv $@.new $@
 	$(ADVICE)
 
+# Links a rule's prerequisites as a binary that is shipped: static, hardened and stripped.
+define link_static
+$(call say,LINK,$(basename $(@F))) mkdir -p $(@D) && \
+	$(COMPILE) $(LINK_SMALL) $(LINK_HARDEN) $(LDFLAGS) -s -o $@ $(LIBC_FIRST) $^ $(LIBC_LAST)
+@if readelf -l $@ 2>/dev/null | grep -q INTERP; then \
+	echo "$@ has an ELF interpreter: '$(CC)' did not link it statically" >&2; exit 1; fi
+endef
+
 $(OUT)/crew.static: $(OBJECTS) $(TLS)
-	$(call say,LINK,crew) $(COMPILE) $(LINK_SMALL) $(PACKED) $(LDFLAGS) -s -o $@ $(LIBC_FIRST) $^ $(LIBC_LAST)
-	@if readelf -l $@ 2>/dev/null | grep -q INTERP; then \
-		echo "crew has an ELF interpreter: '$(CC)' did not link it statically" >&2; exit 1; fi
+	$(link_static)
 
 $(OUT)/%.o: %.c Makefile | $(HEADERS) $(MUSL)
 	@mkdir -p $(@D)
@@ -122,8 +131,9 @@ build/include/bearssl.h: | $(BEARSSL)
 		cp $(BEARSSL)/$$folder/bearssl*.h $(@D) 2>/dev/null && exit; done; \
 		echo "$(BEARSSL) holds no BearSSL headers in inc/ or include/" >&2; exit 1
 
-$(TLS): | $(BEARSSL) $(MUSL)
-	$(call say,CC,BearSSL) scripts/build-bearssl $(BEARSSL) $@ $(CC) $(SMALL) $(LEAN_TLS) $(LIBC_CFLAGS)
+$(TLS): Makefile scripts/build-bearssl | $(BEARSSL) $(MUSL)
+	$(call say,CC,BearSSL) scripts/build-bearssl $(BEARSSL) $@ \
+		$(CC) $(SMALL) $(HARDEN) $(LEAN_TLS) $(LIBC_CFLAGS)
 
 build/roots.c: scripts/roots.c | $(HEADERS) $(TLS) $(ROOTS)
 	@$(CC) $(COMMON) $(SMALL) $(LIBC_CFLAGS) -o build/roots $(LIBC_FIRST) $< $(TLS) $(LIBC_LAST)
@@ -208,7 +218,7 @@ $(OUT)/fuzz/%: $(OUT)/test/fuzz/%.o $(LIBS)
 $(OUT)/starved: $(OUT)/test/torture/starve.o $(OUT)/crew.o $(LIBS)
 	$(link) $(foreach f,malloc realloc mmap mremap,-Wl,--wrap=$f)
 $(OUT)/rig/%: $(OUT)/test/%.o
-	$(call say,LINK,$@) mkdir -p $(@D) && $(COMPILE) $(LINK_SMALL) -s -o $@ $(LIBC_FIRST) $^ $(LIBC_LAST)
+	$(link_static)
 
 # --- Shipping
 
@@ -222,6 +232,9 @@ SHARED = docs/crew.1:share/man/man1/crew.1 \
 	contrib/completions/_crew:share/zsh/$(ZSH)/_crew \
 	LICENSE:share/doc/crew/LICENSE NOTICE:share/doc/crew/NOTICE
 ZIG    = $(CURDIR)/build/zig/zig
+# The largest page that the target's kernels use. Code and RELRO must fill whole ones.
+PAGE   = $(if $(findstring aarch64,$(TARGET)),65536,4096)
+ZIG_SEPARATE = -Wl,-T,packaging/separate-code.ld,-z,max-page-size=$(PAGE),-z,common-page-size=$(PAGE)
 
 install: $(BINARY)
 	@set -e; mode=755; for file in $(BINARY):bin/crew $(SHARED); do \
@@ -237,7 +250,7 @@ uninstall:
 cross: build/roots.c zig
 	$(if $(TARGET),,$(error name a target, as in: make cross TARGET=aarch64-linux-musl))
 	@$(MAKE) CC='$(ZIG) cc -target $(TARGET)' AR='$(ZIG) ar' MUSL= LTO= OUT=build/$(TARGET) \
-		TLS=build/$(TARGET)/libbearssl.a build/$(TARGET)/crew.static
+		TLS=build/$(TARGET)/libbearssl.a SEPARATE=$(ZIG_SEPARATE) build/$(TARGET)/crew.static
 	@cp build/$(TARGET)/crew.static build/$(TARGET)/crew
 
 dist: zig | $(MUSL) $(addprefix build/deps/,bearssl-source jsmn roots)
@@ -247,7 +260,7 @@ dist: zig | $(MUSL) $(addprefix build/deps/,bearssl-source jsmn roots)
 zig:
 ifeq ($(origin ZIG),file)
 	@scripts/need python3 ca-certificates
-	@scripts/venv build/zig ziglang==0.14.1
+	@scripts/venv build/zig ziglang==0.15.2
 	@cd build/zig && ln -sf lib/python*/site-packages/ziglang/zig .
 endif
 
@@ -291,7 +304,7 @@ linters:
 
 size: crew
 	@$(MAKE) -s FLAVOUR=size LDFLAGS=-Wl,-Map=build/size/map build/size/crew.static
-	@python3 scripts/size.py crew build/size/map 384
+	@python3 scripts/size.py crew build/size/map 640
 
 # Keeps what was downloaded; `rm -rf build` removes that too.
 clean:

@@ -6,6 +6,7 @@
 #include "base/output.h"
 #include "base/process.h"
 #include "base/random.h"
+#include "base/relro.h"
 #include "base/signals.h"
 #include "cli/features.h"
 
@@ -68,6 +69,7 @@ static const Fault *dispatch(Arena *a, Invocation *inv, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	relro_protect();
 	signals_catch();
 	output_open_standard();
 	process_serve_as_init();

@@ -9,11 +9,18 @@ import tarfile
 
 import programs  # First: it puts test/e2e on the path.
 
+from hardening import PROBES, Elf, HardeningTest
 from harness import CrewTest, say, shell
 from pki import AUTHORITY, LOOPBACK, Pki
 
 ROOT, DIST = programs.ROOT, programs.ROOT / "build/dist"
 MACHINES = {"x86_64": "x86_64", "aarch64": "aarch64", "armv7": "arm", "riscv64": "riscv64"}
+ZIG_TARGETS = {
+    "x86_64": "x86_64-linux-musl",
+    "aarch64": "aarch64-linux-musl",
+    "armv7": "arm-linux-musleabihf",
+    "riscv64": "riscv64-linux-musl",
+}
 NATIVE = os.uname().machine
 
 
@@ -68,7 +75,7 @@ class Install(Shipped):
         self.assertEqual(files_in(prefix), [])
 
 
-class Release(Shipped):
+class Release(Shipped, HardeningTest):
     @classmethod
     def setUpClass(cls):
         programs.need("bwrap", "skopeo", "umoci", *(f"qemu-{name}" for name in MACHINES.values()))
@@ -87,6 +94,25 @@ class Release(Shipped):
                 self.assertIn("file type is DYN", headers)
                 self.assertNotIn("INTERP", headers)
                 self.assert_turn(shutil.which(f"qemu-{emulator}"), binary)
+
+    def test_each_binary_is_hardened(self):
+        for machine, emulator in MACHINES.items():
+            with self.subTest(machine):
+                binary = released(f"*-linux-{machine}")
+                elf = Elf(binary)
+                self.assertEqual(elf.machine, machine)
+                self.assert_static_pie(elf)
+                self.assert_only_code_is_executable(elf)
+                self.assert_relro_takes_effect(binary, shutil.which(f"qemu-{emulator}"))
+                if machine in PROBES:
+                    self.assert_stack_probes(machine, elf.executable_bytes)
+
+    def test_the_rules_harden_our_code_and_bearssl_for_each_processor(self):
+        zig = ROOT / "build/zig/zig"
+        for machine, target in ZIG_TARGETS.items():
+            with self.subTest(machine):
+                tools = (f"CC={zig} cc -target {target}", f"AR={zig} ar", "MUSL=")
+                self.assert_rules_harden(machine, *tools)
 
     def test_the_deb_installs_and_leaves(self):
         root = self.home / "root"
