@@ -28,8 +28,8 @@ PROBES = {
     "x86_64": rb"\x48\x81\xec\x00\x10\x00\x00\x48(\x83\x0c|\xc7\x04)\x24\x00",
     # sub sp, sp, #4096; str xzr, [sp]
     "aarch64": rb"\xff\x07\x40\xd1\xff\x03\x00\xf9",
-    # sub sp, sp, a0; sd zero, 0(sp)
-    "riscv64": rb"\x33\x01\xa1\x40\x02\xe0",
+    # sub sp, sp, REG; sd zero, 0(sp)
+    "riscv64": rb"\x33\x01.[\x40\x41]\x02\xe0",
 }
 
 
