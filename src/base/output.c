@@ -64,11 +64,14 @@ void output_open_standard(void)
 		open_as(standard_error, STDERR_FILENO, "standard error", err.st_mode);
 }
 
-/* A reader that has gone counts, so that the write reports it. */
+/* If the reader has gone, or poll cannot say, it is for the write to find out. */
 static bool has_room(const Output *out, int64_t patience_ms)
 {
+	if (out->is_file)
+		return true;
 	struct pollfd reader = { .fd = out->fd, .events = POLLOUT };
-	return out->is_file || poll(&reader, 1, (int)patience_ms) > 0;
+	int ready = poll(&reader, 1, (int)patience_ms);
+	return ready > 0 || (ready < 0 && errno != EINTR);
 }
 
 /* Writes for as long as there is room, and gives what is left. */

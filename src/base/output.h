@@ -17,6 +17,7 @@ typedef struct {
 	const char *name; /* For faults. */
 	bool is_file;     /* It has no reader to wait for. */
 	int error;
+	bool complained; /* For its user: the error has been told. */
 	Arena memory;
 	Buf queue;
 	size_t sent; /* Of the queue. */

@@ -51,14 +51,17 @@ static bool needs_plain_words(const Invocation *inv, const Fault *f)
 	return !inv->as_envelope || (f->kind == FAULT_USAGE && isatty(STDERR_FILENO));
 }
 
-/* Waits for the reader. If that is in vain, and `told` does not say so already, this does. */
+/* Waits for the reader. If that is in vain it says so, once; `told` may have done that already. */
 static const Fault *finish_output(Arena *a, const Invocation *inv, Output *out, const Fault *told)
 {
 	const Fault *f = output_finish(a, out, inv->run.deadline);
-	if (f && !(told && str_has(told->text, out->name))) {
+	if (!f)
+		return NULL;
+	if (!out->complained && !(told && str_has(told->text, out->name))) {
 		Str why = invocation_blame_timeout(a, inv, f)->text;
 		print_line(a, standard_error, str_fmt(a, "crew: %.*s", FMT(why)));
 	}
+	out->complained = true;
 	return f;
 }
 

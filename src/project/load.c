@@ -289,7 +289,7 @@ const Fault *project_load(Arena *a, Str folder, bool ignore_python, Deadline dea
                           Project *project)
 {
 	*project = (Project){ .folder = folder };
-	Loader l = { .a = a, .project = project, .deadline = deadline };
+	Loader l = { .a = a, .project = project, .deadline = deadline, .verdict = FAULT_CONFIG };
 	if (!file_is_folder(a, folder))
 		return fault(a, FAULT_CONFIG, "%.*s is not a folder", FMT(folder));
 	if (!gather(&l) || !all_are_objects(&l, l.agents) || !all_are_objects(&l, l.tasks))

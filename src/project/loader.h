@@ -15,10 +15,10 @@ typedef struct {
 	Project *project;
 	Deadline deadline; /* For a file that turns out to be a pipe. */
 	StrList problems;
-	size_t unlisted; /* Problems beyond those. */
-	bool over_limit; /* Some problem is a FAULT_LIMIT. */
-	bool classic;    /* YAML, where an unknown key is no error. */
-	Str package;     /* Of a classic project: the folder of crew.py. */
+	size_t unlisted;   /* Problems beyond those. */
+	FaultKind verdict; /* FAULT_CONFIG, unless a limit, the deadline or a signal was met. */
+	bool classic;      /* YAML, where an unknown key is no error. */
+	Str package;       /* Of a classic project: the folder of crew.py. */
 	/* Keys and values. `agents` and `tasks` hold one such object each, with its name as key. */
 	Json *crew, *agents, *tasks;
 	LIST(Source) sources;

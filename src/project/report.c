@@ -28,8 +28,8 @@ void report_fault(Loader *l, const Fault *f)
 {
 	if (!f)
 		return;
-	if (f->kind == FAULT_LIMIT)
-		l->over_limit = true;
+	if (f->kind != FAULT_CONFIG)
+		l->verdict = f->kind;
 	if (l->problems.n < MAX_LISTED)
 		str_push(l->a, &l->problems, f->text);
 	else
@@ -82,5 +82,5 @@ const Fault *report_result(Loader *l)
 	buf_add(&all, str_join(l->a, &l->problems, "\n"));
 	if (l->unlisted)
 		buf_fmt(&all, "\nand %zu more", l->unlisted);
-	return fault_of(l->over_limit ? FAULT_LIMIT : FAULT_CONFIG, &all);
+	return fault_of(l->verdict, &all);
 }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -17,9 +18,15 @@ ROOT = Path(__file__).resolve().parents[2]
 CREW = os.environ.get("CREW_BIN", str(ROOT / "crew"))
 PROBES = Path(os.environ.get("CREW_PROBES", ROOT / "build/sanitized/probe"))
 SANITIZED = bool(os.environ.get("CREW_SANITIZED"))
+ENGINE_ONLY = Path(CREW).name == "crew-engine"
+# Each run is alone in a root that holds the binary and the test's own home: no shell, /dev or /proc.
+CHROOTED = bool(os.environ.get("CREW_CHROOT"))
 KEY = "sk-test-5f1c0d9a7b3e"
 MODEL = "local|test-model"
 HUNG_S = 60  # Only to end a hang: no test measures speed.
+
+NEEDS_FULL_BUILD = unittest.skipIf(ENGINE_ONLY, "crew-engine lacks this")
+NEEDS_HOST = unittest.skipIf(CHROOTED, "needs the host's files")
 
 
 def say(text, **more):
@@ -31,6 +38,8 @@ def call(name, **arguments):
 
 
 def shell(command):
+    if CHROOTED:
+        raise unittest.SkipTest("needs a shell")
     return call("run_shell", command=command)
 
 
@@ -41,6 +50,10 @@ def refuse(status, message, headers=None, **fields):
         "json": body,
         "headers": {"retry-after-ms": 1} if headers is None else headers,
     }
+
+
+def can_unshare(*command):
+    return shutil.which(command[0]) and not subprocess.run(command, capture_output=True).returncode
 
 
 def wait_for(condition, what="the condition"):
@@ -78,6 +91,7 @@ class CrewTest(unittest.TestCase):
         folder = tempfile.TemporaryDirectory(prefix="crew-test-")
         self.addCleanup(folder.cleanup)
         self.home = Path(folder.name).resolve()
+        self.launcher = self.make_root() if CHROOTED else None
         self.work = self.home / "work"
         self.work.mkdir()
         self.sessions = self.home / ".local/state/crew/sessions"
@@ -85,6 +99,19 @@ class CrewTest(unittest.TestCase):
         for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LLVM_PROFILE_FILE", "GCOV_PREFIX"):
             if name in os.environ:
                 self.env[name] = os.environ[name]
+
+    def make_root(self):
+        """Moves the home into a new root, where it has the same path as outside. Gives the command
+        that runs the binary in there."""
+        root, self.home = self.home / "root", self.home / "home"
+        inside = root / self.home.relative_to("/")
+        inside.mkdir(parents=True)
+        self.home.symlink_to(inside)
+        binary = "/" + Path(shutil.copy(CREW, root)).name
+        unshare = [shutil.which("unshare") or "unshare", *(["-r"] if os.geteuid() else [])]
+        if not can_unshare(*unshare, f"--root={root}", binary, "version"):
+            self.skipTest("this user cannot change root")
+        return lambda folder: [*unshare, f"--root={root}", f"--wd={folder}", binary]
 
     def listen(self, script, tls=None):
         """Starts a route, and leaves the environment alone."""
@@ -123,7 +150,8 @@ class CrewTest(unittest.TestCase):
             self.addCleanup(os.close, popen["stdin"])
             self.addCleanup(os.close, held_open)
         popen = {"cwd": self.work, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | popen
-        argv = [*wrapper, CREW, *(a if isinstance(a, bytes) else str(a) for a in args)]
+        program = self.launcher(popen["cwd"]) if self.launcher else [CREW]
+        argv = [*wrapper, *program, *(a if isinstance(a, bytes) else str(a) for a in args)]
         child = subprocess.Popen(argv, env=merged, start_new_session=True, **popen)
         self.addCleanup(self.end, child)
         return child

@@ -9,7 +9,7 @@ import subprocess
 import unittest
 import uuid
 
-from harness import CREW, KEY, MODEL, SANITIZED, CrewTest, call, refuse, say, shell, wait_for
+from harness import CREW, KEY, MODEL, SANITIZED, CrewTest, call, can_unshare, refuse, say, shell, wait_for
 
 
 class Turn(CrewTest):
@@ -374,10 +374,7 @@ class Trace(CrewTest):
 class Alone(CrewTest):
     def isolated(self, *flags):
         command = ["unshare", *(["-r"] if os.geteuid() else []), *flags]
-        if (
-            not shutil.which("unshare")
-            or subprocess.run([*command, "true"], check=False).returncode
-        ):
+        if not can_unshare(*command, "true"):
             self.skipTest("namespaces are not allowed here")
         return command
 
