@@ -82,9 +82,17 @@ LINK_HARDEN = -Wl,-z,relro,-z,now,-z,noexecstack $(SEPARATE)
 SEPARATE    = -Wl,-z,separate-code
 endif
 
-SOURCES = $(filter-out src/features/engine.c,$(sort $(wildcard *.c src/*/*.c src/*/*/*.c)))
-GENERATED = $(if $(wildcard scripts/roots.c),build/roots.c)
-OBJECTS = $(patsubst %.c,$(OUT)/%.o,$(SOURCES) $(GENERATED))
+# Each binary links one file of src/features/. crew-engine is not even offered the rest of these,
+# so a call into them is a link error and not a larger binary.
+SOURCES        = $(sort $(wildcard *.c src/*/*.c src/*/*/*.c))
+NOT_IN_ENGINE  = src/features/% src/crew/% src/project/% src/tool/file/% src/tool/mcp/% \
+	src/tool/web/% src/tool/program/command.c src/cli/setup_project.c src/cli/term/% src/cli/verb/%
+ENGINE_SOURCES = $(filter-out $(NOT_IN_ENGINE),$(SOURCES)) src/features/engine.c \
+	src/cli/term/glyph.c $(addprefix src/cli/verb/,engine.c engine_form.c version.c)
+GENERATED      = build/roots.c
+OBJECTS        = $(patsubst %.c,$(OUT)/%.o,$(filter-out src/features/engine.c,$(SOURCES)) $(GENERATED))
+ENGINE_OBJECTS = $(patsubst %.c,$(OUT)/%.o,$(ENGINE_SOURCES) $(GENERATED))
+
 HEADERS = build/include/bearssl.h build/include/jsmn.h
 TLS     = build/release/libbearssl.a
 LIBS    = $(OUT)/libcrew.a $(TLS)
@@ -94,9 +102,9 @@ COMPILE = $(CC) $(COMMON) $(WARNINGS) $(cflags.$(FLAVOUR)) $(CPPFLAGS) $(CFLAGS)
 
 # --- The product
 
-all: $(if $(wildcard crew.c),crew,$(OBJECTS))
+all: crew
 
-crew: build/release/crew.static
+crew crew-engine: %: build/release/%.static
 	@cp $< $@.new && mv $@.new $@
 	$(ADVICE)
 
@@ -109,6 +117,8 @@ $(call say,LINK,$(basename $(@F))) mkdir -p $(@D) && \
 endef
 
 $(OUT)/crew.static: $(OBJECTS) $(TLS)
+	$(link_static)
+$(OUT)/crew-engine.static: $(ENGINE_OBJECTS) $(TLS)
 	$(link_static)
 
 $(OUT)/%.o: %.c Makefile | $(HEADERS) $(MUSL)
@@ -156,7 +166,7 @@ demo: crew
 
 # One after the other even under -j: the suites share the sanitized objects and the cores.
 test:
-	@$(MAKE) unit && $(MAKE) e2e && $(MAKE) e2e-sanitized
+	@$(MAKE) unit && $(MAKE) e2e && $(MAKE) e2e-engine && $(MAKE) e2e-sanitized
 
 unit: | $(HEADERS) $(TLS)
 	@$(MAKE) FLAVOUR=$(CHECKED) build/$(CHECKED)/unit
@@ -164,6 +174,13 @@ unit: | $(HEADERS) $(TLS)
 
 e2e: all probes test-tools
 	@CREW_BIN=$(CURDIR)/crew $(RUN_TESTS) test/e2e $(T)
+
+# The tests of the engine form, on crew-engine: first on this host, then alone in an empty root.
+IN_ROOT = test_engine. test_cases. test_dialects. test_history. test_store. test_builds.
+ON_HOST = $(IN_ROOT) test_shell. test_sandbox. test_waits. test_hardening. test_compatibility.
+e2e-engine: crew-engine test-tools
+	@CREW_BIN=$(CURDIR)/crew-engine $(RUN_TESTS) test/e2e $(ON_HOST)
+	@CREW_BIN=$(CURDIR)/crew-engine CREW_CHROOT=1 $(RUN_TESTS) test/e2e $(IN_ROOT)
 
 e2e-sanitized: probes test-tools
 	@$(MAKE) FLAVOUR=$(CHECKED) build/$(CHECKED)/crew
@@ -179,7 +196,7 @@ torture: all $(GENERATED) $(OUT)/rig/torture/saboteur
 	@$(MAKE) -s FLAVOUR=sanitized build/sanitized/starved
 	@python3 test/torture/torture.py $(if $(SAMPLE),--sample $(SAMPLE)) $(T)
 
-bench: all $(addprefix $(OUT)/rig/bench/,floor route stopwatch)
+bench: all crew-engine $(addprefix $(OUT)/rig/bench/,floor route stopwatch)
 	@scripts/need python3 openssl curl nginx ca-certificates
 	@python3 test/bench/bench.py $(T)
 
@@ -246,12 +263,13 @@ uninstall:
 	@for file in :bin/crew $(SHARED); do rm -f "$(DESTDIR)$(PREFIX)/$${file#*:}"; done
 	@rmdir "$(DESTDIR)$(PREFIX)/share/doc/crew" 2>/dev/null || true
 
-# `make cross TARGET=aarch64-linux-musl` gives build/aarch64-linux-musl/crew.
+# `make cross TARGET=aarch64-linux-musl` gives both binaries, in build/aarch64-linux-musl.
 cross: build/roots.c zig
 	$(if $(TARGET),,$(error name a target, as in: make cross TARGET=aarch64-linux-musl))
 	@$(MAKE) CC='$(ZIG) cc -target $(TARGET)' AR='$(ZIG) ar' MUSL= LTO= OUT=build/$(TARGET) \
-		TLS=build/$(TARGET)/libbearssl.a SEPARATE=$(ZIG_SEPARATE) build/$(TARGET)/crew.static
-	@cp build/$(TARGET)/crew.static build/$(TARGET)/crew
+		TLS=build/$(TARGET)/libbearssl.a SEPARATE=$(ZIG_SEPARATE) \
+		build/$(TARGET)/crew.static build/$(TARGET)/crew-engine.static
+	@cd build/$(TARGET) && cp crew.static crew && cp crew-engine.static crew-engine
 
 dist: zig | $(MUSL) $(addprefix build/deps/,bearssl-source jsmn roots)
 	@scripts/need git
@@ -302,15 +320,16 @@ linters:
 	@scripts/need python3 ca-certificates
 	@scripts/venv build/linters ruff==0.17.5 mypy==2.4.1
 
-size: crew
-	@$(MAKE) -s FLAVOUR=size LDFLAGS=-Wl,-Map=build/size/map build/size/crew.static
-	@python3 scripts/size.py crew build/size/map 640
+size: crew crew-engine
+	@$(MAKE) -s FLAVOUR=size LDFLAGS='-Wl,-Map=$$@.map' $(^:%=build/size/%.static)
+	@python3 scripts/size.py build/size
 
 # Keeps what was downloaded; `rm -rf build` removes that too.
 clean:
-	rm -rf crew $(addprefix build/,release sanitized fuzz coverage size lint include roots*)
+	rm -rf crew crew-engine $(addprefix build/,release sanitized fuzz coverage size lint include roots*)
 
-.PHONY: all demo test unit e2e e2e-sanitized interop torture bench fuzz coverage probes test-tools
+.PHONY: all demo test unit e2e e2e-engine e2e-sanitized interop torture bench fuzz coverage probes
+.PHONY: test-tools
 .PHONY: install uninstall cross dist zig lint lint-c lint-format lint-scripts format linters size clean
 .PRECIOUS: $(OUT)/%.o build/deps/%
 -include $(shell find $(OUT) build/lint -name '*.d' 2>/dev/null)

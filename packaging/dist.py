@@ -178,9 +178,10 @@ def image(release: Release, machine: Machine, binary: bytes) -> bytes:
 
 
 def build(work: Path, machine: Machine, zig: str, musl: str) -> str:
-    """This machine's binary is plain make's, the one that is tested and measured."""
+    """Gives the path of `crew`, with `crew-engine` beside it. This machine's are plain make's, the
+    ones that are tested and measured."""
     if machine.name == os.uname().machine:
-        make(work, "crew", f"MUSL={musl}")
+        make(work, "crew", "crew-engine", f"MUSL={musl}")
         return "crew"
     make(work, "cross", f"TARGET={machine.zig}", f"ZIG={zig}", f"MUSL={musl}")
     return f"build/{machine.zig}/crew"
@@ -202,6 +203,7 @@ def main(version: str, zig: str, musl: str) -> None:
         make(work, "-o", built, "install", f"BINARY={built}", "PREFIX=/usr", "DESTDIR=build/stage")
         binary, staged = (work / built).read_bytes(), read_tree(work / "build/stage", ".")
         files[f"{top}-linux-{machine.name}"] = binary
+        files[f"crew-engine-{version}-{machine.name}"] = (work / f"{built}-engine").read_bytes()
         files[f"{top}-linux-{machine.name}.oci.tar"] = image(release, machine, binary)
         files[f"crew_{version}_{machine.debian}.deb"] = deb(release, machine, staged)
     shutil.rmtree(work)

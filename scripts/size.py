@@ -1,15 +1,17 @@
-"""size.py BINARY MAP LIMIT: the binary's size by part; fails above LIMIT KiB.
+"""size.py MAPS: the size of each binary, by part; fails if one is over its budget.
 
-MAP is the linker's map of a build without link-time optimisation, which would blur the parts.
+MAPS holds the linker's maps of builds without link-time optimisation, which would blur the parts.
 """
 
 import re
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from layers import part
 
+BUDGETS_KIB = {"crew-engine": 352, "crew": 640}
 BUNDLED = {"libbearssl.a": "BearSSL", "roots.o": "built-in roots"}
 INPUT = re.compile(r"^ \.(?:text|rodata|data|eh_frame)\S*\s+0x\w+ +0x(\w+) (\S+)", re.MULTILINE)
 
@@ -29,15 +31,23 @@ def breakdown(link_map: str) -> Counter[str]:
     return sizes
 
 
-def main(binary: Path, link_map: Path, limit: int) -> str | None:
-    total, sizes = binary.stat().st_size, breakdown(link_map.read_text())
-    rest = total - sum(sizes.values())
-    for name, size in sizes.most_common():
-        print(f"{size / 1024:7.1f} KiB  {name}")
-    print(f"{rest / 1024:7.1f} KiB  headers, relocations and padding, less what LTO saves")
-    print(f"{total / 1024:7.1f} KiB  {binary} ({total} bytes; the limit is {limit} KiB)")
-    return f"{binary} is over the limit" if total > limit * 1024 else None
+def row(sizes: Iterable[int], name: str) -> None:
+    print("".join(f"{size / 1024:12.1f}" if size else " " * 12 for size in sizes), "", name)
+
+
+def main(maps: Path) -> str | None:
+    totals = {name: Path(name).stat().st_size for name in BUDGETS_KIB}
+    parts = {name: breakdown((maps / f"{name}.static.map").read_text()) for name in BUDGETS_KIB}
+    print("".join(f"{name:>12}" for name in BUDGETS_KIB), "", "KiB")
+    for owned, _ in parts["crew"].most_common():
+        row((sizes[owned] for sizes in parts.values()), owned)
+    rest = (totals[name] - sum(sizes.values()) for name, sizes in parts.items())
+    row(rest, "headers, relocations and padding, less what LTO saves")
+    row(totals.values(), f"in all ({' and '.join(map(str, totals.values()))} bytes)")
+    row((kib * 1024 for kib in BUDGETS_KIB.values()), "the budget")
+    over = [name for name, kib in BUDGETS_KIB.items() if totals[name] > kib * 1024]
+    return f"over its budget: {', '.join(over)}" if over else None
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])))
+    sys.exit(main(Path(sys.argv[1])))

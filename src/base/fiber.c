@@ -89,7 +89,10 @@ Fiber *fiber_new(void (*body)(void))
 	                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (memory == MAP_FAILED)
 		return NULL;
-	mprotect(memory, GUARD, PROT_NONE);
+	if (mprotect(memory, GUARD, PROT_NONE)) {
+		munmap(memory, GUARD + STACK + sizeof(Fiber));
+		return NULL;
+	}
 	char *stack = (char *)memory + GUARD;
 	starting = (void *)(stack + STACK);
 	*starting = (Fiber){ .body = body, .stack = stack, .size = STACK };

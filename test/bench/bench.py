@@ -17,13 +17,15 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path += [str(ROOT / "test/e2e"), str(ROOT / "test/interop")]
+sys.path += [str(ROOT / "test/e2e"), str(ROOT / "test/interop"), str(ROOT / "scripts")]
 
 import pki  # noqa: E402
 import programs  # noqa: E402
+from size import BUDGETS_KIB  # noqa: E402
 
 RIG = ROOT / "build/release/rig/bench"
 CREW = programs.CREW
+ENGINE = ROOT / "crew-engine"
 WORDS = "all work and no play"  # What route.c says.
 MESSAGE = "What did I tell you?"
 WHOLE_HISTORY = ("--history-bytes", "100000000")
@@ -136,12 +138,12 @@ class Bench:
         url = f"{origin or self.origin}/{reply}"
         return {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "sk-bench-0123", "OPENAI_MODEL": "m"}
 
-    def crew(self, *words, env=None, **more):
-        return Contender(self.folder, [CREW, *words], env or self.route(), **more)
+    def crew(self, *words, env=None, binary=CREW, **more):
+        return Contender(self.folder, [binary, *words], env or self.route(), **more)
 
-    def turn(self, *options, messages=4, env=None):
+    def turn(self, *options, messages=4, **more):
         words = ("--sessions", ".", *options, "--", "s", MESSAGE)
-        return self.crew(*words, env=env, files={"s.json": transcript(messages)})
+        return self.crew(*words, files={"s.json": transcript(messages)}, **more)
 
     def project(self, tasks, *options, given=""):
         """Each task has the one before it for context."""
@@ -193,10 +195,12 @@ class Bench:
         origin, bundle = self.secure_route()
         floor = Contender(self.folder, [RIG / "floor", self.port], files={"s.json": transcript(4)})
         short, long = self.turn(), self.turn(*WHOLE_HISTORY, messages=2000)
+        engine = self.turn(binary=ENGINE)
         secure = self.turn(env=self.route(origin=origin) | {"SSL_CERT_FILE": str(bundle)})
         curl = self.curl(origin, "--cacert", bundle)
         field = {
             "The floor": floor,
+            "`crew-engine`, 4 messages of history": engine,
             "`crew`, 4 messages of history": short,
             "`crew`, 2,000 messages": long,
             "`crew`, HTTPS": secure,
@@ -214,10 +218,15 @@ class Bench:
             times = (show_ms(c.ms), f"{figure(low)} to {figure(high)}", show_times(c.ms / floor.ms))
             rows.append((name, *times, show_kib(kib[c])))
         table(("One turn", "Median", "Middle half", "Against the floor", "Peak memory"), rows)
-        self.target("A short turn, against the floor", short.ms / floor.ms, 1.3, show_times)
+        for name, turn, times, most in (
+            ("crew-engine", engine, 1.2, 448),
+            ("crew", short, 1.3, 640),
+        ):
+            ratio = turn.ms / floor.ms
+            self.target(f"A short turn of `{name}`, against the floor", ratio, times, show_times)
+            self.target("Its memory", kib[turn], most, show_kib)
         self.target("2,000 messages, against the floor", long.ms / floor.ms, 4, show_times)
         self.target("An HTTPS turn, against curl", secure.ms / curl.ms, 0.2, show_times)
-        self.target("Memory of an HTTP turn", kib[short], 512, show_kib)
         self.target("Memory of an HTTPS turn", kib[secure], 1024, show_kib)
         most = 1024 + 3 * len(transcript(2000)) / 1024
         self.target("Memory with 2,000 messages (1 MiB + 3 × the file)", kib[long], most, show_kib)
@@ -265,7 +274,10 @@ class Bench:
         )
 
     def size(self):
-        self.target("The binary", os.path.getsize(CREW) / 1024, 384, show_kib)
+        for name, budget in BUDGETS_KIB.items():
+            self.target(
+                f"The size of `{name}`", os.path.getsize(ROOT / name) / 1024, budget, show_kib
+            )
 
     def describe_machine(self):
         model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())

@@ -19,7 +19,7 @@ CREW = os.environ.get("CREW_BIN", str(ROOT / "crew"))
 PROBES = Path(os.environ.get("CREW_PROBES", ROOT / "build/sanitized/probe"))
 SANITIZED = bool(os.environ.get("CREW_SANITIZED"))
 ENGINE_ONLY = Path(CREW).name == "crew-engine"
-# Each run is alone in a root that holds the binary and the test's own home: no shell, /dev or /proc.
+# Each run is alone in a root that holds the binary and the test's home: no shell, /dev or /proc.
 CHROOTED = bool(os.environ.get("CREW_CHROOT"))
 KEY = "sk-test-5f1c0d9a7b3e"
 MODEL = "local|test-model"
@@ -38,8 +38,6 @@ def call(name, **arguments):
 
 
 def shell(command):
-    if CHROOTED:
-        raise unittest.SkipTest("needs a shell")
     return call("run_shell", command=command)
 
 
@@ -92,6 +90,7 @@ class CrewTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.home = Path(folder.name).resolve()
         self.launcher = self.make_root() if CHROOTED else None
+        self.requests = []
         self.work = self.home / "work"
         self.work.mkdir()
         self.sessions = self.home / ".local/state/crew/sessions"
@@ -169,6 +168,8 @@ class CrewTest(unittest.TestCase):
         )
         self.assertNotIn(KEY, outcome.stdout + outcome.stderr)
         self.assertNotRegex(outcome.stderr, "Sanitizer|runtime error:")
+        if CHROOTED and any(b"has no shell" in request.raw for request in self.requests):
+            self.skipTest("needs a shell")
         return outcome
 
     def crew(self, *args, input=None, **options):

@@ -7,7 +7,7 @@ import json
 import re
 import shutil
 
-from harness import ROOT, CrewTest, say
+from harness import NEEDS_FULL_BUILD, ROOT, CrewTest, say
 
 FIXTURES = ROOT / "test/fixtures/9ee88be"
 
@@ -70,6 +70,7 @@ class Transcript(EarlierRelease):
         self.assertNotIn("Day 1:", request.text)
 
 
+@NEEDS_FULL_BUILD
 class Checkpoints(EarlierRelease):
     def resume(self, project):
         """Gives the outputs of the tasks that were reused, by name."""

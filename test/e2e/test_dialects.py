@@ -6,7 +6,7 @@ import json
 import time
 
 from dialects import events
-from harness import CrewTest, refuse, say, shell
+from harness import NEEDS_HOST, CrewTest, refuse, say, shell
 
 APIS = ("openai", "anthropic", "responses")
 TWO_CALLS = {"say": "Looking.", "call": shell("echo é1")["call"] + shell("echo é2")["call"]}
@@ -21,6 +21,7 @@ class Dialects(CrewTest):
                 self.env["CREW_STREAM"] = stream
                 yield api
 
+    @NEEDS_HOST
     def test_calls_text_and_usage(self):
         for _ in self.each(TWO_CALLS, say("<think>hm</think> All é done.")):
             envelope = self.turn()
@@ -36,6 +37,7 @@ class Dialects(CrewTest):
             self.assertEqual((envelope["result"], envelope["truncated"]), ("Half a", True))
             self.failed_turn("limit", "token limit")
 
+    @NEEDS_HOST
     def test_the_last_request_forbids_calls(self):
         for api in self.each(shell("true"), say("Done.")):
             self.turn("--max-iter", "1")
@@ -74,6 +76,7 @@ class Dialects(CrewTest):
             self.assertEqual({name: sent[name] for name in wanted}, wanted)
             self.assertNotIn("cache_control", sent)
 
+    @NEEDS_HOST
     def test_tool_calls_as_text(self):
         invented = "Thought: look\n**Action:** run_shell\n"
         invented += 'Action Input: ```json\n{"command": "echo $((6*7))"}\n```\n'

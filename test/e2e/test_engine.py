@@ -9,7 +9,21 @@ import subprocess
 import unittest
 import uuid
 
-from harness import CREW, KEY, MODEL, SANITIZED, CrewTest, call, can_unshare, refuse, say, shell, wait_for
+from harness import (
+    CREW,
+    ENGINE_ONLY,
+    KEY,
+    MODEL,
+    NEEDS_HOST,
+    SANITIZED,
+    CrewTest,
+    call,
+    can_unshare,
+    refuse,
+    say,
+    shell,
+    wait_for,
+)
 
 
 class Turn(CrewTest):
@@ -177,6 +191,8 @@ class CommandLine(CrewTest):
             "inputs need --crew": ["-i", "topic=bees", "", "Go."],
             "the message is empty": ["", " "],
         }.items():
+            if ENGINE_ONLY and args[0] in ("--resume", "-i"):
+                words = "crew-engine has no option"
             outcome = self.crew(*args)
             self.assertEqual((outcome.status, outcome.envelope["error"]), (2, "usage"), args)
             self.assertIn(words, outcome.result)
@@ -210,6 +226,7 @@ class CommandLine(CrewTest):
         self.assertEqual(sent, [("by-variable", True), ("by-flag", False)])
         self.failed_turn("usage", "CREW_STREAM takes 0 or 1", env={"CREW_STREAM": "maybe"})
 
+    @NEEDS_HOST
     def test_the_engine_definition_runs(self):
         self.serve(say("Hi."), api="anthropic")
         self.write("system.txt", "Be brief.")
@@ -357,6 +374,7 @@ class Trace(CrewTest):
         )
         self.assertEqual(outcome.stderr, (self.work / "trace").read_text())
 
+    @NEEDS_HOST
     def test_a_killed_turn_leaves_proof(self):
         self.serve(shell("touch started; sleep 60"))
         child = self.start("--trace", "trace", "", "Go.")
@@ -364,6 +382,7 @@ class Trace(CrewTest):
         child.kill()
         self.assertEqual(self.lines()[-1]["event"], "tool_call")
 
+    @NEEDS_HOST
     def test_no_call_runs_without_its_line(self):
         self.serve(shell("touch ran"))
         self.failed_turn("store", "trace", "--trace", "/dev/full")
@@ -371,6 +390,7 @@ class Trace(CrewTest):
 
 
 @unittest.skipIf(SANITIZED, "the sanitized binary is not static")
+@NEEDS_HOST
 class Alone(CrewTest):
     def isolated(self, *flags):
         command = ["unshare", *(["-r"] if os.geteuid() else []), *flags]

@@ -13,7 +13,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import ROOT, call, say, shell, wait_for
+from harness import NEEDS_FULL_BUILD, ROOT, call, say, shell, wait_for
 from tooling import ToolTest
 
 KERNEL_ABI = ctypes.CDLL(None).syscall(444, None, ctypes.c_long(0), ctypes.c_long(1))
@@ -165,12 +165,14 @@ class Edges(SandboxTest):
         self.assertEqual(first, "(no output)")
         self.assertRegex(second, "Permission denied\n.*not permitted")
 
+    @NEEDS_FULL_BUILD
     def test_a_command_tool_is_bound_but_may_run_itself(self):
         self.write("../tools/run", "#!/bin/sh\necho ran; cat ~/.gitconfig\n").chmod(0o755)
         tool = self.write("../tools/t.json", {"name": "t", "description": "", "command": ["./run"]})
         [seen] = self.results([call("t")], "--sandbox", "workdir", "--tool", tool)
         self.assertRegex(seen, "\nran\n.*Permission denied")
 
+    @NEEDS_FULL_BUILD
     def test_the_web_tools_need_allow_net(self):
         page = self.listen([say("Unused.")])
         options = ("--sandbox", "read-only", "--tools", "fetch_url", "--allow-private")

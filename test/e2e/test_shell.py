@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 
-from harness import KEY, call, say, shell, wait_for
+from harness import KEY, NEEDS_FULL_BUILD, call, say, shell, wait_for
 from tooling import ToolTest, is_alive, together
 
 # One in the shell's own group, one in a group of its own, and an orphan that ignores SIGTERM.
@@ -131,6 +131,7 @@ class Leftovers(ToolTest):
         self.assertTrue(is_alive(pid))
         os.kill(pid, signal.SIGKILL)
 
+    @NEEDS_FULL_BUILD
     def test_they_are_found_without_proc(self):
         source = self.write(
             "stray.c",
@@ -149,6 +150,7 @@ class Leftovers(ToolTest):
         self.assertFalse(is_alive(int(pid)))
 
 
+@NEEDS_FULL_BUILD
 class CommandTools(ToolTest):
     def define(self, command, name="tools/t.json", **properties):
         schema = {"type": "object", "properties": properties, "required": list(properties)[:1]}

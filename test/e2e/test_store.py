@@ -4,7 +4,7 @@ import json
 import os
 import stat
 
-from harness import CrewTest, refuse, say, wait_for
+from harness import NEEDS_HOST, CrewTest, refuse, say, wait_for
 
 OLD = [{"role": "user", "content": "Zoë \U0001f600"}, {"role": "assistant", "content": "a\tb"}]
 NEW = [{"role": "user", "content": "Go."}, {"role": "assistant", "content": "Hi."}]
@@ -111,6 +111,7 @@ class Store(CrewTest):
         for good in ("_a.b@c:d+e=f-g", "x" * 128):
             self.assertEqual(self.turn(session=good)["session_id"], good)
 
+    @NEEDS_HOST
     def test_an_unwritable_folder_costs_no_request(self):
         self.write("file", "")
         for folder in ("file", "file/below", "/proc", "/proc/none"):

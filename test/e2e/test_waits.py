@@ -10,7 +10,7 @@ import subprocess
 import time
 import unittest
 
-from harness import SANITIZED, CrewTest, say, shell, wait_for
+from harness import NEEDS_FULL_BUILD, SANITIZED, CrewTest, say, shell, wait_for
 from test_run import CrewCase, task, task_of
 from tooling import ROOT_ONLY, ToolTest, together
 
@@ -70,6 +70,7 @@ class SilentFiles(WaitTest):
         os.mkfifo(self.sessions / "s.json")
         self.assert_times_out("s", "Go.")
 
+    @NEEDS_FULL_BUILD
     def test_the_other_files(self):
         os.mkfifo(self.work / "crew.jsonc")
         for args in (
@@ -105,7 +106,9 @@ class StuckReaders(WaitTest):
     def test_both_streams_in_one_pipe(self):
         self.serve(say(LONG))
         stuck = self.unread()
-        self.assertEqual(self.crew("--timeout", 1, "s", "Go.", stdout=stuck, stderr=stuck).status, 1)
+        self.assertEqual(
+            self.crew("--timeout", 1, "s", "Go.", stdout=stuck, stderr=stuck).status, 1
+        )
 
     def test_a_stuck_standard_error_does_not_cost_the_envelope(self):
         self.serve(shell(f": {LONG}"), say("Done."))
@@ -134,7 +137,9 @@ class Unwritable(WaitTest):
             for stdout, cause in ((full, "no space left on device"), (broken, "broken pipe")):
                 outcome = self.crew(*args, stdout=stdout, input="Go.\n")
                 self.assertEqual(outcome.status, 1, outcome)
-                self.assertEqual(outcome.stderr, f"crew: cannot write to standard output: {cause}\n")
+                self.assertEqual(
+                    outcome.stderr, f"crew: cannot write to standard output: {cause}\n"
+                )
 
     def test_the_engines_output(self):
         self.serve(say("Hi."))
@@ -142,6 +147,7 @@ class Unwritable(WaitTest):
             with self.subTest(args):
                 self.assert_told(*args)
 
+    @NEEDS_FULL_BUILD
     def test_each_verbs_output(self):
         self.serve(say("Hi."))
         self.assertEqual(self.crew("new", ".").status, 0)
@@ -181,6 +187,7 @@ class Lateness(ToolTest):
         self.assertIn("cannot wait: invalid argument", envelope["result"])
 
 
+@NEEDS_FULL_BUILD
 class RowsTest(CrewCase):
     def rows(self, count, *tasks, **keys):
         self.project(*(tasks or [task("{n}", tools=["run_shell"])]), **keys)
@@ -198,7 +205,9 @@ class Rows(RowsTest):
     def test_a_slow_reader_holds_up_no_other_row(self):
         def reply(request):
             if task_of(request) != "0":
-                return runs("touch started$$; until [ -e go ]; do sleep 0.01; done; echo ok")(request)
+                return runs("touch started$$; until [ -e go ]; do sleep 0.01; done; echo ok")(
+                    request
+                )
             wait_for(lambda: len(list(self.work.glob("started*"))) == 2)
             return say(LONG)
 
@@ -214,7 +223,8 @@ class Rows(RowsTest):
 
     def test_what_a_row_left_running_ends_with_that_row(self):
         self.rows(2)
-        self.serve(runs("kill -0 $(cat pid) 2>&- && echo alive || echo gone; sleep 600 & echo $! >pid"))
+        look = "kill -0 $(cat pid) 2>&- && echo alive || echo gone"
+        self.serve(runs(f"{look}; sleep 600 & echo $! >pid"))
         self.write("pid", "99999999")
         self.assertEqual(self.run_rows("-j1"), ["gone", "gone"])
 
@@ -254,7 +264,9 @@ class Shortages(RowsTest):
 class ShortagesInATurn(ToolTest):
     def test_with_no_room_for_one_command_the_turn_fails(self):
         self.serve(shell("true"), say("All is well."))
-        self.failed_turn("limit", "running run_shell: cannot make a pipe", **limited(NOFILE=(10, 10)))
+        self.failed_turn(
+            "limit", "running run_shell: cannot make a pipe", **limited(NOFILE=(10, 10))
+        )
         self.assertEqual(len(self.requests), 1)
 
     @ROOT_ONLY

@@ -8,7 +8,6 @@ import subprocess
 import tarfile
 
 import programs  # First: it puts test/e2e on the path.
-
 from hardening import PROBES, Elf, HardeningTest
 from harness import CrewTest, say, shell
 from pki import AUTHORITY, LOOPBACK, Pki
@@ -37,6 +36,13 @@ def run(*command, cwd=ROOT, env=os.environ):
 def released(pattern):
     (path,) = DIST.glob(pattern)
     return path
+
+
+def binaries():
+    """Both builds for each processor, with its emulator."""
+    for machine, emulator in MACHINES.items():
+        for pattern in (f"*-linux-{machine}", f"crew-engine-*-{machine}"):
+            yield machine, emulator, released(pattern)
 
 
 def files_in(folder):
@@ -87,18 +93,16 @@ class Release(Shipped, HardeningTest):
         self.assertEqual(sorted([*checked, "SHA256SUMS"]), files_in(DIST))
 
     def test_each_binary_is_static_and_takes_an_https_turn(self):
-        for machine, emulator in MACHINES.items():
-            with self.subTest(machine):
-                binary = released(f"*-linux-{machine}")
+        for _, emulator, binary in binaries():
+            with self.subTest(binary.name):
                 headers = run("readelf", "--program-headers", binary)
                 self.assertIn("file type is DYN", headers)
                 self.assertNotIn("INTERP", headers)
                 self.assert_turn(shutil.which(f"qemu-{emulator}"), binary)
 
     def test_each_binary_is_hardened(self):
-        for machine, emulator in MACHINES.items():
-            with self.subTest(machine):
-                binary = released(f"*-linux-{machine}")
+        for machine, emulator, binary in binaries():
+            with self.subTest(binary.name):
                 elf = Elf(binary)
                 self.assertEqual(elf.machine, machine)
                 self.assert_static_pie(elf)
