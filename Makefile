@@ -1,4 +1,5 @@
 # `make` builds ./crew, `make demo` talks to a model through it, `make test` runs the suite.
+# `make crew-engine` builds the smaller ./crew-engine.
 # docs/building.md describes every target and variable. T=WORD narrows any kind of test.
 
 VERSION = 0.1.0
