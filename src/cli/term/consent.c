@@ -14,8 +14,10 @@
 #include "format/index.h"
 
 #define MAX_ANSWER (4 * KIB) /* As long as a terminal lets a line be. */
+#define MAX_HEADING 200      /* Columns. */
+#define TAB_WIDTH 8
 
-static int keyboard;
+static int tty_input; /* An Output may write through a descriptor of its own. */
 static Output tty;
 static bool asking;
 static Arena memory;
@@ -30,13 +32,15 @@ static const Fault *ask(Arena *a, const char *question, Deadline deadline, Str *
 	char *line = arena_bytes(a, MAX_ANSWER);
 	size_t got = MAX_ANSWER;
 	TRY(output_flush(a, &tty, deadline));
-	tcflush(keyboard, TCIFLUSH);
+	tcflush(tty_input, TCIFLUSH);
 	output_add(&tty, screen_tint(a, tty.fd, TINT_BOLD, str_c(question)));
 	TRY(output_flush(a, &tty, deadline));
-	const Fault *f = screen_read(a, keyboard, line, &got, deadline);
+	const Fault *f = screen_read(a, tty_input, line, &got, deadline);
 	if (!got || line[got - 1] != '\n')
 		output_add(&tty, S("\n"));
-	*answer = got ? str_trim((Str){ line, got }) : (Str){ 0 };
+	*answer = (Str){ 0 };
+	if (got)
+		*answer = str_trim((Str){ line, got });
 	return fault_in(a, f, "waiting for your answer");
 }
 
@@ -44,15 +48,16 @@ static const Fault *ask(Arena *a, const char *question, Deadline deadline, Str *
 static void add_quoted(Buf *out, Str text, GlyphStyle style)
 {
 	text = secret_scrub(out->a, text);
-	for (Str line; str_next(&text, '\n', &line); buf_byte(out, '\n')) {
+	for (Str line; str_next(&text, '\n', &line);) {
 		buf_add_c(out, "  | ");
 		glyphs_add(out, line, style);
+		buf_byte(out, '\n');
 	}
 }
 
 static void add_heading(Buf *out, Str name, const char *suffix)
 {
-	name = glyphs_fit(out->a, secret_scrub(out->a, name), 200);
+	name = glyphs_fit(out->a, secret_scrub(out->a, name), MAX_HEADING);
 	Str heading = str_fmt(out->a, "%.*s%s", FMT(name), suffix);
 	buf_add(out, screen_tint(out->a, tty.fd, TINT_YELLOW, heading));
 	buf_byte(out, '\n');
@@ -63,7 +68,8 @@ static Str describe_call(Arena *a, Str tool, const Json *arguments)
 	Buf out = buf_new(a);
 	add_heading(&out, tool, "");
 	JSON_EACH (argument, arguments) {
-		if (arguments->count > 1 || !str_is(tool, "run_shell")) {
+		bool needs_no_label = str_is(tool, "run_shell") && arguments->count == 1;
+		if (!needs_no_label) {
 			buf_add_c(&out, "  ");
 			glyphs_add(&out, secret_scrub(a, argument->key), GLYPHS_LINE);
 			buf_add_c(&out, ":\n");
@@ -78,13 +84,26 @@ static bool overflows(Str text)
 {
 	ScreenSize size = screen_size(tty.fd);
 	size_t rows = 0;
-	for (Str line; str_next(&text, '\n', &line); rows++) {
+	for (Str line; str_next(&text, '\n', &line);) {
 		size_t columns = 0;
 		for (size_t i = 0; i < line.n; i++)
-			columns += line.p[i] == '\t' ? 8 : 1;
-		rows += columns / size.columns;
+			columns += line.p[i] == '\t' ? TAB_WIDTH : 1;
+		rows += 1 + columns / size.columns;
 	}
 	return rows + 1 >= size.rows;
+}
+
+typedef enum { CHOICE_NO, CHOICE_YES, CHOICE_ALWAYS, CHOICE_UNCLEAR } Choice;
+
+static Choice read_choice(Str answer)
+{
+	if (!answer.n || str_among(answer, "n N no No"))
+		return CHOICE_NO;
+	if (str_among(answer, "y Y yes Yes"))
+		return CHOICE_YES;
+	if (str_among(answer, "a A always Always"))
+		return CHOICE_ALWAYS;
+	return CHOICE_UNCLEAR;
 }
 
 static const Fault *ask_approval(Arena *a, Deadline deadline, Str tool, const Json *arguments,
@@ -97,12 +116,14 @@ static const Fault *ask_approval(Arena *a, Deadline deadline, Str tool, const Js
 	if (overflows(call))
 		output_add(&tty,
 		           S("This call is longer than the screen: scroll up to read it all.\n"));
-	Str answer;
-	do
+	Choice choice = CHOICE_UNCLEAR;
+	while (choice == CHOICE_UNCLEAR) {
+		Str answer;
 		TRY(ask(a, "Allow? [y]es, [N]o, [a]lways: ", deadline, &answer));
-	while (answer.n && !str_among(answer, "y Y yes Yes n N no No a A always Always"));
-	*approved = answer.n && char_in(*answer.p, "yYaA");
-	if (answer.n && char_in(*answer.p, "aA"))
+		choice = read_choice(answer);
+	}
+	*approved = choice == CHOICE_YES || choice == CHOICE_ALWAYS;
+	if (choice == CHOICE_ALWAYS)
 		index_add(&memory, &always_allowed, str_copy(&memory, tool));
 	return NULL;
 }
@@ -155,17 +176,19 @@ static int open_terminal(void)
 		if (!isatty(stream))
 			continue;
 		int fd = open("/dev/tty", O_RDWR | O_NONBLOCK | O_CLOEXEC);
-		return fd < 0 ? stream : fd;
+		if (fd < 0)
+			return stream;
+		return fd;
 	}
 	return -1;
 }
 
 void consent_offer(AgentConfig *config)
 {
-	keyboard = open_terminal();
-	if (keyboard < 0)
+	tty_input = open_terminal();
+	if (tty_input < 0)
 		return;
-	output_open(&tty, keyboard, "the terminal");
+	output_open(&tty, tty_input, "the terminal");
 	config->policy.approve = approve;
 	config->review = review;
 }

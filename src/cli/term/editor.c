@@ -1,3 +1,4 @@
+/* The message is one buffer with a cursor. It is drawn anew whenever no more keys are waiting. */
 #include "cli/term/editor.h"
 
 #include <signal.h>
@@ -5,20 +6,13 @@
 #include <unistd.h>
 
 #include "base/message.h"
-
 #include "base/output.h"
-#include "base/signals.h"
 #include "cli/term/glyph.h"
 #include "cli/term/screen.h"
 
-#define CONTROL(letter) ((letter)&0x1F)
-#define ALT(key) (0x100 | (key))
-#define ESCAPE 0x1B
-#define BACKSPACE 0x7F
 #define MARGIN (sizeof EDITOR_PROMPT - 1)
-#define PASTE_END "\033[201~"
-
-enum { KEY_END_OF_INPUT = -1, KEY_UNKNOWN = 0, KEY_DELETE = 0x200, KEY_PASTE };
+#define ERASE_DOWN "\033[J"
+#define GO_TO_TOP "\033[H"
 
 /* One message in the making. */
 typedef struct {
@@ -26,9 +20,8 @@ typedef struct {
 	Buf text;
 	size_t cursor;     /* An offset. */
 	size_t cursor_row; /* Of the rows on the screen. */
-	size_t recalled;   /* Its place in the history, */
-	Str draft;         /* and what was being typed before going there. */
-	const Fault *fault;
+	size_t recalled;   /* Its index in the history; one past the last while it is new. */
+	Str new_text;      /* What was being typed before going into the history. */
 	Arena scratch;
 } Edit;
 
@@ -36,113 +29,98 @@ typedef struct {
 
 typedef struct {
 	size_t row, column;
-} Spot;
+} Position;
+
+/* The rows of the text that are on the screen. */
+typedef struct {
+	size_t first, count;
+} Window;
+
+static bool is_in_window(Window window, size_t row)
+{
+	return row >= window.first && row - window.first < window.count;
+}
 
 /*
  * Breaks the text into rows itself, short of the last column, where terminals disagree. It puts
- * `count` rows from `first` into `out`, and gives the spot of the offset `at`.
+ * those in the window into `out`, and gives the position of the offset `at`.
  */
-static Spot lay_out(const Edit *e, ScreenSize size, size_t first, size_t count, size_t at, Buf *out)
+static Position lay_out(const Edit *e, ScreenSize size, Window window, size_t at, Buf *out)
 {
+	Position here = { .row = 0, .column = MARGIN };
+	Position wanted = here;
 	Buf glyph = buf_new(out->a);
-	Spot here = { 0, MARGIN }, wanted = here;
-	for (Str rest = buf_str(&e->text); rest.n; glyph.n = 0) {
-		bool ends_line = *rest.p == '\n', before = e->text.n - rest.n < at;
-		size_t width =
-			glyph_take(&glyph, &rest, *rest.p == '\t' ? GLYPHS_LINE : GLYPHS_PROSE);
+	Str rest = buf_str(&e->text);
+	while (rest.n) {
+		size_t offset = e->text.n - rest.n;
+		bool ends_line = *rest.p == '\n';
+		GlyphStyle style = *rest.p == '\t' ? GLYPHS_LINE : GLYPHS_PROSE;
+		glyph.n = 0;
+		size_t width = glyph_take(&glyph, &rest, style);
 		if (ends_line || here.column + width >= size.columns) {
-			here = (Spot){ here.row + 1, MARGIN };
-			if (here.row > first && here.row - first < count)
+			here.row++;
+			here.column = MARGIN;
+			if (here.row > window.first && is_in_window(window, here.row))
 				buf_fmt(out, "\r\n%*s", (int)MARGIN, "");
 		}
-		here.column += ends_line ? 0 : width;
-		if (!ends_line && here.row - first < count)
-			buf_add(out, buf_str(&glyph));
-		if (before)
+		if (!ends_line) {
+			here.column += width;
+			if (is_in_window(window, here.row))
+				buf_add(out, buf_str(&glyph));
+		}
+		if (offset < at)
 			wanted = here;
 	}
 	return wanted;
 }
 
+/* To the first column of that row. */
 static void move_up(Buf *out, size_t rows)
 {
-	buf_fmt(out, rows ? "\r\033[%zuA" : "\r", rows);
+	buf_byte(out, '\r');
+	if (rows)
+		buf_fmt(out, "\033[%zuA", rows);
 }
 
-/* While editing, at most a screenful around the cursor; at the end, all of it. */
-static void draw(Edit *e, bool whole)
+/* Erases what was drawn before. Gives the position of the text's end. */
+static Position redraw(const Edit *e, ScreenSize size, Window window, Buf *out)
+{
+	move_up(out, e->cursor_row);
+	buf_add_c(out, ERASE_DOWN);
+	buf_add(out, screen_tint(out->a, STDERR_FILENO, TINT_BOLD, S(EDITOR_PROMPT)));
+	return lay_out(e, size, window, e->text.n, out);
+}
+
+/* While editing: at most a screenful, which holds the cursor. */
+static void draw_around_cursor(Edit *e)
 {
 	arena_clear(&e->scratch);
 	Buf out = buf_new(&e->scratch);
 	ScreenSize size = screen_size(STDERR_FILENO);
-	Spot cursor = lay_out(e, size, 0, 0, e->cursor, &out);
-	size_t count = whole ? SIZE_MAX : size.rows;
-	size_t first = cursor.row < count ? 0 : cursor.row - count + 1;
-	move_up(&out, e->cursor_row);
-	buf_add_c(&out, "\033[J");
-	buf_add(&out, screen_tint(out.a, STDERR_FILENO, TINT_BOLD, S(EDITOR_PROMPT)));
-	Spot end = lay_out(e, size, first, count, e->text.n, &out);
-	e->cursor_row = whole ? 0 : cursor.row - first;
-	if (whole) {
-		buf_add_c(&out, "\r\n");
-	} else {
-		move_up(&out, MIN(end.row - first, count - 1) - e->cursor_row);
-		buf_fmt(&out, "\033[%zuC", cursor.column);
-	}
+	Window no_rows = { 0 };
+	Position cursor = lay_out(e, size, no_rows, e->cursor, &out);
+	Window window = { .count = size.rows };
+	if (cursor.row >= window.count)
+		window.first = cursor.row - window.count + 1;
+
+	Position end = redraw(e, size, window, &out);
+	size_t last_row = MIN(end.row - window.first, window.count - 1);
+	e->cursor_row = cursor.row - window.first;
+	move_up(&out, last_row - e->cursor_row);
+	buf_fmt(&out, "\033[%zuC", cursor.column); /* To the right. */
 	output_add(standard_error, buf_str(&out));
 }
 
-/* ---- Keys ---- */
-
-static int next_byte(Edit *e)
+/* On leaving: all of it, with the terminal's cursor on a new line below. */
+static void draw_whole(Edit *e)
 {
-	Editor *editor = e->editor;
-	if (editor->next == editor->count) {
-		editor->next = 0;
-		editor->count = sizeof editor->keys;
-		e->fault = screen_read(e->text.a, STDIN_FILENO, editor->keys, &editor->count,
-		                       signals_deadline());
-	}
-	return editor->count ? (unsigned char)editor->keys[editor->next++] : KEY_END_OF_INPUT;
-}
-
-/* What follows "ESC [" or "ESC O". */
-static int read_sequence(Edit *e)
-{
-	static const struct {
-		char sequence[6];
-		short key;
-	} known[] = {
-		{ "A", CONTROL('P') },  { "B", CONTROL('N') },  { "C", CONTROL('F') },
-		{ "D", CONTROL('B') },  { "H", CONTROL('A') },  { "F", CONTROL('E') },
-		{ "1~", CONTROL('A') }, { "4~", CONTROL('E') }, { "7~", CONTROL('A') },
-		{ "8~", CONTROL('E') }, { "3~", KEY_DELETE },   { "1;5C", ALT('f') },
-		{ "1;5D", ALT('b') },   { "1;3C", ALT('f') },   { "1;3D", ALT('b') },
-		{ "200~", KEY_PASTE },
-	};
-	char sequence[16];
-	size_t n = 0;
-	for (int byte = '0'; byte >= ' ' && byte < '@' && n < sizeof sequence;) {
-		if ((byte = next_byte(e)) == KEY_END_OF_INPUT)
-			return byte;
-		sequence[n++] = (char)byte;
-	}
-	for (size_t i = 0; i < COUNT(known); i++)
-		if (str_is((Str){ sequence, n }, known[i].sequence))
-			return known[i].key;
-	return KEY_UNKNOWN;
-}
-
-static int read_key(Edit *e)
-{
-	int byte = next_byte(e);
-	if (byte != ESCAPE)
-		return byte;
-	while (byte == ESCAPE)
-		byte = next_byte(e);
-	if (byte == '[' || byte == 'O')
-		return read_sequence(e);
-	return byte == BACKSPACE || char_in((char)byte, "bfd\r") ? ALT(byte) : byte;
+	arena_clear(&e->scratch);
+	Buf out = buf_new(&e->scratch);
+	Window all_rows = { .count = SIZE_MAX };
+	redraw(e, screen_size(STDERR_FILENO), all_rows, &out);
+	buf_add_c(&out, "\r\n");
+	e->cursor_row = 0;
+	output_add(standard_error, buf_str(&out));
 }
 
 /* ---- Editing ---- */
@@ -150,7 +128,8 @@ static int read_key(Edit *e)
 /* Replaces what lies between the cursor and `other`, on either side of it. */
 static void replace(Edit *e, size_t other, Str with)
 {
-	size_t start = MIN(e->cursor, other), end = MAX(e->cursor, other);
+	size_t start = MIN(e->cursor, other);
+	size_t end = MAX(e->cursor, other);
 	buf_reserve(&e->text, with.n);
 	memmove(e->text.p + start + with.n, e->text.p + end, e->text.n - end);
 	memcpy(e->text.p + start, with.p, with.n);
@@ -162,7 +141,12 @@ static void replace(Edit *e, size_t other, Str with)
 static bool starts_character(Edit *e, size_t at)
 {
 	Str rest = str_skip(buf_str(&e->text), at);
-	return (*rest.p & 0xC0) != 0x80 && glyph_take(&(Buf){ &e->scratch }, &rest, GLYPHS_PROSE);
+	bool continues_utf8 = (*rest.p & 0xC0) == 0x80;
+	if (continues_utf8)
+		return false;
+	Buf glyph = buf_new(&e->scratch);
+	size_t width = glyph_take(&glyph, &rest, GLYPHS_PROSE);
+	return width > 0;
 }
 
 static bool starts_word(Edit *e, size_t at)
@@ -175,114 +159,168 @@ static bool ends_word(Edit *e, size_t at)
 	return !char_is_space(e->text.p[at - 1]) && char_is_space(e->text.p[at]);
 }
 
+/* It is asked only about offsets with text on both sides. */
 typedef bool Boundary(Edit *e, size_t at);
 
-static size_t back_to(Edit *e, Boundary *boundary)
+static size_t previous_boundary(Edit *e, Boundary *is_boundary)
 {
-	size_t at = e->cursor;
-	while (at && --at && !boundary(e, at))
-		;
+	if (e->cursor == 0)
+		return 0;
+	size_t at = e->cursor - 1;
+	while (at > 0 && !is_boundary(e, at))
+		at--;
 	return at;
 }
 
-static size_t on_to(Edit *e, Boundary *boundary)
+static size_t next_boundary(Edit *e, Boundary *is_boundary)
 {
-	size_t at = e->cursor;
-	while (at < e->text.n && ++at < e->text.n && !boundary(e, at))
-		;
+	if (e->cursor == e->text.n)
+		return e->text.n;
+	size_t at = e->cursor + 1;
+	while (at < e->text.n && !is_boundary(e, at))
+		at++;
 	return at;
 }
 
-static void recall(Edit *e, size_t place)
+static void recall(Edit *e, size_t index)
 {
 	const StrList *history = &e->editor->history;
-	if (place > history->n)
-		return;
 	if (e->recalled == history->n)
-		e->draft = str_copy(e->text.a, buf_str(&e->text));
-	e->recalled = place;
+		e->new_text = str_copy(e->text.a, buf_str(&e->text));
+	e->recalled = index;
 	e->cursor = 0;
-	replace(e, e->text.n, place < history->n ? history->at[place] : e->draft);
+	Str text = index < history->n ? history->at[index] : e->new_text;
+	replace(e, e->text.n, text);
 }
 
 /* Nothing in a paste is a key. Past the limit it keeps enough for the turn to be refused. */
 static void paste(Edit *e)
 {
 	Buf pasted = buf_new(&e->scratch);
-	size_t matched = 0;
-	for (int byte, before = 0; matched < sizeof PASTE_END - 1; before = byte) {
-		if ((byte = next_byte(e)) == KEY_END_OF_INPUT)
-			return;
-		matched = byte == PASTE_END[matched] ? matched + 1 : byte == ESCAPE;
-		if ((byte != '\n' || before != '\r') &&
-		    e->text.n + pasted.n <= MESSAGE_MAX + matched + 8)
-			buf_byte(&pasted, (char)(byte == '\r' ? '\n' : byte));
-	}
-	replace(e, e->cursor, str_head(buf_str(&pasted), pasted.n - MIN(matched, pasted.n)));
+	size_t room = MESSAGE_MAX - MIN(e->text.n, MESSAGE_MAX);
+	if (keyboard_read_paste(e->text.a, &e->editor->keyboard, room, &pasted))
+		replace(e, e->cursor, buf_str(&pasted));
 }
 
 static void suspend(Edit *e)
 {
-	draw(e, true);
+	draw_whole(e);
 	screen_restore();
 	kill(0, SIGTSTP);
 	screen_enter_raw();
 }
 
-/* Where a key that moves the cursor takes it; SIZE_MAX for any other key. */
-static size_t destination(Edit *e, int key)
+/* ---- Keys ---- */
+
+typedef enum {
+	TO_START,
+	TO_END,
+	CHARACTER_BACK,
+	CHARACTER_FORWARD,
+	WORD_BACK,
+	WORD_FORWARD,
+} Motion;
+
+typedef struct {
+	int key;
+	Motion motion;
+	bool deletes; /* The text that the motion would pass over. */
+} Binding;
+
+static const Binding bindings[] = {
+	{ .key = CONTROL('A'), .motion = TO_START },
+	{ .key = CONTROL('E'), .motion = TO_END },
+	{ .key = CONTROL('B'), .motion = CHARACTER_BACK },
+	{ .key = CONTROL('F'), .motion = CHARACTER_FORWARD },
+	{ .key = ALT('b'), .motion = WORD_BACK },
+	{ .key = ALT('f'), .motion = WORD_FORWARD },
+	{ .key = CONTROL('U'), .motion = TO_START, .deletes = true },
+	{ .key = CONTROL('K'), .motion = TO_END, .deletes = true },
+	{ .key = KEY_BACKSPACE, .motion = CHARACTER_BACK, .deletes = true },
+	{ .key = CONTROL('H'), .motion = CHARACTER_BACK, .deletes = true },
+	{ .key = KEY_DELETE, .motion = CHARACTER_FORWARD, .deletes = true },
+	{ .key = CONTROL('D'), .motion = CHARACTER_FORWARD, .deletes = true },
+	{ .key = ALT(KEY_BACKSPACE), .motion = WORD_BACK, .deletes = true },
+	{ .key = CONTROL('W'), .motion = WORD_BACK, .deletes = true },
+	{ .key = ALT('d'), .motion = WORD_FORWARD, .deletes = true },
+};
+
+static const Binding *find_binding(int key)
 {
-	if (key == CONTROL('A') || key == CONTROL('E'))
-		return key == CONTROL('A') ? 0 : e->text.n;
-	if (key == CONTROL('B') || key == ALT('b'))
-		return back_to(e, key == ALT('b') ? starts_word : starts_character);
-	if (key == CONTROL('F') || key == ALT('f'))
-		return on_to(e, key == ALT('f') ? ends_word : starts_character);
-	return SIZE_MAX;
+	for (size_t i = 0; i < COUNT(bindings); i++)
+		if (bindings[i].key == key)
+			return &bindings[i];
+	return NULL;
 }
 
-/* Each key that deletes, and the key that would move over the same text. */
-static const short deletions[][2] = {
-	{ BACKSPACE, CONTROL('B') },    { CONTROL('H'), CONTROL('B') },
-	{ KEY_DELETE, CONTROL('F') },   { CONTROL('D'), CONTROL('F') },
-	{ ALT(BACKSPACE), ALT('b') },   { CONTROL('W'), ALT('b') },
-	{ ALT('d'), ALT('f') },         { CONTROL('U'), CONTROL('A') },
-	{ CONTROL('K'), CONTROL('E') },
-};
+static size_t destination(Edit *e, Motion motion)
+{
+	switch (motion) {
+	case TO_START:
+		return 0;
+	case TO_END:
+		return e->text.n;
+	case CHARACTER_BACK:
+		return previous_boundary(e, starts_character);
+	case CHARACTER_FORWARD:
+		return next_boundary(e, starts_character);
+	case WORD_BACK:
+		return previous_boundary(e, starts_word);
+	case WORD_FORWARD:
+		return next_boundary(e, ends_word);
+	}
+	return e->cursor;
+}
 
 static void press(Edit *e, int key)
 {
-	for (size_t i = 0; i < COUNT(deletions); i++) {
-		if (key == deletions[i][0]) {
-			replace(e, destination(e, deletions[i][1]), S(""));
-			return;
-		}
+	const Binding *binding = find_binding(key);
+	if (binding) {
+		size_t target = destination(e, binding->motion);
+		if (binding->deletes)
+			replace(e, target, S(""));
+		else
+			e->cursor = target;
+		return;
 	}
-	size_t place = destination(e, key);
-	char typed = (char)(key == ALT('\r') ? '\n' : key);
-	if (place != SIZE_MAX) {
-		e->cursor = place;
-	} else if (key == CONTROL('P') || key == CONTROL('N')) {
-		recall(e, key == CONTROL('P') ? e->recalled - 1 : e->recalled + 1);
-	} else if (key == CONTROL('Z')) {
+	switch (key) {
+	case CONTROL('P'):
+		if (e->recalled > 0)
+			recall(e, e->recalled - 1);
+		break;
+	case CONTROL('N'):
+		if (e->recalled < e->editor->history.n)
+			recall(e, e->recalled + 1);
+		break;
+	case CONTROL('Z'):
 		suspend(e);
-	} else if (key == KEY_PASTE) {
-		paste(e);
-	} else if (key == CONTROL('L')) {
-		screen_write("\033[H");
+		break;
+	case CONTROL('L'):
+		screen_write(GO_TO_TOP);
 		e->cursor_row = 0;
-	} else if (key >= ' ' || key == '\t') {
-		replace(e, e->cursor, (Str){ &typed, 1 });
+		break;
+	case KEY_PASTE:
+		paste(e);
+		break;
+	case ALT('\r'):
+		replace(e, e->cursor, S("\n"));
+		break;
+	default:
+		if (key >= ' ' || key == '\t') {
+			char typed = (char)key;
+			replace(e, e->cursor, (Str){ &typed, 1 });
+		}
 	}
 }
 
 /* Gives the key that ended it. */
 static int edit(Edit *e)
 {
+	Keyboard *keyboard = &e->editor->keyboard;
 	for (;;) {
-		if (e->editor->next == e->editor->count)
-			draw(e, false);
-		int key = read_key(e);
+		if (!keyboard_has_more(keyboard))
+			draw_around_cursor(e);
+		int key = keyboard_read_key(e->text.a, keyboard);
 		if (key == CONTROL('D') && !e->text.n)
 			return KEY_END_OF_INPUT;
 		if (key == '\r' || key == '\n' || key == CONTROL('C') || key == KEY_END_OF_INPUT)
@@ -294,20 +332,22 @@ static int edit(Edit *e)
 static void remember(Editor *editor, Str text)
 {
 	StrList *history = &editor->history;
-	if (text.n && !(history->n && str_eq(history->at[history->n - 1], text)))
+	bool repeats = history->n && str_eq(history->at[history->n - 1], text);
+	if (text.n && !repeats)
 		str_push(editor->a, history, str_copy(editor->a, text));
 }
 
 const Fault *editor_read(Arena *a, Editor *editor, Str *text, bool *found)
 {
-	Edit e = { editor, { a }, .recalled = editor->history.n };
+	Edit e = { .editor = editor, .text = buf_new(a), .recalled = editor->history.n };
+	editor->keyboard.fault = NULL;
 	screen_enter_raw();
 	int key = edit(&e);
-	draw(&e, true);
+	draw_whole(&e);
 	screen_restore();
 	arena_free(&e.scratch);
 	remember(editor, buf_str(&e.text)); /* After Ctrl-C too, in case that was a slip. */
 	*text = key == CONTROL('C') ? S("") : buf_str(&e.text);
 	*found = key != KEY_END_OF_INPUT;
-	return e.fault;
+	return editor->keyboard.fault;
 }

@@ -2,16 +2,15 @@
 #ifndef CLI_EDITOR_H
 #define CLI_EDITOR_H
 
-#include "base/fault.h"
+#include "cli/term/keyboard.h"
 
 #define EDITOR_PROMPT "> "
 
-/* `Editor editor = { a };`, with an arena that lasts as long as it does. */
+/* `Editor editor = { .a = a };`, with an arena that lasts as long as it does. */
 typedef struct {
 	Arena *a;
 	StrList history;
-	size_t next, count;
-	char keys[4096]; /* Typed ahead, so it may belong to the next line. */
+	Keyboard keyboard;
 } Editor;
 
 /*

@@ -1,3 +1,4 @@
+/* A key can arrive in several pieces, so text that might be the start of one is held back. */
 #include "cli/term/live.h"
 
 #include "base/output.h"
@@ -6,29 +7,38 @@
 #include "cli/term/status.h"
 
 static Arena memory, scratch;
-static Buf words;    /* Of this request, scrubbed. */
-static size_t shown; /* The rest may be the start of a key. */
+static Buf reply;    /* To the latest request, with its keys scrubbed. */
+static size_t shown; /* Of that, in bytes. */
 
 static void forget(void)
 {
 	arena_free(&memory);
-	words = (Buf){ .a = &memory };
+	reply = buf_new(&memory);
 	shown = 0;
+}
+
+/* Scrubs all that is not yet shown, since the piece may have completed a key. Gives that part. */
+static Str add_piece(Str piece)
+{
+	buf_add(&reply, piece);
+	Str scrubbed = secret_scrub(&scratch, str_skip(buf_str(&reply), shown));
+	Str unshown = str_copy(&scratch, scrubbed);
+	reply.n = shown;
+	buf_add(&reply, unshown);
+	return unshown;
 }
 
 static void show(Str piece, bool last)
 {
 	arena_clear(&scratch);
-	buf_add(&words, piece);
-	Str fresh = str_copy(&scratch, secret_scrub(&scratch, str_skip(buf_str(&words), shown)));
-	words.n = shown;
-	buf_add(&words, fresh);
-	fresh.n -= last ? 0 : secret_pending(fresh);
+	Str fresh = add_piece(piece);
+	if (!last)
+		fresh.n -= secret_pending(fresh);
 	shown += fresh.n;
 
 	Buf harmless = buf_new(&scratch);
 	glyphs_add(&harmless, fresh, GLYPHS_PROSE);
-	if (last && shown && !str_ends(buf_str(&words), "\n"))
+	if (last && shown && !str_ends(buf_str(&reply), "\n"))
 		buf_byte(&harmless, '\n');
 	status_yield(true);
 	output_add(standard_output, buf_str(&harmless));
@@ -37,29 +47,31 @@ static void show(Str piece, bool last)
 static void finish(bool failed)
 {
 	if (failed)
-		words.n = shown;
+		reply.n = shown; /* What was held back may be half a key. */
 	show(S(""), true);
 	status_yield(false);
-	if (failed && shown)
+	if (!failed)
+		return;
+	if (shown)
 		status_log(S("[the reply broke off here, and is not kept]"));
-	if (failed)
-		forget();
+	forget();
 }
 
 void live_note(const Event *event)
 {
-	if (event->kind == EVENT_REQUEST && words.n)
+	if (!reply.a)
+		reply = buf_new(&memory);
+	if (event->kind == EVENT_REQUEST && reply.n)
 		forget();
-	words.a = &memory;
-	if (event->kind == EVENT_TEXT)
+	else if (event->kind == EVENT_TEXT)
 		show(event->text, false);
-	if (event->kind == EVENT_REPLY && words.n)
+	else if (event->kind == EVENT_REPLY && reply.n)
 		finish(event->failed);
 }
 
 bool live_has_shown(Str answer)
 {
-	Str said = str_trim(buf_str(&words));
+	Str said = str_trim(buf_str(&reply));
 	bool same = answer.n <= said.n && str_eq(str_skip(said, said.n - answer.n), answer);
 	forget();
 	return same;

@@ -1,3 +1,4 @@
+/* The terminal is driven by termios and a few ANSI sequences; terminfo is not read. */
 #include "cli/term/screen.h"
 
 #include <errno.h>
@@ -9,20 +10,28 @@
 #include "base/output.h"
 #include "base/wait.h"
 
-static struct termios usual;
+#define MIN_COLUMNS 12
+#define MIN_ROWS 2
+#define BRACKETED_PASTE_ON "\033[?2004h"
+#define BRACKETED_PASTE_OFF "\033[?2004l"
+
+static struct termios usual; /* Its modes before screen_enter_raw. */
 static bool is_raw;
 
 ScreenSize screen_size(int fd)
 {
 	struct winsize size;
-	if (ioctl(fd, TIOCGWINSZ, &size) || size.ws_col < 12 || size.ws_row < 2)
-		return (ScreenSize){ 80, 24 };
-	return (ScreenSize){ size.ws_col, size.ws_row };
+	bool known = ioctl(fd, TIOCGWINSZ, &size) == 0;
+	if (!known || size.ws_col < MIN_COLUMNS || size.ws_row < MIN_ROWS)
+		return (ScreenSize){ .columns = 80, .rows = 24 };
+	return (ScreenSize){ .columns = size.ws_col, .rows = size.ws_row };
 }
 
 size_t screen_output_width(size_t if_piped)
 {
-	return isatty(STDOUT_FILENO) ? screen_size(STDOUT_FILENO).columns : if_piped;
+	if (!isatty(STDOUT_FILENO))
+		return if_piped;
+	return screen_size(STDOUT_FILENO).columns;
 }
 
 bool screen_is_smart(int fd)
@@ -32,21 +41,26 @@ bool screen_is_smart(int fd)
 
 Str screen_tint(Arena *a, int fd, Tint tint, Str text)
 {
-	bool tinted = screen_is_smart(fd) && !env_get("NO_COLOR").n;
-	return tinted ? str_fmt(a, "\033[%dm%.*s\033[m", tint, FMT(text)) : text;
+	if (!screen_is_smart(fd) || env_get("NO_COLOR").n)
+		return text;
+	return str_fmt(a, "\033[%dm%.*s\033[m", tint, FMT(text));
 }
 
 const Fault *screen_read(Arena *a, int fd, char *bytes, size_t *count, Deadline deadline)
 {
 	size_t room = *count;
-	ssize_t got;
 	*count = 0;
 	(void)!output_flush(a, standard_error, deadline); /* Whatever prompted this. */
-	do
+	for (;;) {
 		TRY(wait_fd(a, fd, POLLIN, deadline));
-	while ((got = read(fd, bytes, room)) < 0 && (errno == EINTR || errno == EAGAIN));
-	*count = (size_t)MAX(got, 0);
-	return NULL;
+		ssize_t got = read(fd, bytes, room);
+		if (got >= 0) {
+			*count = (size_t)got;
+			return NULL;
+		}
+		if (errno != EINTR && errno != EAGAIN)
+			return NULL; /* The terminal has gone, which is the end of input. */
+	}
 }
 
 void screen_write(const char *ours)
@@ -56,7 +70,7 @@ void screen_write(const char *ours)
 
 void screen_enter_raw(void)
 {
-	if (tcgetattr(STDIN_FILENO, &usual))
+	if (tcgetattr(STDIN_FILENO, &usual) != 0)
 		return;
 	struct termios raw = usual;
 	raw.c_iflag &= ~(tcflag_t)(ICRNL | INLCR | IGNCR);
@@ -65,7 +79,7 @@ void screen_enter_raw(void)
 	raw.c_cc[VTIME] = 0;
 	is_raw = true;
 	tcsetattr(STDIN_FILENO, TCSANOW, &raw);
-	screen_write("\033[?2004h");
+	screen_write(BRACKETED_PASTE_ON);
 }
 
 void screen_restore(void)
@@ -74,5 +88,5 @@ void screen_restore(void)
 		return;
 	is_raw = false;
 	tcsetattr(STDIN_FILENO, TCSANOW, &usual);
-	screen_write("\033[?2004l");
+	screen_write(BRACKETED_PASTE_OFF);
 }

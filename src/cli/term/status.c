@@ -1,7 +1,9 @@
+/* Events update one record of progress, and the scheduler has it drawn whenever all jobs wait. */
 #include "cli/term/status.h"
 
 #include <unistd.h>
 
+#include "base/date.h"
 #include "base/output.h"
 #include "base/secret.h"
 #include "base/wait.h"
@@ -10,13 +12,20 @@
 #include "json.h"
 
 #define TICK_MS 200
+#define ERASE_TO_END "\033[K"
 
 typedef struct {
-	bool started, for_rows, yielded;
-	int64_t start, resend_at;
-	size_t requests, task, tasks, rows_done, rows, failed_rows;
-	uint64_t drawn; /* The hash of the line on the screen, or 0. */
-	Str model;
+	bool started;
+	bool for_rows;
+	bool yielded;
+	int64_t start;
+	int64_t resend_at; /* When the wait before a retry ends. */
+	size_t requests;   /* Under way. */
+	Str model;         /* Of the latest request. */
+	size_t task, tasks;
+	size_t rows_done, rows, failed_rows;
+	bool is_drawn;
+	uint64_t drawn_hash; /* Of the line on the screen. */
 } Progress;
 
 typedef struct {
@@ -27,19 +36,28 @@ typedef struct {
 static Progress now;
 static Arena memory, scratch;
 static LIST(Call) calls; /* Under way. Their texts last until they are done. */
-static Buf backlog;
+static Buf backlog;      /* Lasting lines that wait for the screen to be given back. */
 
+typedef struct {
+	const char *name;
+	int64_t ms;
+} TimeUnit;
+
+static const TimeUnit units[] = {
+	{ "s", SECONDS(1) },
+	{ "min", SECONDS(60) },
+	{ "h", SECONDS(3600) },
+	{ "d", SECONDS(DATE_DAY) },
+};
+
+/* In the largest unit of which it has at least two. */
 Str status_span(Arena *a, int64_t ms)
 {
-	static const struct {
-		int seconds;
-		char name[4];
-	} units[] = { { 86400, "d" }, { 3600, "h" }, { 60, "min" }, { 1, "s" } };
-	size_t i = 0;
-	while (i + 1 < COUNT(units) && ms < 2 * SECONDS(units[i].seconds))
-		i++;
-	return str_fmt(a, "%lld %s", (long long)(MAX(ms, 0) / SECONDS(units[i].seconds)),
-	               units[i].name);
+	const TimeUnit *unit = &units[0];
+	for (size_t i = 1; i < COUNT(units); i++)
+		if (ms >= 2 * units[i].ms)
+			unit = &units[i];
+	return str_fmt(a, "%lld %s", (long long)(MAX(ms, 0) / unit->ms), unit->name);
 }
 
 static void add_span(Buf *line, const char *before, int64_t ms)
@@ -48,11 +66,12 @@ static void add_span(Buf *line, const char *before, int64_t ms)
 	buf_add(line, status_span(line->a, ms));
 }
 
+/* As status_span, but with tenths of a second. */
 static Str duration(int64_t ms)
 {
-	return ms < SECONDS(120)
-	               ? str_fmt(&scratch, "%d.%d s", (int)ms / 1000, (int)ms % 1000 / 100)
-	               : status_span(&scratch, ms);
+	if (ms >= SECONDS(120))
+		return status_span(&scratch, ms);
+	return str_fmt(&scratch, "%d.%d s", (int)ms / 1000, (int)ms % 1000 / 100);
 }
 
 /* Its name and first argument, which for most tools is the command, the path or the address. */
@@ -68,9 +87,9 @@ static void add_call(Buf *line, const Call *call)
 
 void status_erase(void)
 {
-	if (now.drawn)
-		screen_write("\r\033[K");
-	now.drawn = 0;
+	if (now.is_drawn)
+		screen_write("\r" ERASE_TO_END);
+	now.is_drawn = false;
 }
 
 static void flush(void)
@@ -82,17 +101,22 @@ static void flush(void)
 	backlog.n = 0;
 }
 
+static void add_to_backlog(Str text)
+{
+	if (!backlog.a)
+		backlog = buf_new(&memory);
+	buf_add(&backlog, text);
+}
+
 void status_print(Str lines)
 {
-	backlog.a = &memory;
-	buf_add(&backlog, lines);
+	add_to_backlog(lines);
 	flush();
 }
 
 void status_log(Str line)
 {
-	backlog.a = &memory;
-	buf_add(&backlog, line);
+	add_to_backlog(line);
 	status_print(S("\n"));
 }
 
@@ -103,11 +127,11 @@ void status_yield(bool yielded)
 	flush();
 }
 
-/* One dim row. It is `what` that gives way, so that the ending, a format for the time, shows. */
-static Str row_of(const Buf *what, const char *ending, Str time)
+/* One dim row. It is `what` that gives way, so that the ending shows. */
+static Str fit_to_row(const Buf *what, Str ending)
 {
 	size_t columns = screen_size(STDERR_FILENO).columns - 3; /* An echoed ^C must fit. */
-	Str end = str_head(str_fmt(&scratch, ending, FMT(time)), columns);
+	Str end = str_head(ending, columns);
 	Str start = glyphs_fit(&scratch, secret_scrub(&scratch, buf_str(what)), columns - end.n);
 	return screen_tint(&scratch, STDERR_FILENO, TINT_DIM,
 	                   str_fmt(&scratch, "%.*s%.*s", FMT(start), FMT(end)));
@@ -115,10 +139,15 @@ static Str row_of(const Buf *what, const char *ending, Str time)
 
 /* ---- The line that is redrawn ---- */
 
+/* With an estimate of the time left, unless `elapsed` is 0. */
 static void add_rows(Buf *line, int64_t elapsed)
 {
-	size_t done = now.rows_done, total = now.rows;
-	buf_fmt(line, total ? "%zu of %zu rows done" : "%zu rows done", done, total);
+	size_t done = now.rows_done;
+	size_t total = now.rows;
+	if (total)
+		buf_fmt(line, "%zu of %zu rows done", done, total);
+	else
+		buf_fmt(line, "%zu rows done", done);
 	if (now.failed_rows)
 		buf_fmt(line, ", %zu failed", now.failed_rows);
 	if (done < total && elapsed) {
@@ -131,14 +160,18 @@ static void add_activity(Buf *line)
 {
 	int64_t until_resend = now.resend_at - clock_now();
 	if (until_resend > 0) {
-		add_span(line, "retrying in ", until_resend + 999);
+		add_span(line, "retrying in ", until_resend + 999); /* Rounded up. */
 	} else if (calls.n) {
-		buf_fmt(line, calls.n > 1 ? "running %zu tools, last " : "running ", calls.n);
+		buf_add_c(line, "running ");
+		if (calls.n > 1)
+			buf_fmt(line, "%zu tools, last ", calls.n);
 		add_call(line, &calls.at[calls.n - 1]);
 	} else if (now.requests) {
 		buf_fmt(line, "waiting for %.*s", FMT(now.model));
+	} else if (now.model.n) {
+		buf_add_c(line, "working");
 	} else {
-		buf_add_c(line, now.model.n ? "working" : "starting");
+		buf_add_c(line, "starting");
 	}
 }
 
@@ -159,13 +192,18 @@ static Deadline draw(void)
 		add_rows(&line, elapsed);
 	else if (now.task)
 		buf_fmt(&line, "task %zu of %zu", now.task, now.tasks);
-	buf_add_c(&line, line.n ? ": " : "");
+	if (line.n)
+		buf_add_c(&line, ": ");
 	add_activity(&line);
-	Str row = row_of(&line, " (%.*s)", status_span(&scratch, elapsed));
-	uint64_t hash = str_hash(0, row) | 1;
-	if (hash != now.drawn && !in_background()) {
-		output_add(standard_error, str_fmt(&scratch, "\r%.*s\033[K", FMT(row)));
-		now.drawn = hash;
+	Str time = status_span(&scratch, elapsed);
+	Str row = fit_to_row(&line, str_fmt(&scratch, " (%.*s)", FMT(time)));
+
+	uint64_t hash = str_hash(0, row);
+	bool up_to_date = now.is_drawn && hash == now.drawn_hash;
+	if (!up_to_date && !in_background()) {
+		output_add(standard_error, str_fmt(&scratch, "\r%.*s" ERASE_TO_END, FMT(row)));
+		now.is_drawn = true;
+		now.drawn_hash = hash;
 	}
 	return deadline_in(TICK_MS, DEADLINE_NEVER);
 }
@@ -175,16 +213,17 @@ static Deadline draw(void)
 static void end_call(const Event *done, Buf *line)
 {
 	size_t kept = 0;
-	for (size_t i = 0; i < calls.n; i++)
+	for (size_t i = 0; i < calls.n; i++) {
 		if (calls.at[i].id != done->id.p)
 			calls.at[kept++] = calls.at[i];
 		else if (!line->n)
 			add_call(line, &calls.at[i]);
+	}
 	calls.n = kept;
 }
 
-/* Takes the event in, and words the lasting line that it deserves, if any. */
-static void take_in(const Event *event, Buf *line)
+/* Updates the progress, and writes the lasting line that the event deserves, if any. */
+static void apply_event(const Event *event, Buf *line)
 {
 	switch (event->kind) {
 	case EVENT_REQUEST:
@@ -199,7 +238,8 @@ static void take_in(const Event *event, Buf *line)
 		buf_fmt(line, "will wait: %.*s", FMT(event->text));
 		break;
 	case EVENT_TOOL:
-		PUSH(&memory, &calls, (Call){ event->id.p, event->name, event->text });
+		PUSH(&memory, &calls,
+		     (Call){ .id = event->id.p, .name = event->name, .arguments = event->text });
 		break;
 	case EVENT_TOOL_DONE:
 		end_call(event, line);
@@ -215,12 +255,23 @@ static void take_in(const Event *event, Buf *line)
 	case EVENT_ROW_DONE:
 		now.rows_done = event->number;
 		now.rows = event->total;
-		now.failed_rows += event->failed;
+		if (event->failed)
+			now.failed_rows++;
 		status_erase(); /* Its envelope is about to be printed. */
 		break;
 	default:
 		break;
 	}
+}
+
+static Str ending_of(const Event *event)
+{
+	if (event->declined)
+		return S(" (declined)");
+	Str time = duration(event->ms);
+	if (event->failed)
+		return str_fmt(&scratch, " (failed, %.*s)", FMT(time));
+	return str_fmt(&scratch, " (%.*s)", FMT(time));
 }
 
 void status_note(const Event *event)
@@ -229,19 +280,17 @@ void status_note(const Event *event)
 		return;
 	arena_clear(&scratch);
 	Buf line = buf_new(&scratch);
-	take_in(event, &line);
-	const char *ending = event->declined ? " (declined)"
-	                     : event->failed ? " (failed, %.*s)"
-	                                     : " (%.*s)";
-
+	apply_event(event, &line);
 	if (line.n && !now.for_rows)
-		status_log(row_of(&line, ending, duration(event->ms)));
+		status_log(fit_to_row(&line, ending_of(event)));
 }
 
 void status_start(bool for_rows)
 {
-	now = (Progress){ true, for_rows, .start = clock_now() };
-	wait_idle = screen_is_smart(STDERR_FILENO) ? draw : NULL;
+	now = (Progress){ .started = true, .for_rows = for_rows, .start = clock_now() };
+	wait_idle = NULL;
+	if (screen_is_smart(STDERR_FILENO))
+		wait_idle = draw;
 }
 
 void status_stop(void)
@@ -261,7 +310,7 @@ void status_sum_up(const Usage *usage)
 		if (usage->prompt + usage->completion)
 			buf_fmt(&line, "%lld tokens in, %lld out, ", (long long)usage->prompt,
 			        (long long)usage->completion);
-		status_log(row_of(&line, "%.*s", duration(clock_now() - now.start)));
+		status_log(fit_to_row(&line, duration(clock_now() - now.start)));
 	}
 	now.started = false;
 }

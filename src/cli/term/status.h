@@ -15,8 +15,8 @@ void status_erase(void);      /* Before other output. The next wait draws the li
 void status_log(Str line);    /* Harmless text, kept in order with the lasting lines. */
 void status_print(Str lines); /* The same, with its own line ends. */
 void status_stop(void);
-void status_sum_up(
-	const Usage *usage); /* After status_stop: the closing line of tokens and time. */
+/* After status_stop: the closing line of tokens and time. */
+void status_sum_up(const Usage *usage);
 
 Str status_span(Arena *a, int64_t ms); /* "3 s", "12 min", "5 h", "40 d" */
 

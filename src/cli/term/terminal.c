@@ -41,8 +41,8 @@ void terminal_attend(Arena *a, Invocation *inv)
 
 bool terminal_wants_stream(const Options *o)
 {
-	return isatty(STDOUT_FILENO) && !o->json && !o->question_file.n &&
-	       !(o->verbose && isatty(STDERR_FILENO));
+	bool events_on_screen = o->verbose && isatty(STDERR_FILENO); /* They would break it up. */
+	return isatty(STDOUT_FILENO) && !o->json && !o->question_file.n && !events_on_screen;
 }
 
 void terminal_begin(const Options *o)
@@ -54,7 +54,9 @@ void terminal_begin(const Options *o)
 int terminal_conclude(Arena *a, Invocation *inv)
 {
 	status_stop();
-	inv->result_shown = !inv->as_envelope && live_has_shown(inv->outcome.result);
+	inv->result_shown = false;
+	if (!inv->as_envelope)
+		inv->result_shown = live_has_shown(inv->outcome.result);
 	int status = invocation_conclude(a, inv);
 	if (inv->outcome.truncated && !inv->as_envelope)
 		run_warn(&inv->run, "the reply was cut off by the token limit");
