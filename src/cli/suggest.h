@@ -4,7 +4,7 @@
 
 #include "base/str.h"
 
-/* `Suggestion best = { typed };`, then try each known word. */
+/* `Suggestion best = { .typed = word };`, then try each known word. */
 typedef struct {
 	Str typed;
 	Str word; /* Empty while nothing is near enough. */

@@ -17,12 +17,12 @@
 static Str host_session(Arena *a)
 {
 	Str name = env_get("HEIA_WORK_SESSION");
-	return name.n && store_check_id(a, name)
-	               ? str_fmt(a, "host-%016llx", (unsigned long long)str_hash(0, name))
-	               : name;
+	if (!name.n || store_is_id(name))
+		return name;
+	return str_fmt(a, "host-%016llx", (unsigned long long)str_hash(0, name));
 }
 
-static const Fault *serve_host(Arena *a, Options *o)
+static const Fault *apply_host_settings(Arena *a, Options *o)
 {
 	Str servers = env_get("HEIA_MCP_CONFIG");
 	if (!o->session.n && !o->resume_latest)
@@ -31,8 +31,9 @@ static const Fault *serve_host(Arena *a, Options *o)
 		str_push(a, &o->mcp_files, servers);
 		o->tools = str_or(o->tools, S("none"));
 	}
-	return o->words.n ? fault(a, FAULT_USAGE, "give a message or --question-file, not both")
-	                  : NULL;
+	if (o->words.n)
+		return fault(a, FAULT_USAGE, "give a message or --question-file, not both");
+	return NULL;
 }
 
 static const Fault *read_input(Arena *a, Deadline deadline, Str *input)
@@ -46,28 +47,39 @@ static const Fault *read_input(Arena *a, Deadline deadline, Str *input)
 	return f;
 }
 
+static const Fault *read_question_file(Arena *a, Str path, Deadline deadline, Str *message)
+{
+	Source file;
+	TRY(file_read_text(a, path, MESSAGE_MAX, deadline, &file));
+	*message = str_trim(file.text);
+	return NULL;
+}
+
 /* The words, then standard input if there are none or one of them is "-". */
 static const Fault *read_message(Arena *a, const Options *o, Deadline deadline, Str *message)
 {
+	if (o->question_file.n)
+		return read_question_file(a, o->question_file, deadline, message);
+
 	Buf words = buf_new(a);
-	Source input = { 0 };
-	bool wants_input = !o->words.n;
-	if (o->question_file.n) {
-		TRY(file_read_text(a, o->question_file, MESSAGE_MAX, deadline, &input));
-		*message = str_trim(input.text);
-		return NULL;
-	}
-	for (size_t i = 0; i < o->words.n; i++)
+	bool wants_input = o->words.n == 0;
+	for (size_t i = 0; i < o->words.n; i++) {
 		if (str_is(o->words.at[i], "-"))
 			wants_input = true;
 		else
 			buf_join(&words, " ", o->words.at[i]);
+	}
+	Str input = S("");
 	if (wants_input)
-		TRY(read_input(a, deadline, &input.text));
-	*message = utf8_from_unicode(a, input.text);
-	if (words.n && message->n)
-		buf_join(&words, "\n\n", *message);
-	*message = str_or(buf_str(&words), *message);
+		TRY(read_input(a, deadline, &input));
+	input = utf8_from_unicode(a, input);
+	if (!words.n) {
+		*message = input;
+		return NULL;
+	}
+	if (input.n)
+		buf_join(&words, "\n\n", input);
+	*message = buf_str(&words);
 	return NULL;
 }
 
@@ -76,7 +88,7 @@ const Fault *ask_main(Arena *a, Invocation *inv)
 	Options *o = inv->options;
 	Run *run = &inv->run;
 	if (o->question_file.n)
-		TRY(serve_host(a, o));
+		TRY(apply_host_settings(a, o));
 	TRY(latest_choose(a, o, run->deadline, &run->id));
 	bool fresh = !run->id.n;
 	if (fresh)

@@ -1,11 +1,9 @@
 /* `crew check`: what a run of a project would do, found without starting or contacting anything. */
-
-#include "crew/task.h"
-
 #include "base/output.h"
 #include "cli/features.h"
 #include "cli/print.h"
 #include "cli/setup_project.h"
+#include "crew/task.h"
 #include "format/index.h"
 #include "tool/mcp/mcp_config.h"
 #include "tool/program/command.h"
@@ -13,7 +11,7 @@
 typedef struct {
 	Arena *a;
 	Buf out, problems;
-	Index *told;
+	Index *reported; /* The texts of warnings and problems, so that each comes once. */
 	const RouteOptions *route;
 	Deadline deadline;
 	Project project;
@@ -31,59 +29,83 @@ static void add_list(Check *c, const char *label, const Buf *names)
 
 static void warn(Check *c, Str text)
 {
-	if (index_add(c->a, &c->told, text))
+	bool is_new = index_add(c->a, &c->reported, text);
+	if (is_new)
 		output_add(standard_error, print_warning_line(c->a, text));
 }
 
 static void note_problem(Check *c, const Fault *f)
 {
-	if (f && index_add(c->a, &c->told, f->text))
+	if (!f)
+		return;
+	bool is_new = index_add(c->a, &c->reported, f->text);
+	if (is_new)
 		buf_join(&c->problems, "\n", f->text);
 }
 
 /* A route that is not set up is no fault of the project's: it may run on another machine. */
 static Str model_of(Check *c, const AgentSpec *agent)
 {
-	ProjectLlm llm = { c->project.env };
-	if (!c->route->model.n)
-		llm = (ProjectLlm){ llm.env, agent->llm.model, agent->llm.base_url,
-			            agent->llm.api_key };
+	ProjectLlm llm = { .env = c->project.env };
+	if (!c->route->model.n) { /* --model overrides what the project says. */
+		llm.model = agent->llm.model;
+		llm.base_url = agent->llm.base_url;
+		llm.key = agent->llm.api_key;
+	}
 	Route route;
 	const Fault *f = route_find(c->a, c->route, &llm, c->deadline, &route);
 	if (f)
 		warn(c, f->text);
-	return str_or(llm.model, f ? str_or(c->route->model, S("the route's")) : route.model);
+	if (llm.model.n)
+		return llm.model;
+	if (f)
+		return str_or(c->route->model, S("the route's"));
+	return route.model;
+}
+
+/* A command tool has its name in its file, so that is read, and checked on the way. */
+static Str name_of_tool(Check *c, const ToolSpec *tool)
+{
+	Toolset loaded = { 0 };
+	if (tool->file.n)
+		note_problem(c, command_add(c->a, &loaded, tool->file, c->deadline));
+	if (loaded.n)
+		return str_c(loaded.at[0].name);
+	return str_or(tool->builtin, tool->file);
 }
 
 static void add_tools(Check *c, Buf *names, const ToolSpecs *tools)
 {
-	for (size_t i = 0; i < tools->n; i++) {
-		const ToolSpec *tool = &tools->at[i];
-		Toolset one = { 0 };
-		if (tool->file.n)
-			note_problem(c, command_add(c->a, &one, tool->file, c->deadline));
-		buf_join(names, ", ",
-		         one.n ? str_c(one.at->name) : str_or(tool->builtin, tool->file));
-	}
+	for (size_t i = 0; i < tools->n; i++)
+		buf_join(names, ", ", name_of_tool(c, &tools->at[i]));
 }
 
 static void add_servers(Check *c, Buf *names, const AgentSpec *agent)
 {
 	JSON_EACH (server, agent->mcps) {
-		Source place = { str_fmt(c->a, "agent %.*s: mcps", FMT(agent->name)) };
-		if (server->kind != JSON_STRING)
-			note_problem(c, mcp_config_read(c->a, place, server, &(McpConfig){ 0 }));
+		if (server->kind == JSON_STRING)
+			continue;
+		Source source = { .path = str_fmt(c->a, "agent %.*s: mcps", FMT(agent->name)) };
+		McpConfig config = { 0 };
+		note_problem(c, mcp_config_read(c->a, source, server, &config));
 	}
 	if (agent->mcps)
 		buf_join(names, ", ", str_fmt(c->a, "MCP servers: %u", agent->mcps->count));
 }
 
 /* `task` is NULL for a coworker. */
-static void add_equipment(Check *c, const AgentSpec *agent, const TaskSpec *task)
+static void add_tools_and_model(Check *c, const AgentSpec *agent, const TaskSpec *task)
 {
-	const AgentSpec *owner = task && task->agent ? task->agent : agent;
+	/* A manager works with the tools of the agent that the task names. */
+	const AgentSpec *owner = agent;
+	if (task && task->agent)
+		owner = task->agent;
+	const ToolSpecs *tools = &owner->tools;
+	if (task && task->tools.n)
+		tools = &task->tools;
+
 	Buf names = buf_new(c->a);
-	add_tools(c, &names, task && task->tools.n ? &task->tools : &owner->tools);
+	add_tools(c, &names, tools);
 	add_servers(c, &names, owner);
 	if (task && agent->allow_delegation)
 		buf_join(&names, ", ", S("delegation"));
@@ -96,7 +118,8 @@ static void add_context(Check *c, const TaskSpec *task)
 	Buf names = buf_new(c->a);
 	for (size_t i = 0; i < task->context.n; i++)
 		buf_join(&names, ", ", c->project.tasks.at[task->context.at[i]].name);
-	if (!task->context_given && !task->async && task > c->project.tasks.at)
+	bool is_first = task == &c->project.tasks.at[0];
+	if (!task->context_given && !task->async && !is_first)
 		buf_add_c(&names, "all earlier tasks");
 	add_list(c, "context", &names);
 }
@@ -104,15 +127,20 @@ static void add_context(Check *c, const TaskSpec *task)
 static void add_task(Check *c, const TaskSpec *task, size_t number)
 {
 	const AgentSpec *performer = task_performer(&c->project, task);
-	buf_fmt(&c->out, "\n\n%3zu. %.*s%s%s%s%s", number, FMT(task->name),
-	        task->async ? " (async)" : "", task->output_schema ? " (schema)" : "",
-	        task->guardrails.n ? " (guardrail)" : "",
-	        task->human_input ? " (human_input)" : "");
+	buf_fmt(&c->out, "\n\n%3zu. %.*s", number, FMT(task->name));
+	if (task->async)
+		buf_add_c(&c->out, " (async)");
+	if (task->output_schema)
+		buf_add_c(&c->out, " (schema)");
+	if (task->guardrails.n)
+		buf_add_c(&c->out, " (guardrail)");
+	if (task->human_input)
+		buf_add_c(&c->out, " (human_input)");
 	add_line(c, "agent", performer->name);
 	if (c->project.manager)
 		add_line(c, "asks", task->agent ? task->agent->name : S("any agent"));
 	add_context(c, task);
-	add_equipment(c, performer, task);
+	add_tools_and_model(c, performer, task);
 	if (task->output_file.n)
 		add_line(c, "writes", task->output_file);
 }
@@ -121,39 +149,60 @@ static void add_inputs(Check *c, const Json *inputs)
 {
 	StrList used = project_inputs(c->a, &c->project);
 	StrList missing = project_missing_inputs(c->a, &c->project, inputs);
-	buf_add_c(&c->out, used.n ? "\n\nInputs:" : "\n\nInputs: none");
-	for (size_t i = 0, m = 0; i < used.n; i++) { /* Both are in the order of first use. */
-		bool needed = m < missing.n && str_eq(missing.at[m], used.at[i]);
-		buf_fmt(&c->out, "%s %.*s (%s)", i ? "," : "", FMT(used.at[i]),
-		        needed ? "needed" : "has a value");
-		m += needed;
+	Buf names = buf_new(c->a);
+	size_t next_missing = 0; /* Both lists are in the order of first use. */
+	for (size_t i = 0; i < used.n; i++) {
+		buf_join(&names, ", ", used.at[i]);
+		if (next_missing < missing.n && str_eq(missing.at[next_missing], used.at[i])) {
+			buf_add_c(&names, " (needed)");
+			next_missing++;
+		} else {
+			buf_add_c(&names, " (has a value)");
+		}
 	}
+	buf_add_c(&c->out, "\n\nInputs: ");
+	buf_add(&c->out, str_or(buf_str(&names), S("none")));
+
 	Project filled;
 	if (!missing.n)
 		note_problem(c, project_fill(c->a, &c->project, inputs, &filled));
 }
 
+static bool has_coworkers(const Project *project)
+{
+	if (project->manager)
+		return true;
+	for (size_t i = 0; i < project->tasks.n; i++)
+		if (project->tasks.at[i].agent->allow_delegation)
+			return true;
+	return false;
+}
+
 static void describe(Check *c)
 {
 	const Project *project = &c->project;
-	bool coworkers = project->manager;
-	buf_fmt(&c->out, "%.*s: %s", FMT(project->name),
-	        project->manager ? "hierarchical" : "sequential");
-	for (size_t i = 0; i < project->tasks.n; i++) {
+	const char *process = project->manager ? "hierarchical" : "sequential";
+	buf_fmt(&c->out, "%.*s: %s", FMT(project->name), process);
+	for (size_t i = 0; i < project->tasks.n; i++)
 		add_task(c, &project->tasks.at[i], i + 1);
-		coworkers = coworkers || project->tasks.at[i].agent->allow_delegation;
-	}
-	for (size_t i = 0; coworkers && i < project->agents.n; i++) {
+	if (!has_coworkers(project))
+		return;
+	for (size_t i = 0; i < project->agents.n; i++) {
 		buf_fmt(&c->out, "\n\n  Coworker %.*s", FMT(project->agents.at[i].name));
-		add_equipment(c, &project->agents.at[i], NULL);
+		add_tools_and_model(c, &project->agents.at[i], NULL);
 	}
 }
 
 const Fault *check_main(Arena *a, Invocation *inv)
 {
 	Options *o = inv->options;
-	Check c = { a, .out.a = a, .problems.a = a, .route = &o->agents.route,
-		    .deadline = inv->run.deadline };
+	Check c = {
+		.a = a,
+		.out = buf_new(a),
+		.problems = buf_new(a),
+		.route = &o->agents.route,
+		.deadline = inv->run.deadline,
+	};
 	Json *inputs;
 
 	TRY(setup_count_words(a, o, 1, "one folder"));
@@ -165,5 +214,7 @@ const Fault *check_main(Arena *a, Invocation *inv)
 	describe(&c);
 	add_inputs(&c, inputs);
 	print_line(a, standard_output, buf_str(&c.out));
-	return c.problems.n ? fault_of(FAULT_CONFIG, &c.problems) : NULL;
+	if (c.problems.n)
+		return fault_of(FAULT_CONFIG, &c.problems);
+	return NULL;
 }

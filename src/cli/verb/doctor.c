@@ -1,8 +1,6 @@
 /* `crew doctor`: tries each thing that a turn needs, in order, and says how it went. */
-
-#include "base/random.h"
-
 #include "base/output.h"
+#include "base/random.h"
 #include "cli/features.h"
 #include "cli/print.h"
 #include "cli/setup.h"
@@ -12,181 +10,247 @@
 #include "tool/sandbox/sandbox.h"
 
 #define HARMLESS_TOOL "get_working_folder"
+#define CONNECT_TIMEOUT_S 30
 
-/* One for the process, since a connection reports its steps with no context. */
-static struct {
+typedef struct {
 	Arena *a;
-	const Options *o;
+	const Options *options;
 	Run *run;
-	Deadline deadline;
 	bool failed;
-} visit;
+} Doctor;
 
-/* A fault of TLS carries its own advice. */
-static const struct {
-	char name[8];
-	const char *advice;
-} steps[] = {
-	[STEP_PROXY] = { "proxy", "; correct or unset the variable" },
-	[STEP_DNS] = { "dns", "; check the name and /etc/resolv.conf, or set HTTPS_PROXY" },
-	[STEP_TCP] = { "tcp", "; check that it is running, the port, and any firewall" },
-	[STEP_TUNNEL] = { "tunnel", "; ask who runs the proxy, or list the host in NO_PROXY" },
-	[STEP_TLS] = { "tls", "" },
+typedef struct {
+	const char *topic;
+	const char *advice; /* If it fails. */
+} Step;
+
+static const Step steps[] = {
+	[STEP_PROXY] = { "proxy", "correct or unset the variable" },
+	[STEP_DNS] = { "dns", "check the name and /etc/resolv.conf, or set HTTPS_PROXY" },
+	[STEP_TCP] = { "tcp", "check that it is running, the port, and any firewall" },
+	[STEP_TUNNEL] = { "tunnel", "ask who runs the proxy, or list the host in NO_PROXY" },
+	[STEP_TLS] = { "tls", NULL }, /* Its faults carry their own advice. */
 };
 
-static void tell(const char *verdict, const char *topic, Str text, const char *advice)
+/* ---- The report ---- */
+
+/* `advice` may be NULL. */
+static void report(Arena *a, const char *verdict, const char *topic, Str text, const char *advice)
 {
-	Str line = str_fmt(visit.a, "%-5s %-8s %.*s%s", verdict, topic, FMT(text), advice);
-	print_line(visit.a, standard_output, line);
+	Buf line = buf_new(a);
+	buf_fmt(&line, "%-5s %-8s %.*s", verdict, topic, FMT(text));
+	if (advice)
+		buf_fmt(&line, "; %s", advice);
+	print_line(a, standard_output, buf_str(&line));
 }
 
-static void ok(const char *topic, Str finding)
+static void report_ok(Arena *a, const char *topic, Str finding)
 {
-	tell("ok", topic, finding, "");
+	report(a, "ok", topic, finding, NULL);
 }
 
-/* Tells the fault, if there is one. */
-static bool fails(const char *topic, const Fault *f, const char *advice)
+static void report_fault(Doctor *doctor, const char *topic, const Fault *f, const char *advice)
 {
-	if (f)
-		tell("FAULT", topic, f->text, f->kind == FAULT_INTERRUPTED ? "" : advice);
-	visit.failed |= f != NULL;
-	return f;
+	if (f->kind == FAULT_INTERRUPTED)
+		advice = NULL;
+	report(doctor->a, "FAULT", topic, f->text, advice);
+	doctor->failed = true;
 }
+
+/* ---- This machine ---- */
 
 /* Names alone: a value may be a key. */
-static void list_options(Arena *a)
+static void list_options(Arena *a, const Options *o)
 {
 	Buf given = buf_new(a);
 	for (const Option *option = option_table; option->name; option++)
-		if (option_origin(visit.o, option) != FROM_PRESET)
-			buf_join(&given, ", ", option_spelling(a, visit.o, option));
-	ok("options", str_or(buf_str(&given), S("all are at their defaults")));
+		if (option_origin(o, option) != FROM_PRESET)
+			buf_join(&given, ", ", option_spelling(a, o, option));
+	report_ok(a, "options", str_or(buf_str(&given), S("all are at their defaults")));
 }
 
-static const Fault *check_route(Arena *a, const RouteOptions *options, Route *route, Url *url)
+static bool check_route(Doctor *doctor, Route *route, Url *url)
 {
-	TRY(route_find(a, options, NULL, visit.deadline, route));
-	TRY(url_parse(a, route->url, url));
-	Buf finding = buf_new(a);
-	buf_fmt(&finding, "%s at ", model_dialect_name(route));
-	buf_add(&finding, url_printable(a, url));
-	buf_join(&finding, " (from ", route->url_from);
-	buf_join(&finding, "); model ", route->model);
-	buf_join(&finding, " (from ", route->model_from);
-	buf_join(&finding, "); key from ", str_or(route->key_from, S("nowhere")));
-	ok("route", buf_str(&finding));
-	return NULL;
-}
-
-static const Fault *check_sessions(Arena *a, const Options *o)
-{
-	Store store;
-	Session session;
-	TRY(setup_store(a, o, &store));
-	const Fault *f = store_open(a, &store, random_uuid(a), true, visit.deadline, &session);
-	store_close(&session);
+	Arena *a = doctor->a;
+	const RouteOptions *options = &doctor->options->agents.route;
+	const Fault *f = route_find(a, options, NULL, doctor->run->deadline, route);
 	if (!f)
-		ok("sessions",
-		   str_fmt(a, o->save ? "%.*s is writable" : "nothing is saved (--no-save)",
-		           FMT(store.folder)));
+		f = url_parse(a, route->url, url);
+	if (f) {
+		report_fault(doctor, "route", f, NULL);
+		return false;
+	}
+	Str address = url_printable(a, url);
+	Str key_from = str_or(route->key_from, S("nowhere"));
+	report_ok(a, "route",
+	          str_fmt(a, "%s at %.*s (from %.*s); model %.*s (from %.*s); key from %.*s",
+	                  model_dialect_name(route), FMT(address), FMT(route->url_from),
+	                  FMT(route->model), FMT(route->model_from), FMT(key_from)));
+	return true;
+}
+
+/* Taking the lock of a new session proves the folder writable, and leaves nothing in it. */
+static const Fault *open_new_session(Arena *a, const Store *store, Deadline deadline)
+{
+	Session session;
+	const Fault *f = store_open(a, store, random_uuid(a), true, deadline, &session);
+	store_close(&session);
 	return f;
+}
+
+static void check_sessions(Doctor *doctor)
+{
+	Arena *a = doctor->a;
+	Store store;
+	const Fault *f = setup_store(a, doctor->options, &store);
+	if (!f)
+		f = open_new_session(a, &store, doctor->run->deadline);
+	if (f)
+		report_fault(doctor, "sessions", f,
+		             "give --sessions a writable folder, or use --no-save");
+	else if (doctor->options->save)
+		report_ok(a, "sessions", str_fmt(a, "%.*s is writable", FMT(store.folder)));
+	else
+		report_ok(a, "sessions", S("nothing is saved (--no-save)"));
 }
 
 /* A machine may lack a sandbox or a shell and still serve, so those are only notes. */
 static void check_sandbox(Arena *a)
 {
-	Str words;
-	const Fault *f = sandbox_describe(a, &words);
-	tell(f ? "note" : "ok", "sandbox", f ? f->text : words, "");
+	Str description;
+	const Fault *f = sandbox_describe(a, &description);
+	if (f)
+		report(a, "note", "sandbox", f->text, NULL);
+	else
+		report_ok(a, "sandbox", description);
 }
 
-static const Fault *check_tools(Arena *a, Invocation *inv)
+static const Fault *run_shell(Doctor *doctor, const char *command, ToolCall *call)
 {
-	const Options *o = inv->options;
-	const ToolPolicy *policy = &o->agents.policy;
+	Arena *a = doctor->a;
+	JsonWriter w = json_writer(a);
+	json_open_object(&w, NULL);
+	json_put_c(&w, "command", command);
+	json_close_object(&w);
+	*call = (ToolCall){ .id = S("doctor"),
+		            .name = S("run_shell"),
+		            .arguments = json_written(&w) };
+
+	const ToolPolicy *policy = &doctor->options->agents.policy;
 	Toolset shell = { 0 };
-	ToolCall call = { S("doctor"), S("run_shell"),
-		          S("{\"command\":\"echo $0 runs commands\"}") };
-	TRY(setup_agents(a, inv, ""));
-	TRY(builtin_add(a, visit.run, policy, &shell, call.name));
-	TRY(tools_run(a, visit.run, policy, &shell, &call, 1, visit.deadline));
-	tell(call.failed ? "note" : "ok", "shell", str_trim(call.result),
-	     call.failed ? "; the file tools need none (--tools)" : "");
-	return NULL;
+	TRY(builtin_add(a, doctor->run, policy, &shell, call->name));
+	return tools_run(a, doctor->run, policy, &shell, call, 1, doctor->run->deadline);
 }
+
+static void check_tools(Doctor *doctor, Invocation *inv)
+{
+	Arena *a = doctor->a;
+	ToolCall call = { 0 };
+	const Fault *f = setup_agents(a, inv, "");
+	if (!f)
+		f = run_shell(doctor, "echo $0 runs commands", &call);
+	if (f)
+		report_fault(doctor, "tools", f, NULL);
+	else if (call.failed)
+		report(a, "note", "shell", str_trim(call.result),
+		       "the file tools need none (--tools)");
+	else
+		report_ok(a, "shell", str_trim(call.result));
+}
+
+/* ---- The way to the model ---- */
 
 static void on_step(ConnectionStep step, Str finding)
 {
-	ok(steps[step].name, finding);
+	Arena scratch = { 0 };
+	report_ok(&scratch, steps[step].topic, finding);
+	arena_free(&scratch);
 }
 
-static bool check_network(Arena *a, const Route *route, const Url *url)
+static bool check_network(Doctor *doctor, const Route *route, const Url *url)
 {
+	Arena *a = doctor->a;
 	Connection *connection = NEW(a, Connection, 1);
 	HttpSettings settings = route->http;
 	settings.on_step = on_step;
-	const Fault *f = connection_open(a, connection, url, &settings,
-	                                 deadline_in(SECONDS(30), visit.deadline));
-	bool reached = !fails(steps[connection->step].name, f, steps[connection->step].advice);
-	if (reached && !connection->proxy.variable)
-		ok("proxy", S("none is used"));
+	Deadline deadline = deadline_in(SECONDS(CONNECT_TIMEOUT_S), doctor->run->deadline);
+	const Fault *f = connection_open(a, connection, url, &settings, deadline);
+	const Step *last = &steps[connection->step];
+	if (f)
+		report_fault(doctor, last->topic, f, last->advice);
+	else if (!connection->proxy.variable)
+		report_ok(a, "proxy", S("none is used"));
 	connection_close(connection);
-	return reached;
+	return f == NULL;
+}
+
+static const Fault *ask_for_tool_call(Doctor *doctor, Route *route)
+{
+	Arena *a = doctor->a;
+	Run *run = doctor->run;
+	Meter meter = { 0 };
+	ToolPolicy policy = { .timeout_ms = doctor->options->agents.policy.timeout_ms };
+	Agent agent = {
+		.budget = { .run = run,
+		            .route = route,
+		            .meter = &meter,
+		            .deadline = run->deadline },
+		.policy = &policy,
+		.max_iter = 1,
+	};
+	prompt_add(a, &agent.system, "", default_agent_persona(a));
+	TRY(builtin_add(a, run, &policy, &agent.tools, S(HARMLESS_TOOL)));
+	Str request = S("Call " HARMLESS_TOOL " and tell me its result.");
+	return agent_answer(a, &agent, message_of_text(a, ROLE_USER, request));
 }
 
 /* One real exchange proves the key, the model and tool calls together. */
-static void check_model(Arena *a, Route *route)
+static void check_model(Doctor *doctor, Route *route)
 {
-	Meter meter = { 0 };
-	ToolPolicy policy = { .timeout_ms = visit.o->agents.policy.timeout_ms };
-	Agent agent = { .budget = { visit.run, route, &meter, .deadline = visit.deadline },
-		        .policy = &policy,
-		        .max_iter = 1 };
-	prompt_add(a, &agent.system, "", default_agent_persona(a));
-	size_t calls_before = visit.run->tool_calls;
-	const Fault *f = builtin_add(a, visit.run, &policy, &agent.tools, S(HARMLESS_TOOL));
-	f = f ? f
-	      : agent_answer(a, &agent,
-	                     message_of_text(a, ROLE_USER,
-	                                     S("Call " HARMLESS_TOOL " and tell me its result.")));
+	Arena *a = doctor->a;
+	size_t calls_before = doctor->run->tool_calls;
+	const Fault *f = ask_for_tool_call(doctor, route);
 	if (fault_is(f, FAULT_AUTH)) {
-		fails("key", f, "; set a key that this route knows");
+		report_fault(doctor, "key", f, "set a key that this route knows");
 		return;
 	}
-	if (fails("model", f, "; check the base URL and the model's name"))
+	if (f) {
+		report_fault(doctor, "model", f, "check the base URL and the model's name");
 		return;
-	ok("key", route->key_from.n ? S("accepted") : S("none is needed"));
-	ok("model", str_fmt(a, "%.*s answers", FMT(route->model)));
-	if (visit.run->tool_calls > calls_before)
-		ok("call", S("the model called " HARMLESS_TOOL " and read its result"));
-	else if (!str_is(visit.o->tools, "none"))
-		fails("call", fault(a, FAULT_TOOL, "the model did not call the tool as asked"),
-		      "; try --tool-calls text, another model, or --tools none");
+	}
+	report_ok(a, "key", route->key_from.n ? S("accepted") : S("none is needed"));
+	report_ok(a, "model", str_fmt(a, "%.*s answers", FMT(route->model)));
+	if (doctor->run->tool_calls > calls_before) {
+		report_ok(a, "call", S("the model called " HARMLESS_TOOL " and read its result"));
+	} else if (!str_is(doctor->options->tools, "none")) {
+		f = fault(a, FAULT_TOOL, "the model did not call the tool as asked");
+		report_fault(doctor, "call", f,
+		             "try --tool-calls text, another model, or --tools none");
+	}
 }
 
 const Fault *doctor_main(Arena *a, Invocation *inv)
 {
 	Options *o = inv->options;
-
-	Route *route = NEW(a, Route, 1);
-	Url url;
 	TRY(setup_count_words(a, o, 0, "options only"));
 	TRY(setup_settings(a, o));
-	visit.a = a;
-	visit.o = o;
-	visit.run = &inv->run;
-	visit.deadline = inv->run.deadline;
 	if (!o->verbose)
 		run_observe(a, &inv->run, print_warnings, NULL);
-	list_options(a);
-	bool routed = !fails("route", check_route(a, &o->agents.route, route, &url), "");
-	fails("sessions", check_sessions(a, o),
-	      "; give --sessions a writable folder, or use --no-save");
+
+	Doctor doctor = { .a = a, .options = o, .run = &inv->run };
+	Route *route = NEW(a, Route, 1);
+	Url url;
+	list_options(a, o);
+	bool has_route = check_route(&doctor, route, &url);
+	check_sessions(&doctor);
 	check_sandbox(a);
-	fails("tools", check_tools(a, inv), "");
-	if (routed && check_network(a, route, &url))
-		check_model(a, route);
-	inv->status = visit.failed;
+	check_tools(&doctor, inv);
+	if (has_route) {
+		bool connected = check_network(&doctor, route, &url);
+		if (connected)
+			check_model(&doctor, route);
+	}
+	if (doctor.failed)
+		inv->status = 1;
 	return NULL;
 }

@@ -46,7 +46,7 @@ static const Fault *write_file(Arena *a, Str folder, const char *name, const cha
 
 const Fault *new_main(Arena *a, Invocation *inv)
 {
-	Options *o = inv->options;
+	const Options *o = inv->options;
 	if (o->words.n != 1 || !o->words.at[0].n)
 		return fault(a, FAULT_USAGE, "crew new takes the folder to make");
 	Str folder = o->words.at[0];

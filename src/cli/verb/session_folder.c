@@ -1,4 +1,7 @@
-/* --sessions may name a folder with other files in it, so only what is plainly ours is touched. */
+/*
+ * Listing and pruning a sessions folder. --sessions may name a folder with other files in it, so
+ * only what is plainly ours is touched.
+ */
 #include "cli/verb/session_folder.h"
 
 #include <fcntl.h>
@@ -11,6 +14,9 @@
 #include "base/wait.h"
 #include "crew/checkpoint.h"
 
+/* A file on its way to replacing another may hold no lock, but it never lives this long. */
+#define TEMPORARY_FILE_LIFE_S 3600
+
 typedef struct {
 	Str folder;
 	int64_t before;
@@ -21,41 +27,52 @@ typedef struct {
 const Fault *session_folder_list(Arena *a, Str folder, StrList *names)
 {
 	*names = (StrList){ 0 };
-	return file_exists(a, folder) ? fault_as(a, FAULT_STORE, file_list(a, folder, names))
-	                              : NULL;
+	if (!file_exists(a, folder))
+		return NULL;
+	return fault_as(a, FAULT_STORE, file_list(a, folder, names));
 }
 
-Str session_folder_id_of(Arena *a, Str name)
+Str session_folder_id_of(Str name)
 {
-	Str id = str_head(name, name.n - (sizeof ".json" - 1));
-	return str_ends(name, ".json") && !store_check_id(a, id) ? id : S("");
+	Str id = str_without_suffix(name, ".json");
+	if (!str_ends(name, ".json") || !store_is_id(id))
+		return S("");
+	return id;
 }
 
-static bool is_old(const Sweep *sweep, const char *path, struct stat *info)
+static bool is_old_file(const char *path, int64_t before)
 {
-	return !lstat(path, info) && S_ISREG(info->st_mode) && info->st_mtime <= sweep->before;
+	struct stat info;
+	return lstat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_mtime <= before;
+}
+
+/* Ours have the mode 0600, or less. */
+static bool is_private(const char *path)
+{
+	struct stat info;
+	return lstat(path, &info) == 0 && !(info.st_mode & (S_IXUSR | S_IRWXG | S_IRWXO));
 }
 
 static const Fault *remove_file(Arena *a, const char *path, size_t *count)
 {
-	if (unlink(path))
+	if (unlink(path) != 0)
 		return fault_errno(a, FAULT_STORE, "cannot remove %s", path);
-	++*count;
+	*count += 1;
 	return NULL;
 }
 
 /* Whoever uses a lock or a checkpoint holds it; and a turn may rename its lock at any time. */
-static const Fault *remove_unheld(Arena *a, const Sweep *sweep, const char *path, size_t *count)
+static const Fault *remove_if_unused(Arena *a, const char *path, int64_t before, size_t *count)
 {
-	struct stat named;
-	if (!is_old(sweep, path, &named) || named.st_mode & 0177)
+	if (!is_old_file(path, before) || !is_private(path))
 		return NULL;
 	int fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
 	if (fd < 0)
 		return NULL;
-	bool unheld =
-		staged_file_lock(fd, AT_FDCWD, path) == LOCK_TAKEN && is_old(sweep, path, &named);
-	const Fault *f = unheld ? remove_file(a, path, count) : NULL;
+	const Fault *f = NULL;
+	LockResult lock = staged_file_lock(fd, AT_FDCWD, path);
+	if (lock == LOCK_TAKEN && is_old_file(path, before))
+		f = remove_file(a, path, count);
 	close(fd);
 	return f;
 }
@@ -63,8 +80,9 @@ static const Fault *remove_unheld(Arena *a, const Sweep *sweep, const char *path
 static bool is_transcript(Arena *a, const Sweep *sweep, Str id)
 {
 	Session session;
-	Store store = { sweep->folder, .read_only = true };
-	return !store_open(a, &store, id, false, sweep->deadline, &session) && session.messages.n;
+	Store store = { .folder = sweep->folder, .read_only = true };
+	const Fault *f = store_open(a, &store, id, false, sweep->deadline, &session);
+	return !f && session.messages.n > 0;
 }
 
 static const char *file_of(Arena *a, const Sweep *sweep, Str id, const char *suffix)
@@ -74,42 +92,52 @@ static const char *file_of(Arena *a, const Sweep *sweep, Str id, const char *suf
 
 static const Fault *sweep_session(Arena *a, const Sweep *sweep, Str id, const char *path)
 {
-	struct stat info;
-	Session session;
-	if (!is_old(sweep, path, &info))
+	if (!is_old_file(path, sweep->before))
 		return NULL;
 	if (!is_transcript(a, sweep, id)) {
 		sweep->pruned->unreadable++;
 		return NULL;
 	}
-	/* It waits for no lock; and a turn may have ended just before it took this one. */
-	const Fault *f = store_open(a, &(Store){ sweep->folder }, id, false,
-	                            deadline_in(0, sweep->deadline), &session);
-	if (!f && is_old(sweep, path, &info)) {
+	Session session;
+	Store store = { .folder = sweep->folder };
+	Deadline at_once = deadline_in(0, sweep->deadline);
+	const Fault *f = store_open(a, &store, id, false, at_once, &session);
+	/* A turn may have ended just before the lock was ours. */
+	if (!f && is_old_file(path, sweep->before)) {
 		unlink(file_of(a, sweep, id, ".summary"));
 		f = remove_file(a, path, &sweep->pruned->sessions);
 	}
 	store_close(&session);
-	return fault_is(f, FAULT_TIMEOUT) ? NULL : f;
+	if (fault_is(f, FAULT_TIMEOUT)) /* It is in use. */
+		return NULL;
+	return f;
+}
+
+static bool is_orphaned_summary(Arena *a, const Sweep *sweep, Str name)
+{
+	if (!str_ends(name, ".summary"))
+		return false;
+	Str id = str_without_suffix(name, ".summary");
+	return access(file_of(a, sweep, id, ".json"), F_OK) != 0;
 }
 
 static const Fault *sweep_file(Arena *a, const Sweep *sweep, Str name)
 {
 	const char *path = path_z(a, path_join(a, sweep->folder, name));
-	Str id = session_folder_id_of(a, name);
+	Pruned *pruned = sweep->pruned;
+	Str id = session_folder_id_of(name);
 	if (id.n)
 		return sweep_session(a, sweep, id, path);
 	if (str_ends(name, ".run") && str_is(path_name(sweep->folder), CHECKPOINT_FOLDER))
-		return remove_unheld(a, sweep, path, &sweep->pruned->checkpoints);
-	id = str_head(name, name.n - (sizeof ".summary" - 1));
-	bool orphan = str_ends(name, ".summary") && access(file_of(a, sweep, id, ".json"), F_OK);
-	/* The draft of another file is not held, but has a life of moments. */
-	Sweep drafts = { .before = MIN(sweep->before, date_now() - 3600) };
-	if (str_starts(name, ".crew-"))
-		return remove_unheld(a, &drafts, path, &sweep->pruned->leftovers);
-	return orphan || str_ends(name, ".lock")
-	               ? remove_unheld(a, sweep, path, &sweep->pruned->leftovers)
-	               : NULL;
+		return remove_if_unused(a, path, sweep->before, &pruned->checkpoints);
+	if (str_starts(name, ".crew-")) {
+		int64_t abandoned = date_now() - TEMPORARY_FILE_LIFE_S;
+		return remove_if_unused(a, path, MIN(sweep->before, abandoned),
+		                        &pruned->side_files);
+	}
+	if (str_ends(name, ".lock") || is_orphaned_summary(a, sweep, name))
+		return remove_if_unused(a, path, sweep->before, &pruned->side_files);
+	return NULL;
 }
 
 static const Fault *sweep_folder(Arena *a, const Sweep *sweep)
@@ -129,7 +157,9 @@ static const Fault *sweep_folder(Arena *a, const Sweep *sweep)
 const Fault *session_folder_prune(Arena *a, Str folder, int64_t before, Deadline deadline,
                                   Pruned *pruned)
 {
-	Sweep sweep = { folder, before, deadline, pruned };
+	Sweep sweep = {
+		.folder = folder, .before = before, .deadline = deadline, .pruned = pruned
+	};
 	*pruned = (Pruned){ 0 };
 	TRY(sweep_folder(a, &sweep));
 	sweep.folder = path_join(a, folder, S(CHECKPOINT_FOLDER));

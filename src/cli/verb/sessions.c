@@ -1,4 +1,6 @@
 /* `crew sessions`: list, show, remove and prune transcripts. Reading them takes no lock. */
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,225 +16,367 @@
 #include "cli/term/status.h"
 #include "cli/verb/session_folder.h"
 
-#define FIRST_WORDS 80 /* Bytes. */
-#define DATE_DIGITS 12
-#define LAST_DATE INT64_C(999999999999)
+#define FIRST_WORDS_BYTES 80
+#define LATEST_DATE INT64_C(999999999999) /* Arithmetic on a later one could overflow. */
+#define MAX_AGE_DIGITS 9
+
+/* The table's columns. A longer id pushes the rest of its own row to the right. */
+#define MAX_ID_WIDTH 40
+#define MIDDLE_WIDTH 20 /* The age, the turns, the gaps, and a last column that stays empty. */
+#define MIN_WORDS_WIDTH 20
+#define PIPED_WIDTH 120
 
 typedef struct {
-	const Options *o;
-	JsonWriter page; /* Plain text goes into its `out` too. */
+	const Options *options;
 	Deadline deadline;
-	Store store; /* For reading. */
+	Store store;
 } Request;
 
 /* ---- list ---- */
 
-/* Each key is a date counted backwards and then an id, so that sorting puts the newest first. */
-static const Fault *gather(Arena *a, const Store *store, Str folder, StrList *keys)
+typedef struct {
+	Str id; /* A NUL follows it. */
+	int64_t updated;
+} SessionFile;
+
+typedef LIST(SessionFile) SessionFiles;
+
+/* What a list says of a transcript's content. */
+typedef struct {
+	int64_t turns;
+	Str first_words;
+	const Fault *fault; /* If it cannot be read. */
+} Preview;
+
+static const Fault *find_in_folder(Arena *a, const Store *store, bool in_old_folder,
+                                   SessionFiles *files)
 {
+	Str folder = in_old_folder ? store->old_folder : store->folder;
 	StrList names;
 	TRY(session_folder_list(a, folder, &names));
 	for (size_t i = 0; i < names.n; i++) {
+		Str id = session_folder_id_of(names.at[i]);
+		Str path = path_join(a, folder, names.at[i]);
 		struct stat info;
-		Str id = session_folder_id_of(a, names.at[i]),
-		    path = path_join(a, folder, names.at[i]);
-		if (!id.n || stat(path_z(a, path), &info) || !S_ISREG(info.st_mode))
+		if (!id.n || stat(path_z(a, path), &info) != 0 || !S_ISREG(info.st_mode))
 			continue;
-		if (folder.p == store->folder.p || str_eq(path, store_path(a, store, id)))
-			str_push(a, keys,
-			         str_fmt(a, "%0*lld%.*s", DATE_DIGITS,
-			                 (long long)(LAST_DATE - MAX(info.st_mtime, 0)), FMT(id)));
+		/* Of two with one id, only the one that a turn would continue counts. */
+		if (in_old_folder && !str_eq(path, store_path(a, store, id)))
+			continue;
+		int64_t updated = MAX(info.st_mtime, 0);
+		SessionFile file = { .id = str_copy(a, id), .updated = MIN(updated, LATEST_DATE) };
+		PUSH(a, files, file);
 	}
 	return NULL;
 }
 
-typedef struct {
-	Str id, words; /* A NUL follows the id, as it does its key. */
-	int64_t date, turns;
-	const Fault *fault;
-} Entry;
+static int compare_newest_first(const void *left, const void *right)
+{
+	const SessionFile *x = left;
+	const SessionFile *y = right;
+	if (x->updated > y->updated)
+		return -1;
+	if (x->updated < y->updated)
+		return 1;
+	return strcmp(x->id.p, y->id.p);
+}
 
-static void read_entry(Arena *a, const Request *r, Str key, Entry *entry)
+static const Fault *find_sessions(Arena *a, const Store *store, SessionFiles *files)
+{
+	TRY(find_in_folder(a, store, false, files));
+	TRY(find_in_folder(a, store, true, files));
+	if (files->n)
+		qsort(files->at, files->n, sizeof *files->at, compare_newest_first);
+	return NULL;
+}
+
+static Preview read_preview(Arena *a, const Request *request, Str id)
 {
 	Session session;
-	str_to_int(str_take(&key, DATE_DIGITS), &entry->date);
-	entry->date = LAST_DATE - entry->date;
-	entry->id = key;
-	entry->words = S("");
-	entry->fault = store_open(a, &r->store, key, false, r->deadline, &session);
-	for (size_t i = 0; i < session.messages.n; i++)
-		if (session.messages.at[i].role == ROLE_USER && !entry->turns++)
-			entry->words =
-				secret_scrub(a, str_trim(message_text(a, session.messages.at[i])));
-	if (entry->fault)
-		str_cut(entry->fault->text, "\n", &entry->words, &key);
+	Preview preview = { .first_words = S("") };
+	preview.fault = store_open(a, &request->store, id, false, request->deadline, &session);
+	if (preview.fault)
+		return preview;
+	for (size_t i = 0; i < session.messages.n; i++) {
+		Message message = session.messages.at[i];
+		if (message.role != ROLE_USER)
+			continue;
+		if (preview.turns == 0)
+			preview.first_words = secret_scrub(a, str_trim(message_text(a, message)));
+		preview.turns++;
+	}
+	return preview;
 }
 
-static void put_entry(Arena *a, JsonWriter *w, const Entry *entry)
+static void put_session(Arena *a, JsonWriter *w, const Request *request, SessionFile file)
 {
-	json_add(w, "{'id':%z,'updated':%s", entry->id.p, date_text(a, entry->date));
-	if (entry->fault)
-		json_add(w, "'error':%s}", entry->words);
-	else
-		json_add(w, "'turns':%d,'first_words':%s}", entry->turns,
-		         utf8_head(entry->words, FIRST_WORDS));
+	Preview preview = read_preview(a, request, file.id);
+	json_open_object(w, NULL);
+	json_put_str(w, "id", file.id);
+	json_put_str(w, "updated", date_text(a, file.updated));
+	if (preview.fault) {
+		Str text = preview.fault->text;
+		json_put_str(w, "error", str_head(text, str_find(text, S("\n"))));
+	} else {
+		json_put_int(w, "turns", preview.turns);
+		json_put_str(w, "first_words", utf8_head(preview.first_words, FIRST_WORDS_BYTES));
+	}
+	json_close_object(w);
 }
 
-#define ROW "%-*s  %7s  %6s  %s\n"
-
-static void add_row(Arena *a, Buf *page, int id_width, const Entry *entry)
+static Str list_as_json(Arena *a, const Request *request, const SessionFiles *files)
 {
-	size_t room = MAX(screen_output_width(120), (size_t)id_width + 40) - (size_t)id_width - 20;
-	const char *age = status_span(a, SECONDS(date_now() - entry->date)).p;
-	const char *turns = entry->fault ? "broken" : str_fmt(a, "%d", (int)entry->turns).p;
-	const char *words =
-		entry->fault ? "(see sessions show)" : str_z(a, glyphs_fit(a, entry->words, room));
-	buf_fmt(page, ROW, id_width, entry->id.p, age, turns, words);
-}
-
-static const Fault *list(Arena *a, Request *r)
-{
-	StrList keys = { 0 };
-	size_t width = 2;
-	TRY(gather(a, &r->store, r->store.folder, &keys));
-	TRY(gather(a, &r->store, r->store.old_folder, &keys));
-	str_sort(&keys);
-	for (size_t i = 0; i < keys.n; i++)
-		width = MAX(width, MIN(keys.at[i].n - DATE_DIGITS, 40));
-	if (r->o->json)
-		json_open_array(&r->page, NULL);
-	else if (keys.n)
-		buf_fmt(&r->page.out, ROW, (int)width, "ID", "AGE", "TURNS", "FIRST WORDS");
-	else if (isatty(STDOUT_FILENO))
-		buf_fmt(&r->page.out, "There are no sessions in %.*s", FMT(r->store.folder));
+	JsonWriter w = json_writer(a);
 	Arena scratch = { 0 };
-	for (size_t i = 0; i < keys.n && !wait_check(a, r->deadline); i++, arena_clear(&scratch)) {
-		Entry entry = { 0 };
-		read_entry(&scratch, r, keys.at[i], &entry);
-		if (r->o->json)
-			put_entry(&scratch, &r->page, &entry);
-		else
-			add_row(&scratch, &r->page.out, (int)width, &entry);
+	json_open_array(&w, NULL);
+	for (size_t i = 0; i < files->n; i++) {
+		if (wait_check(a, request->deadline))
+			break;
+		put_session(&scratch, &w, request, files->at[i]);
+		arena_clear(&scratch);
+	}
+	json_close_array(&w);
+	arena_free(&scratch);
+	return json_written(&w);
+}
+
+typedef struct {
+	Buf text;
+	size_t id_width, words_width;
+} Table;
+
+static Table new_table(Arena *a, const SessionFiles *files)
+{
+	Table table = { .text = buf_new(a), .id_width = strlen("ID") };
+	for (size_t i = 0; i < files->n; i++)
+		table.id_width = MAX(table.id_width, files->at[i].id.n);
+	table.id_width = MIN(table.id_width, MAX_ID_WIDTH);
+	size_t taken = table.id_width + MIDDLE_WIDTH;
+	size_t columns = screen_output_width(PIPED_WIDTH);
+	table.words_width = MAX(columns, taken + MIN_WORDS_WIDTH) - taken;
+	return table;
+}
+
+static void add_row(Table *table, Str id, Str age, Str turns, Str words)
+{
+	buf_fmt(&table->text, "%-*.*s  %7.*s  %6.*s  %.*s\n", (int)table->id_width, FMT(id),
+	        FMT(age), FMT(turns), FMT(words));
+}
+
+static void add_session(Arena *a, Table *table, const Request *request, SessionFile file)
+{
+	Preview preview = read_preview(a, request, file.id);
+	Str age = status_span(a, SECONDS(date_now() - file.updated));
+	if (preview.fault) {
+		add_row(table, file.id, age, S("broken"), S("(see sessions show)"));
+		return;
+	}
+	Str turns = str_fmt(a, "%lld", (long long)preview.turns);
+	add_row(table, file.id, age, turns, glyphs_fit(a, preview.first_words, table->words_width));
+}
+
+static Str list_as_table(Arena *a, const Request *request, const SessionFiles *files)
+{
+	Table table = new_table(a, files);
+	Arena scratch = { 0 };
+	add_row(&table, S("ID"), S("AGE"), S("TURNS"), S("FIRST WORDS"));
+	for (size_t i = 0; i < files->n; i++) {
+		if (wait_check(a, request->deadline))
+			break;
+		add_session(&scratch, &table, request, files->at[i]);
+		arena_clear(&scratch);
 	}
 	arena_free(&scratch);
-	if (r->o->json)
-		json_close_array(&r->page);
-	return wait_check(a, r->deadline);
+	return buf_str(&table.text);
+}
+
+static const Fault *list(Arena *a, const Request *request, Str *output)
+{
+	SessionFiles files = { 0 };
+	TRY(find_sessions(a, &request->store, &files));
+	if (request->options->json)
+		*output = list_as_json(a, request, &files);
+	else if (files.n)
+		*output = list_as_table(a, request, &files);
+	else if (isatty(STDOUT_FILENO))
+		*output = str_fmt(a, "There are no sessions in %.*s", FMT(request->store.folder));
+	return wait_check(a, request->deadline); /* A list that was cut short is not shown. */
 }
 
 /* ---- show and rm ---- */
 
-static const Fault *must_exist(Arena *a, const Request *r, Str id)
+static const Fault *must_exist(Arena *a, const Store *store, Str id)
 {
 	TRY(store_check_id(a, id));
-	return file_exists(a, store_path(a, &r->store, id))
-	               ? NULL
-	               : fault(a, FAULT_STORE, "there is no session %.*s in %.*s", FMT(id),
-	                       FMT(r->store.folder));
+	if (!file_exists(a, store_path(a, store, id)))
+		return fault(a, FAULT_STORE, "there is no session %.*s in %.*s", FMT(id),
+		             FMT(store->folder));
+	return NULL;
 }
 
-static const Fault *show(Arena *a, Request *r)
+/* The text is indented, so that none of it poses as a speaker. */
+static void add_message(Buf *page, Message message)
 {
-	Session session;
-	Buf *page = &r->page.out;
-	TRY(must_exist(a, r, r->o->words.at[1]));
-	TRY(store_open(a, &r->store, r->o->words.at[1], false, r->deadline, &session));
-	if (r->o->json)
-		buf_add(page, str_or(session.text, S("[]")));
-	for (size_t i = 0; i < session.messages.n && !r->o->json; i++) {
-		Str text = utf8_clean(a, message_text(a, session.messages.at[i]));
-		buf_join(page, "\n",
-		         str_c(session.messages.at[i].role == ROLE_ASSISTANT ? "assistant:\n"
-		                                                             : "user:\n"));
-		for (Str line; str_next(&text, '\n', &line); buf_byte(page, '\n')) {
-			/* Indented, so that no text poses as a speaker. */
-			buf_add_c(page, line.n ? "  " : "");
-			buf_add(page, line);
-		}
+	Str speaker = message.role == ROLE_ASSISTANT ? S("assistant:\n") : S("user:\n");
+	buf_join(page, "\n", speaker);
+	Str text = utf8_clean(page->a, message_text(page->a, message));
+	for (Str line; str_next(&text, '\n', &line);) {
+		if (line.n)
+			buf_add_c(page, "  ");
+		buf_add(page, line);
+		buf_byte(page, '\n');
 	}
+}
+
+static const Fault *show(Arena *a, const Request *request, Str *output)
+{
+	Str id = request->options->words.at[1];
+	Session session;
+	TRY(must_exist(a, &request->store, id));
+	TRY(store_open(a, &request->store, id, false, request->deadline, &session));
+	if (request->options->json) {
+		*output = str_or(session.text, S("[]"));
+		return NULL;
+	}
+	Buf page = buf_new(a);
+	for (size_t i = 0; i < session.messages.n; i++)
+		add_message(&page, session.messages.at[i]);
+	*output = buf_str(&page);
 	return NULL;
 }
 
 /* One mistyped id, and none is removed. */
-static const Fault *remove_all(Arena *a, Request *r)
+static const Fault *remove_all(Arena *a, const Request *request, Str *output)
 {
-	const StrList *words = &r->o->words;
+	(void)output;
+	const StrList *words = &request->options->words;
+	Store store = request->store;
 	for (size_t i = 1; i < words->n; i++)
-		TRY(must_exist(a, r, words->at[i]));
-	r->store.read_only = false;
-	for (size_t i = 1; i < words->n; i++)
-		if (!must_exist(a, r, words->at[i])) /* It may have been named twice. */
-			TRY(store_remove(a, &r->store, words->at[i], r->deadline));
+		TRY(must_exist(a, &store, words->at[i]));
+	store.read_only = false;
+	for (size_t i = 1; i < words->n; i++) {
+		/* It may have been named twice. */
+		if (file_exists(a, store_path(a, &store, words->at[i])))
+			TRY(store_remove(a, &store, words->at[i], request->deadline));
+	}
 	return NULL;
 }
 
 /* ---- prune ---- */
 
+static const struct {
+	const char *suffix;
+	int64_t seconds;
+} age_units[] = {
+	{ "s", 1 }, { "m", 60 }, { "h", 3600 }, { "d", DATE_DAY }, { "w", 7 * DATE_DAY },
+};
+
 static bool read_age(Str text, int64_t *seconds)
 {
-	static const int units[] = { 1, 60, 3600, 86400, 604800 };
-	size_t unit = text.n ? str_find(S("smhdw"), str_skip(text, text.n - 1)) : COUNT(units);
-	if (unit == COUNT(units) || text.n > 10 || !char_is_digit(*text.p) ||
-	    !str_to_int(str_head(text, text.n - 1), seconds))
+	Str digits = str_take_while(&text, "0123456789");
+	int64_t count;
+	if (digits.n > MAX_AGE_DIGITS || !str_to_int(digits, &count))
 		return false;
-	*seconds *= units[unit];
-	return true;
+	for (size_t i = 0; i < COUNT(age_units); i++) {
+		if (str_is(text, age_units[i].suffix)) {
+			*seconds = count * age_units[i].seconds;
+			return true;
+		}
+	}
+	return false;
 }
 
-static const Fault *prune(Arena *a, Request *r)
+static Str pruned_as_json(Arena *a, const Pruned *pruned)
 {
-	Pruned gone;
-	int64_t age;
+	JsonWriter w = json_writer(a);
+	json_open_object(&w, NULL);
+	json_put_int(&w, "sessions", (int64_t)pruned->sessions);
+	json_put_int(&w, "checkpoints", (int64_t)pruned->checkpoints);
+	json_put_int(&w, "side_files", (int64_t)pruned->side_files);
+	json_put_int(&w, "unreadable", (int64_t)pruned->unreadable);
+	json_close_object(&w);
+	return json_written(&w);
+}
 
-	if (!read_age(r->o->older_than, &age))
+static Str pruned_as_text(Arena *a, const Pruned *pruned)
+{
+	Buf text = buf_new(a);
+	buf_fmt(&text, "Removed sessions: %zu, checkpoints: %zu, side files: %zu.",
+	        pruned->sessions, pruned->checkpoints, pruned->side_files);
+	if (pruned->unreadable)
+		buf_fmt(&text, " Kept, as no messages could be read in them: %zu.",
+		        pruned->unreadable);
+	return buf_str(&text);
+}
+
+static const Fault *prune(Arena *a, const Request *request, Str *output)
+{
+	int64_t age;
+	if (!read_age(request->options->older_than, &age))
 		return fault(a, FAULT_USAGE,
 		             "prune needs --older-than with a whole number of s, m, h, d or w, as "
 		             "in 30d");
-	TRY(session_folder_prune(a, r->store.folder, date_now() - age, r->deadline, &gone));
-	buf_fmt(&r->page.out,
-	        r->o->json ? "{\"sessions\":%zu,\"checkpoints\":%zu,\"side_files\":%zu,"
-	                     "\"unreadable\":%zu}"
-	                   : "Removed sessions: %zu, checkpoints: %zu, side files: %zu.",
-	        gone.sessions, gone.checkpoints, gone.leftovers, gone.unreadable);
-	if (gone.unreadable && !r->o->json)
-		buf_fmt(&r->page.out, " Kept, as no messages could be read in them: %zu.",
-		        gone.unreadable);
+	Pruned pruned;
+	TRY(session_folder_prune(a, request->store.folder, date_now() - age, request->deadline,
+	                         &pruned));
+	if (request->options->json)
+		*output = pruned_as_json(a, &pruned);
+	else
+		*output = pruned_as_text(a, &pruned);
 	return NULL;
 }
 
-static const struct Action {
-	char name[6];
-	unsigned char least_words;
-	unsigned most_words; /* After its name. */
-	const Fault *(*run)(Arena *a, Request *r);
-} actions[] = {
-	{ "list", 0, 0, list },
-	{ "show", 1, 1, show },
-	{ "rm", 1, UINT32_MAX, remove_all },
-	{ "prune", 0, 0, prune },
+/* ---- Choosing among them ---- */
+
+typedef struct {
+	const char *name;
+	size_t min_ids, max_ids; /* The words after its name. */
+	const Fault *(*run)(Arena *a, const Request *request, Str *output);
+} Action;
+
+static const Action actions[] = {
+	{ .name = "list", .run = list },
+	{ .name = "show", .min_ids = 1, .max_ids = 1, .run = show },
+	{ .name = "rm", .min_ids = 1, .max_ids = SIZE_MAX, .run = remove_all },
+	{ .name = "prune", .run = prune },
 };
+
+static const Action *find_action(Str name, size_t ids)
+{
+	for (size_t i = 0; i < COUNT(actions); i++) {
+		const Action *action = &actions[i];
+		if (str_is(name, action->name) && ids >= action->min_ids && ids <= action->max_ids)
+			return action;
+	}
+	return NULL;
+}
 
 const Fault *sessions_main(Arena *a, Invocation *inv)
 {
-	Options *o = inv->options;
-	Request r = { o, .deadline = inv->run.deadline, .page = json_writer(a) };
-	/* The work has a limit of its own, which a pager that reads the result has not. */
-	if (!o->timeout_ms)
-		r.deadline = deadline_in(SECONDS(TURN_TIMEOUT_S), r.deadline);
-	Str name = o->words.n ? o->words.at[0] : S("list");
-	size_t words = MAX(o->words.n, 1) - 1;
+	const Options *o = inv->options;
+	Str name = S("list");
+	size_t ids = 0;
+	if (o->words.n) {
+		name = o->words.at[0];
+		ids = o->words.n - 1;
+	}
 	if (options_origin(o, &o->older_than) == FROM_FLAG && !str_is(name, "prune"))
 		return fault(a, FAULT_USAGE, "--older-than goes with prune");
-	for (const struct Action *action = actions; action < actions + COUNT(actions); action++) {
-		if (!str_is(name, action->name) || words < action->least_words ||
-		    words > action->most_words)
-			continue;
-		TRY(store_find(a, o->sessions, false, &r.store));
-		r.store.read_only = true;
-		TRY(action->run(a, &r));
-		inv->outcome.result = str_trim(buf_str(&r.page.out));
-		return NULL;
-	}
-	return fault(a, FAULT_USAGE,
-	             "usage: crew sessions [list | show ID | rm ID... | prune --older-than AGE]");
+	const Action *action = find_action(name, ids);
+	if (!action)
+		return fault(
+			a, FAULT_USAGE,
+			"usage: crew sessions [list | show ID | rm ID... | prune --older-than AGE]");
+
+	Request request = { .options = o, .deadline = inv->run.deadline };
+	/* The work has a limit of its own, which a pager that reads the result has not. */
+	if (!o->timeout_ms)
+		request.deadline = deadline_in(SECONDS(TURN_TIMEOUT_S), request.deadline);
+	TRY(store_find(a, o->sessions, false, &request.store));
+	request.store.read_only = true; /* So that opening a session takes no lock. */
+
+	Str output = S("");
+	TRY(action->run(a, &request, &output));
+	inv->outcome.result = str_trim(output);
+	return NULL;
 }
