@@ -17,7 +17,7 @@ typedef struct {
 	Str folder;             /* Empty: ours. */
 	const ToolUse *confine; /* The call whose sandbox binds it. NULL: none. */
 	bool feed;              /* A pipe for its input, in place of /dev/null. */
-	bool split; /* A pipe of its own for its errors, in place of sharing its output's. */
+	bool split;             /* A pipe for its errors, in place of sharing its output's. */
 } ChildSpec;
 
 typedef struct {
@@ -36,7 +36,7 @@ bool child_has_ended(const Child *child); /* The program itself. It does not wai
 MUST_CHECK const Fault *child_wait(Arena *a, Child *child, Deadline deadline, int *status);
 /* Kills it with all that it started, and closes our ends. It waits, cancelled or not. */
 void child_kill(Child *child);
-/* Closes our ends and lets what it started run on, unheard, until child_kill_released. */
+/* Closes our ends and lets what it started run on until child_kill_released. */
 void child_release(Child *child, Run *run);
 void child_kill_released(Run *run);
 

@@ -29,7 +29,8 @@ static const Json *placeholder(const Json *properties, Str text)
 /* In one pass, so a value stays text. False if it has placeholders, and none has a value. */
 static bool fill(Buf *out, Str word, const Json *properties, const Json *arguments)
 {
-	bool wanted = false, given = false;
+	bool has_placeholder = false;
+	bool has_value = false;
 	while (word.n) {
 		const Json *property = placeholder(properties, word);
 		if (!property) {
@@ -42,12 +43,12 @@ static bool fill(Buf *out, Str word, const Json *properties, const Json *argumen
 			value = json_get(property, "default");
 		if (json_present(value)) {
 			buf_add(out, json_plain(out->a, value));
-			given = true;
+			has_value = true;
 		}
-		wanted = true;
-		word = str_skip(word, property->key.n + 2);
+		has_placeholder = true;
+		word = str_skip(word, property->key.n + 2); /* With its braces. */
 	}
-	return given || !wanted;
+	return has_value || !has_placeholder;
 }
 
 static const Fault *run_command(Arena *a, const ToolUse *use, Str *result)
@@ -56,8 +57,9 @@ static const Fault *run_command(Arena *a, const ToolUse *use, Str *result)
 	ChildSpec spec = { .feed = true, .split = true };
 	PUSH(a, &spec.argv, command->program);
 	for (const Json *word = command->words; word; word = word->next) {
-		Buf filled = { .a = a };
-		if (fill(&filled, word->text, command->properties, use->arguments))
+		Buf filled = buf_new(a);
+		bool keep = fill(&filled, word->text, command->properties, use->arguments);
+		if (keep)
 			PUSH(a, &spec.argv, buf_str(&filled));
 	}
 	Str input = json_dump(a, use->arguments);
@@ -69,12 +71,25 @@ static const Fault *must_be(Arena *a, const Source *file, const Json *root, cons
                             const char *what)
 {
 	const Json *value = json_get(root, key);
-	return fault_at(a, *file, (value ? value : root)->at, "\"%s\" must be %s", key, what);
+	if (!value)
+		value = root;
+	return fault_at(a, *file, value->at, "\"%s\" must be %s", key, what);
+}
+
+static bool is_command_line(const Json *words)
+{
+	if (!json_is(words, JSON_ARRAY))
+		return false;
+	JSON_EACH (word, words)
+		if (word->kind != JSON_STRING)
+			return false;
+	Str program = json_str(json_first(words));
+	return program.n > 0;
 }
 
 static const Fault *check_shape(Arena *a, const Source *file, const Json *root)
 {
-	const Json *parameters = json_get(root, "parameters"), *words = json_get(root, "command");
+	const Json *parameters = json_get(root, "parameters");
 	Str name = json_text(root, "name");
 	if (!json_is(root, JSON_OBJECT))
 		return fault_at(a, *file, root->at, "a command tool is one JSON object");
@@ -92,12 +107,10 @@ static const Fault *check_shape(Arena *a, const Source *file, const Json *root)
 	if (json_present(parameters) && !str_is(json_text(parameters, "type"), "object"))
 		return must_be(a, file, root, "parameters",
 		               "a JSON Schema with \"type\": \"object\"");
-	bool texts = json_is(words, JSON_ARRAY) && json_str(json_first(words)).n;
-	JSON_EACH (word, words)
-		texts &= word->kind == JSON_STRING;
-	return texts ? NULL
-	             : must_be(a, file, root, "command",
-	                       "a list of texts: the program, then each argument");
+	if (!is_command_line(json_get(root, "command")))
+		return must_be(a, file, root, "command",
+		               "a list of texts: the program, then each argument");
+	return NULL;
 }
 
 static const Fault *find_program(Arena *a, const Source *file, const Json *word, Command *command)
@@ -121,17 +134,24 @@ const Fault *command_add(Arena *a, Toolset *set, Str file, Deadline deadline)
 	TRY(file_read_text(a, file, MAX_FILE, deadline, &source));
 	TRY(jsonc_parse(a, source, &root));
 	TRY(check_shape(a, &source, root));
-	const Json *name = json_get(root, "name"), *parameters = json_get(root, "parameters");
+	const Json *name = json_get(root, "name");
+	const Json *parameters = json_get(root, "parameters");
 	if (tools_find(set, name->text))
 		return fault_at(a, source, name->at, "there is already a tool named %.*s",
 		                FMT(name->text));
 	Command *command = NEW(a, Command, 1);
 	command->properties = json_get(parameters, "properties");
 	TRY(find_program(a, &source, json_first(json_get(root, "command")), command));
-	PUSH(a, set,
-	     (Tool){ str_z(a, name->text), str_z(a, json_text(root, "description")),
-	             json_present(parameters) ? str_z(a, json_dump(a, parameters))
-	                                      : TOOL_NO_PARAMETERS,
-	             MAY_EXEC, run_command, command });
+	Tool tool = {
+		.name = str_z(a, name->text),
+		.description = str_z(a, json_text(root, "description")),
+		.parameters = TOOL_NO_PARAMETERS,
+		.may = MAY_EXEC,
+		.run = run_command,
+		.context = command,
+	};
+	if (json_present(parameters))
+		tool.parameters = str_z(a, json_dump(a, parameters));
+	PUSH(a, set, tool);
 	return NULL;
 }

@@ -1,3 +1,4 @@
+/* One loop feeds a program's input and collects its output, so that neither pipe blocks it. */
 #include "tool/program/program.h"
 
 #include <errno.h>
@@ -17,9 +18,10 @@ typedef struct {
 	Child child;
 	Str input;
 	Excerpt *output, *errors;
+	bool exited; /* The supervisor has reported its end, or has gone itself. */
 } Program;
 
-static void take_from(int *fd, Excerpt *excerpt)
+static void read_some(int *fd, Excerpt *excerpt)
 {
 	char bytes[READ_SIZE];
 	ssize_t got = read(*fd, bytes, sizeof bytes);
@@ -30,78 +32,95 @@ static void take_from(int *fd, Excerpt *excerpt)
 }
 
 /* What the pipe holds at this moment, however late we come for it. */
-static void take_the_rest(int *fd, Excerpt *excerpt)
+static void read_remaining(int *fd, Excerpt *excerpt)
 {
 	int waiting = 0;
-	if (*fd < 0 || ioctl(*fd, FIONREAD, &waiting))
+	if (*fd < 0 || ioctl(*fd, FIONREAD, &waiting) != 0)
 		return;
 	for (size_t taken = 0; taken < (size_t)waiting && *fd >= 0; taken += READ_SIZE)
-		take_from(fd, excerpt);
+		read_some(fd, excerpt);
 }
 
 static void feed(Program *program)
 {
 	ssize_t sent = write(program->child.input, program->input.p, program->input.n);
-	program->input = str_skip(program->input, (size_t)MAX(sent, 0));
-	if (!program->input.n || (sent < 0 && errno != EAGAIN))
+	bool broken = sent < 0 && errno != EAGAIN;
+	if (sent > 0)
+		program->input = str_skip(program->input, (size_t)sent);
+	if (broken || !program->input.n)
 		file_close(&program->child.input);
 }
 
-/* Moves what is ready. *exited tells whether the supervisor has news of the program's end. */
-static const Fault *pump(Arena *a, Program *program, Deadline deadline, bool *exited)
+/* Waits until something is ready, and moves it. */
+static const Fault *pump(Arena *a, Program *program, Deadline deadline)
 {
 	Child *child = &program->child;
-	struct pollfd fds[] = { { child->input, POLLOUT },
-		                { child->output, POLLIN },
-		                { child->errors, POLLIN },
-		                { *exited ? -1 : child->supervisor.line, POLLIN } };
+	enum { INPUT, OUTPUT, ERRORS, CONTROL };
+	struct pollfd fds[] = {
+		[INPUT] = { .fd = child->input, .events = POLLOUT },
+		[OUTPUT] = { .fd = child->output, .events = POLLIN },
+		[ERRORS] = { .fd = child->errors, .events = POLLIN },
+		[CONTROL] = { .fd = child->supervisor.control, .events = POLLIN },
+	};
+	if (program->exited)
+		fds[CONTROL].fd = -1;
 	TRY(wait_poll(a, fds, COUNT(fds), deadline));
-	if (fds[0].revents)
+	if (fds[INPUT].revents)
 		feed(program);
-	if (fds[1].revents)
-		take_from(&child->output, program->output);
-	if (fds[2].revents)
-		take_from(&child->errors, program->errors);
-	*exited |= fds[3].revents != 0;
+	if (fds[OUTPUT].revents)
+		read_some(&child->output, program->output);
+	if (fds[ERRORS].revents)
+		read_some(&child->errors, program->errors);
+	if (fds[CONTROL].revents)
+		program->exited = true;
 	return NULL;
 }
 
-static const Fault *follow(Arena *a, Program *program, Deadline deadline, int *status)
+/* After the exit, and only briefly: a process in the background may hold the pipes for ever. */
+static void drain(Arena *a, Program *program)
 {
 	Child *child = &program->child;
-	bool exited = false;
-	while (!exited) {
-		const Fault *f = pump(a, program, deadline, &exited);
-		/* We may be the ones who are late, having been stopped or kept busy. */
-		if (fault_is(f, FAULT_TIMEOUT) && child_has_ended(child))
-			break;
-		TRY(f);
-	}
-	TRY(child_wait(a, child, deadline, status));
-
-	/* A process in the background may hold the pipes for ever. */
-	exited = true;
 	Deadline soon = deadline_in(DRAIN_MS, DEADLINE_NEVER);
-	while (child->output >= 0 || child->errors >= 0)
-		if (pump(a, program, soon, &exited))
-			break;
-	take_the_rest(&child->output, program->output);
-	take_the_rest(&child->errors, program->errors);
+	const Fault *f = NULL;
+	while (!f && (child->output >= 0 || child->errors >= 0))
+		f = pump(a, program, soon);
+	read_remaining(&child->output, program->output);
+	read_remaining(&child->errors, program->errors);
+}
+
+static const Fault *await_exit(Arena *a, Program *program, Deadline deadline, int *status)
+{
+	while (!program->exited) {
+		const Fault *f = pump(a, program, deadline);
+		/* We may be the ones who are late, having been stopped or kept busy. */
+		if (fault_is(f, FAULT_TIMEOUT) && child_has_ended(&program->child))
+			program->exited = true;
+		else if (f)
+			return f;
+	}
+	TRY(child_wait(a, &program->child, deadline, status));
+	drain(a, program);
 	return NULL;
 }
 
-static Str printed(Program *program, bool failed)
+/* Errors get at most half of the room when both are shown. */
+static Str result_of(Arena *a, Program *program, bool failed)
 {
-	bool both = failed && excerpt_overflows(program->output, 0) &&
-	            excerpt_overflows(program->errors, 0);
-	Str errors = excerpt_finish(program->errors, both ? EXCERPT_ROOM / 2 : EXCERPT_ROOM);
-	Str output = excerpt_finish(program->output, both ? EXCERPT_ROOM - errors.n : EXCERPT_ROOM);
-	if (!both)
+	bool has_output = excerpt_overflows(program->output, 0);
+	bool has_errors = excerpt_overflows(program->errors, 0);
+	if (!failed || !has_output || !has_errors) {
+		Str errors = excerpt_finish(program->errors, EXCERPT_ROOM);
+		Str output = excerpt_finish(program->output, EXCERPT_ROOM);
 		return str_or(output, errors);
-	Buf all = { .a = program->output->head.a };
-	buf_add(&all, output);
-	buf_join(&all, str_ends(output, "\n") ? "" : "\n", errors);
-	return buf_str(&all);
+	}
+	Str errors = excerpt_finish(program->errors, EXCERPT_ROOM / 2);
+	Str output = excerpt_finish(program->output, EXCERPT_ROOM - errors.n);
+	Buf both = buf_new(a);
+	buf_add(&both, output);
+	if (output.n && !str_ends(output, "\n"))
+		buf_byte(&both, '\n');
+	buf_add(&both, errors);
+	return buf_str(&both);
 }
 
 const Fault *program_run(Arena *a, const ToolUse *use, ChildSpec spec, Str input, Str *result)
@@ -110,7 +129,7 @@ const Fault *program_run(Arena *a, const ToolUse *use, ChildSpec spec, Str input
 	int status = 0;
 	spec.confine = use;
 	TRY(child_start(a, &spec, use->deadline, &program.child));
-	const Fault *f = follow(a, &program, use->deadline, &status);
+	const Fault *f = await_exit(a, &program, use->deadline, &status);
 	if (f)
 		child_kill(&program.child);
 	else
@@ -119,36 +138,42 @@ const Fault *program_run(Arena *a, const ToolUse *use, ChildSpec spec, Str input
 		f = fault(a, FAULT_TOOL, "killed by signal %d", WTERMSIG(status));
 	else if (status)
 		f = fault(a, FAULT_TOOL, "exit status %d", WEXITSTATUS(status));
-	*result = printed(&program, f != NULL);
+	*result = result_of(a, &program, f != NULL);
 	return f;
 }
 
 /* Models write bash, whatever they are told. */
 Str program_shell(Arena *a)
 {
-	Str names = S("/bin/bash bash /bin/sh sh"), path = S("");
-	for (Str name; !path.n && str_next(&names, ' ', &name);)
-		path = child_find(a, name);
-	return path;
+	static const char *const shells[] = { "/bin/bash", "bash", "/bin/sh", "sh" };
+	for (size_t i = 0; i < COUNT(shells); i++) {
+		Str path = child_find(a, str_c(shells[i]));
+		if (path.n)
+			return path;
+	}
+	return S("");
 }
 
 /* A command too long for one argument goes in several, and the shell joins them. */
 static void add_in_pieces(Arena *a, StrList *argv, Str command)
 {
-	Buf joiner = { .a = a };
+	Buf joiner = buf_new(a);
 	buf_add_c(&joiner, "eval \"set --;");
 	for (size_t i = 0; i * ARGUMENT_ROOM < command.n; i++)
 		buf_fmt(&joiner, "${%zu}", i + 1);
 	buf_byte(&joiner, '"');
 	PUSH(a, argv, buf_str(&joiner));
-	PUSH(a, argv, argv->at[0]);
-	for (; command.n; command = str_skip(command, ARGUMENT_ROOM))
-		PUSH(a, argv, str_head(command, ARGUMENT_ROOM));
+	PUSH(a, argv, argv->at[0]); /* $0 */
+	while (command.n) {
+		Str piece = str_take(&command, ARGUMENT_ROOM);
+		PUSH(a, argv, piece);
+	}
 }
 
 const Fault *program_run_shell(Arena *a, const ToolUse *use, Str *result)
 {
-	Str shell = program_shell(a), command = json_text(use->arguments, "command");
+	Str shell = program_shell(a);
+	Str command = json_text(use->arguments, "command");
 	if (!shell.n)
 		return fault(a, FAULT_TOOL, "this machine has no shell, so commands cannot be run");
 	ChildSpec spec = { 0 };

@@ -1,3 +1,4 @@
+/* Both sides of a supervisor: first what runs in its own process, then how we stop it. */
 #include "tool/program/supervisor.h"
 
 #include <dirent.h>
@@ -15,8 +16,11 @@
 #include "base/wait.h"
 #include "tool/sandbox/seccomp_broker.h"
 
-#define PID_LIMIT (1 << 22) /* The most that Linux can be set to. */
-#define PATIENCE_MS 1000    /* For processes that SIGKILL does not end at once. */
+#define PID_LIMIT (1 << 22)   /* The most that Linux can be set to. */
+#define PIDS_PER_REAP 4096    /* While trying every number. */
+#define KILL_WAIT_MS 1000     /* For processes that SIGKILL does not end at once. */
+#define KILL_PAUSE_NS 5000000 /* Between two rounds of killing. */
+#define STOP_WAIT_MS 5000     /* For the supervisor itself. */
 
 /* The group goes too, which catches a process that forks faster than we look. */
 static bool kill_if_member(pid_t pid, pid_t session)
@@ -32,7 +36,9 @@ static bool kill_if_member(pid_t pid, pid_t session)
 static pid_t pid_named(Str name)
 {
 	int64_t number;
-	return str_to_int(name, &number) ? (pid_t)number : 0;
+	if (!str_to_int(name, &number))
+		return 0;
+	return (pid_t)number;
 }
 
 /* NULL if /proc is missing, or numbers the processes of another namespace. */
@@ -56,7 +62,8 @@ static bool kill_listed_members(pid_t session, bool *found)
 		const struct dirent *entry = readdir(processes);
 		if (!entry)
 			break;
-		if (kill_if_member(pid_named(str_c(entry->d_name)), session))
+		bool killed = kill_if_member(pid_named(str_c(entry->d_name)), session);
+		if (killed)
 			*found = true;
 	}
 	bool complete = errno == 0;
@@ -65,14 +72,17 @@ static bool kill_listed_members(pid_t session, bool *found)
 }
 
 /* Orphans come to the supervisor, so when it has no child, it has no descendant. */
-static void reap_or_end(Supervised *supervised)
+static void reap_or_exit(Supervised *supervised)
 {
-	int status;
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG));) {
+	for (;;) {
+		int status;
+		pid_t pid = waitpid(-1, &status, WNOHANG);
+		if (pid == 0)
+			return;
 		if (pid < 0)
 			_exit(0);
 		if (pid == supervised->program) {
-			send(supervised->line, &status, sizeof status, MSG_NOSIGNAL);
+			send(supervised->control, &status, sizeof status, MSG_NOSIGNAL);
 			supervised->program = 0;
 		}
 	}
@@ -80,44 +90,52 @@ static void reap_or_end(Supervised *supervised)
 
 /*
  * Linux cannot signal a session, so its members have to be found. False if there were none.
- * Trying every number takes a second, so a supervisor gives its ward, and ends as soon as it can.
+ * Without /proc every number is tried, which takes a second. So a supervisor passes `supervised`,
+ * and exits as soon as it has no descendant. Others pass NULL.
  */
 static bool kill_session(pid_t session, Supervised *supervised)
 {
 	bool found = false;
-	if (kill_listed_members(session, &found))
+	bool complete = kill_listed_members(session, &found);
+	if (complete)
 		return found;
 	for (pid_t i = 1; i < PID_LIMIT; i++) {
-		found |= kill_if_member((session + i) % PID_LIMIT, session);
-		if (supervised && i % 4096 == 0)
-			reap_or_end(supervised);
+		bool killed = kill_if_member((session + i) % PID_LIMIT, session);
+		if (killed)
+			found = true;
+		if (supervised && i % PIDS_PER_REAP == 0)
+			reap_or_exit(supervised);
 	}
 	return found;
 }
 
 /* SIGCHLD is the only signal that the supervisor hears, and only here. */
-static void wait_for_news(struct pollfd *fds, nfds_t count, const struct timespec *span)
+static void poll_or_sigchld(struct pollfd *fds, nfds_t count, const struct timespec *timeout)
 {
 	sigset_t others;
 	sigfillset(&others);
 	sigdelset(&others, SIGCHLD);
-	ppoll(fds, count, span, &others);
+	ppoll(fds, count, timeout, &others);
 }
 
 static _Noreturn void kill_all(Supervised *supervised)
 {
-	Deadline deadline = deadline_in(PATIENCE_MS, DEADLINE_NEVER);
-	bool found = supervised->program ? !kill(-supervised->program, SIGKILL) : false;
+	Deadline deadline = deadline_in(KILL_WAIT_MS, DEADLINE_NEVER);
+	const struct timespec pause = { .tv_nsec = KILL_PAUSE_NS };
+	bool found = false;
+	if (supervised->program)
+		found = kill(-supervised->program, SIGKILL) == 0;
 	do {
 		if (found)
-			wait_for_news(NULL, 0, &(struct timespec){ .tv_nsec = 5000000 });
-		reap_or_end(supervised);
+			poll_or_sigchld(NULL, 0, &pause);
+		reap_or_exit(supervised);
 		found = kill_session(getpid(), supervised);
 	} while (found && !deadline_passed(deadline));
 	_exit(0);
 }
 
-static void wake(int signal_number)
+/* Only a signal that has a handler interrupts ppoll. */
+static void on_sigchld(int signal_number)
 {
 	(void)signal_number;
 }
@@ -127,42 +145,58 @@ void supervisor_begin(void)
 	sigset_t all;
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
-	(void)signal(SIGCHLD, wake);
+	(void)signal(SIGCHLD, on_sigchld);
 	setsid();
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	prctl(PR_SET_NAME, "supervisor"); /* Killing crew by name must leave it to do its job. */
 }
 
+static void discard_output(struct pollfd *pipe)
+{
+	if (!pipe->revents)
+		return;
+	char bytes[16 * KIB];
+	ssize_t got = read(pipe->fd, bytes, sizeof bytes);
+	if (got == 0)
+		pipe->fd = -1;
+}
+
 void supervisor_serve(Supervised *supervised)
 {
-	enum { LINE, REQUESTS, OUTPUT, ERRORS, WATCHED };
-	struct pollfd fds[WATCHED] = { { supervised->line, POLLIN },
-		                       { supervised->requests, POLLIN },
-		                       { -1, POLLIN },
-		                       { -1, POLLIN } };
-	for (char unheard[16 * KIB];;) {
-		reap_or_end(supervised);
-		wait_for_news(fds, WATCHED, NULL);
-		if (fds[LINE].revents) {
-			if (read(supervised->line, unheard, 1) <= 0)
+	enum { CONTROL, LISTENER, OUTPUT, ERRORS };
+	struct pollfd fds[] = {
+		[CONTROL] = { .fd = supervised->control, .events = POLLIN },
+		[LISTENER] = { .fd = supervised->listener, .events = POLLIN },
+		[OUTPUT] = { .fd = -1, .events = POLLIN },
+		[ERRORS] = { .fd = -1, .events = POLLIN },
+	};
+	for (;;) {
+		reap_or_exit(supervised);
+		poll_or_sigchld(fds, COUNT(fds), NULL);
+		if (fds[CONTROL].revents) {
+			char byte;
+			ssize_t got = read(supervised->control, &byte, 1);
+			if (got <= 0)
 				kill_all(supervised);
-			fds[OUTPUT].fd = supervised->output[0];
-			fds[ERRORS].fd = supervised->output[1];
+			/* The program has been released, so its output is ours to empty. */
+			fds[OUTPUT].fd = supervised->output;
+			fds[ERRORS].fd = supervised->errors;
 		}
-		if (fds[REQUESTS].revents & POLLIN)
-			seccomp_broker_answer(supervised->requests, &supervised->grants);
-		else if (fds[REQUESTS].revents)
-			fds[REQUESTS].fd = -1;
-		for (int i = OUTPUT; i <= ERRORS; i++)
-			if (fds[i].revents && read(fds[i].fd, unheard, sizeof unheard) == 0)
-				fds[i].fd = -1;
+		if (fds[LISTENER].revents & POLLIN)
+			seccomp_broker_answer(supervised->listener, &supervised->grants);
+		else if (fds[LISTENER].revents)
+			fds[LISTENER].fd = -1;
+		discard_output(&fds[OUTPUT]);
+		discard_output(&fds[ERRORS]);
 	}
 }
 
+/* ---- In our own process ---- */
+
 bool supervisor_has_ended(const Supervisor *supervisor)
 {
-	struct pollfd line = { .fd = supervisor->line, .events = POLLRDHUP };
-	return poll(&line, 1, 0) > 0;
+	struct pollfd control = { .fd = supervisor->control, .events = POLLRDHUP };
+	return poll(&control, 1, 0) > 0;
 }
 
 static bool ends_in_time(const Supervisor *supervisor)
@@ -170,8 +204,8 @@ static bool ends_in_time(const Supervisor *supervisor)
 	if (supervisor_has_ended(supervisor))
 		return true;
 	Arena scratch = { 0 };
-	Deadline deadline = deadline_in(5 * (int64_t)PATIENCE_MS, DEADLINE_NEVER);
-	bool ended = !wait_fd(&scratch, supervisor->line, POLLRDHUP, deadline);
+	Deadline deadline = deadline_in(STOP_WAIT_MS, DEADLINE_NEVER);
+	bool ended = !wait_fd(&scratch, supervisor->control, POLLRDHUP, deadline);
 	arena_free(&scratch);
 	return ended;
 }
@@ -182,14 +216,14 @@ void supervisor_stop(Supervisor *supervisor)
 	supervisor->pid = 0;
 	if (stopping.pid <= 0)
 		return;
-	shutdown(stopping.line, SHUT_WR);
+	shutdown(stopping.control, SHUT_WR);
 	kill(stopping.pid, SIGCONT);
 	bool did_its_job = false;
 	if (ends_in_time(&stopping))
 		did_its_job = process_reap(stopping.pid) == 0;
 	else
-		process_kill(stopping.pid, stopping.line);
-	close(stopping.line);
+		process_kill(stopping.pid, stopping.control);
+	close(stopping.control);
 	if (!did_its_job)
 		kill_session(stopping.pid, NULL);
 }

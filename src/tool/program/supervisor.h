@@ -1,10 +1,10 @@
 /*
  * A supervisor is a process that stands between us and one program, and leads a session that holds
- * all the program's descendants. When its line to us goes dead, which even SIGKILL cannot
- * prevent, it kills that session. It ends by itself once nothing is left to keep.
+ * all the program's descendants. When its control socket to us closes, which even our SIGKILL
+ * cannot prevent, it kills that session. It ends by itself once no descendant is left.
  *
- * Down the line goes the program's wait status, an int. Up it, any byte says that nobody reads
- * the program's output any more.
+ * It sends us the program's wait status, an int. Any byte from us says that nobody reads the
+ * program's output any more.
  */
 #ifndef TOOL_SUPERVISOR_H
 #define TOOL_SUPERVISOR_H
@@ -15,16 +15,16 @@
 
 typedef struct {
 	pid_t pid; /* 0: none. */
-	int line;
+	int control;
 } Supervisor;
 
 /* What the supervisor's own process holds. A descriptor is -1 where there is none. */
 typedef struct {
-	pid_t program;
-	int line;
-	int requests;  /* The sandbox's questions: see seccomp_broker.h. */
-	int output[2]; /* Emptied once nobody reads them, so that a writer gets no SIGPIPE. */
-	Grants grants; /* What the sandbox may change. */
+	pid_t program; /* 0 once it has ended. */
+	int control;
+	int listener;       /* For the sandbox's requests: see seccomp_broker.h. */
+	int output, errors; /* Emptied once nobody reads them, so that a writer gets no SIGPIPE. */
+	Grants grants;      /* What the sandbox may change. */
 } Supervised;
 
 void supervisor_begin(void); /* In the new process, before it forks the program. */

@@ -1,3 +1,4 @@
+/* Paths are walked here a name at a time, since realpath wants the file to exist. */
 #include "tool/sandbox/allowed_paths.h"
 
 #include <errno.h>
@@ -13,13 +14,13 @@
 
 static const Fault *grant_each(Arena *a, const StrList *paths, bool writable, Grants *grants)
 {
+	const char *option = writable ? "--allow-write" : "--allow-read";
 	for (size_t i = 0; i < paths->n; i++) {
 		Str real = { 0 };
 		if (!file_exists(a, paths->at[i]))
-			return fault_errno(a, FAULT_CONFIG, "--allow-%s %.*s",
-			                   writable ? "write" : "read", FMT(paths->at[i]));
+			return fault_errno(a, FAULT_CONFIG, "%s %.*s", option, FMT(paths->at[i]));
 		TRY(fault_as(a, FAULT_CONFIG, path_resolve(a, paths->at[i], &real)));
-		PUSH(a, grants, (Grant){ real, writable });
+		PUSH(a, grants, (Grant){ .path = real, .writable = writable });
 	}
 	return NULL;
 }
@@ -39,9 +40,10 @@ Grants allowed_paths_list(Arena *a, const ToolUse *use)
 {
 	const ToolPolicy *policy = use->policy;
 	Grants all = { 0 };
-	PUSH(a, &all, (Grant){ path_working_folder(a), policy->sandbox != SANDBOX_READ_ONLY });
+	bool may_write_here = policy->sandbox != SANDBOX_READ_ONLY;
+	PUSH(a, &all, (Grant){ .path = path_working_folder(a), .writable = may_write_here });
 	if (tmpdir_path(use->run).n)
-		PUSH(a, &all, (Grant){ tmpdir_path(use->run), true });
+		PUSH(a, &all, (Grant){ .path = tmpdir_path(use->run), .writable = true });
 	for (size_t i = 0; i < policy->grants.n; i++)
 		PUSH(a, &all, policy->grants.at[i]);
 	return all;
@@ -49,66 +51,91 @@ Grants allowed_paths_list(Arena *a, const ToolUse *use)
 
 bool path_is_under(Str real, Str folder)
 {
-	return str_starts(folder, "/") && str_eq(str_head(real, folder.n), folder) &&
-	       (real.n == folder.n || folder.n == 1 || real.p[folder.n] == '/');
+	if (!str_starts(folder, "/") || !str_eq(str_head(real, folder.n), folder))
+		return false;
+	Str rest = str_skip(real, folder.n);
+	return !rest.n || str_is(folder, "/") || str_starts(rest, "/");
 }
 
 bool allowed_paths_include(const Grants *grants, Str real, bool write)
 {
-	for (size_t i = 0; i < grants->n; i++)
-		if ((grants->at[i].writable || !write) && path_is_under(real, grants->at[i].path))
+	for (size_t i = 0; i < grants->n; i++) {
+		const Grant *grant = &grants->at[i];
+		if (write && !grant->writable)
+			continue;
+		if (path_is_under(real, grant->path))
 			return true;
+	}
 	return false;
 }
 
 /* From the working folder if it can be: we may have no right to pass through its ancestors. */
-static Str shortest(Str real, Str here)
+static Str relative_if_under(Str real, Str here)
 {
-	return path_is_under(real, here) ? str_skip(real, here.n + (here.n > 1)) : real;
+	if (!path_is_under(real, here))
+		return real;
+	if (str_is(here, "/"))
+		return str_skip(real, 1);
+	return str_skip(real, here.n + 1);
 }
 
 const Fault *path_resolve(Arena *a, Str path, Str *real)
 {
 	if (path.n >= PATH_MAX || str_has_nul(path))
 		return fault(a, FAULT_TOOL, "a path must be under %d bytes, with no NUL", PATH_MAX);
-	Str here = path_working_folder(a), rest = path;
+	Str here = path_working_folder(a);
 	*real = str_starts(path, "/") ? S("/") : here;
 	if (!str_starts(*real, "/"))
 		return fault(a, FAULT_TOOL, "the working folder no longer exists");
+	Str rest = path;
 	int links = 0;
 	for (Str name; str_next(&rest, '/', &name);) {
 		if (str_is(name, ".."))
 			*real = path_folder(*real);
 		if (!name.n || str_among(name, ". .."))
 			continue;
-		char bytes[PATH_MAX];
+		char target[PATH_MAX];
 		Str next = path_join(a, *real, name);
-		ssize_t n = readlink(path_z(a, shortest(next, here)), bytes, sizeof bytes);
-		if (next.n >= PATH_MAX || (n > 0 && ++links > MAX_LINKS))
+		ssize_t n =
+			readlink(path_z(a, relative_if_under(next, here)), target, sizeof target);
+		bool is_link = n > 0;
+		if (is_link)
+			links++;
+		if (next.n >= PATH_MAX || links > MAX_LINKS)
 			return fault(a, FAULT_TOOL, "%.*s: too deep, or a loop of links",
 			             FMT(path));
-		if (n <= 0) {
+		if (!is_link) {
 			*real = next;
 			continue;
 		}
-		rest = str_fmt(a, "%.*s/%.*s", (int)n, bytes, FMT(rest));
-		if (bytes[0] == '/')
+		rest = str_fmt(a, "%.*s/%.*s", (int)n, target, FMT(rest));
+		if (target[0] == '/')
 			*real = S("/");
 	}
 	return NULL;
 }
 
+static int open_entry(int folder, const char *name, bool make)
+{
+	int flags = O_PATH | O_NOFOLLOW | O_CLOEXEC;
+	if (!make)
+		return openat(folder, name, flags);
+	int fd = openat(folder, name, flags | O_DIRECTORY);
+	if (fd >= 0 || errno != ENOENT)
+		return fd;
+	if (mkdirat(folder, name, 0777) != 0 && errno != EEXIST)
+		return -1;
+	return openat(folder, name, flags | O_DIRECTORY);
+}
+
 int path_open_real(Arena *a, Str real, bool make)
 {
-	Str rest = shortest(real, path_working_folder(a));
-	int fd = open(str_eat(&rest, "/") ? "/" : ".", O_PATH | O_CLOEXEC);
+	Str rest = relative_if_under(real, path_working_folder(a));
+	bool is_absolute = str_eat(&rest, "/");
+	int fd = open(is_absolute ? "/" : ".", O_PATH | O_CLOEXEC);
 	for (Str name; fd >= 0 && str_next(&rest, '/', &name);) {
-		const char *z = path_z(a, name);
-		int folder = fd, flags = O_PATH | O_NOFOLLOW | O_CLOEXEC | (make ? O_DIRECTORY : 0);
-		fd = openat(folder, z, flags);
-		if (fd < 0 && make && errno == ENOENT &&
-		    (!mkdirat(folder, z, 0777) || errno == EEXIST))
-			fd = openat(folder, z, flags);
+		int folder = fd;
+		fd = open_entry(folder, path_z(a, name), make);
 		close(folder);
 	}
 	return fd;

@@ -14,7 +14,7 @@ MUST_CHECK const Fault *allowed_paths_prepare(Arena *a, ToolPolicy *policy);
 Grants allowed_paths_list(Arena *a, const ToolUse *use);
 bool allowed_paths_include(const Grants *grants, Str real, bool write);
 
-Str path_working_folder(Arena *a); /* The working folder. */
+Str path_working_folder(Arena *a);
 /* The path need not exist. */
 MUST_CHECK const Fault *path_resolve(Arena *a, Str path, Str *real);
 bool path_is_under(Str real, Str folder); /* Or is that folder. */

@@ -10,7 +10,7 @@ MUST_CHECK const Fault *sandbox_describe(Arena *a, Str *words);
 
 /*
  * Binds this process and its descendants for good, as it is about to run `program`. Its supervisor
- * waits in seccomp_broker_receive_listener at the other end of `handover`.
+ * waits for seccomp's listener at the other end of the socket `handover`.
  */
 MUST_CHECK const Fault *sandbox_enter(Arena *a, const ToolUse *use, Str program, int handover);
 /* Binds a process that only runs a file tool of ours. */

@@ -10,11 +10,7 @@
 #include "tools.h"
 
 bool seccomp_broker_handles(uint32_t call, int landlock_abi);
-
-/* Passes seccomp's descriptor of requests over a socket, from the program to its supervisor. */
-bool seccomp_broker_send_listener(int socket, int requests);
-int seccomp_broker_receive_listener(int socket); /* -1 if none came. */
-
-void seccomp_broker_answer(int requests, const Grants *grants); /* One request, which is waiting. */
+/* Answers the one request that is waiting on seccomp's listener. */
+void seccomp_broker_answer(int listener, const Grants *grants);
 
 #endif

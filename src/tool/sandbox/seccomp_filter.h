@@ -5,10 +5,10 @@
 #include "base/fault.h"
 
 /*
- * Binds this process. *requests is where the broker's questions come out. A process can have one
- * such listener only; under another's, it is -1 and those calls fail.
+ * Binds this process. The broker reads its requests from *listener. A process can have one
+ * listener only; under another's, it is -1 and those calls fail.
  */
 MUST_CHECK const Fault *seccomp_filter_install(Arena *a, int landlock_abi, bool allow_net,
-                                               int *requests);
+                                               int *listener);
 
 #endif

@@ -16,7 +16,7 @@
 #include "tool/sandbox/allowed_paths.h"
 
 #define MAX_DEPTH 128 /* Each level holds a descriptor. */
-#define PATIENCE_MS 2000
+#define CLEANER_WAIT_MS 2000
 
 typedef struct TmpDir {
 	Str path;
@@ -26,7 +26,8 @@ typedef struct TmpDir {
 
 static void remove_tree(Arena *a, int parent, const char *name, int depth)
 {
-	if (!unlinkat(parent, name, 0) || depth > MAX_DEPTH)
+	bool removed = unlinkat(parent, name, 0) == 0;
+	if (removed || depth > MAX_DEPTH)
 		return;
 	int folder = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW);
 	/* Build tools leave folders that their owner may not change. No link leads this astray. */
@@ -43,17 +44,17 @@ static void remove_tree(Arena *a, int parent, const char *name, int depth)
 }
 
 /* The pipe ends when we and every supervisor have gone, so nothing is still writing. */
-static _Noreturn void clean_up_after(int claims, const char *folder)
+static _Noreturn void run_cleaner(int claims, const char *folder)
 {
 	Arena a = { 0 };
 	char nothing;
 	setsid();
 	prctl(PR_SET_NAME, "cleaner");
-	for (int fd = 0; fd < 3; fd++)
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fd != claims)
 			close(fd);
 	while (read(claims, &nothing, 1) > 0)
-		;
+		continue;
 	remove_tree(&a, AT_FDCWD, folder, 0);
 	_exit(0);
 }
@@ -64,9 +65,10 @@ static Str make_folder(Arena *a)
 	Str name = str_fmt(a, "crew-%s", str_z(a, random_word(a, 10)));
 	for (size_t i = 0; i < COUNT(parents); i++) {
 		Str real;
-		if (!parents[i].n || path_resolve(a, path_join(a, parents[i], name), &real))
+		if (!parents[i].n)
 			continue;
-		if (mkdir(path_z(a, real), 0700) == 0)
+		const Fault *f = path_resolve(a, path_join(a, parents[i], name), &real);
+		if (!f && mkdir(path_z(a, real), 0700) == 0)
 			return real;
 	}
 	return S("");
@@ -75,11 +77,11 @@ static Str make_folder(Arena *a)
 static const Fault *start_cleaner(Arena *a, const char *folder, TmpDir *tmpdir)
 {
 	int ends[2];
-	if (pipe2(ends, O_CLOEXEC))
+	if (pipe2(ends, O_CLOEXEC) != 0)
 		return fault_resource(a, FAULT_SHORTAGE, "cannot make a pipe");
 	tmpdir->cleaner = process_fork(ends, 1);
 	if (tmpdir->cleaner == 0)
-		clean_up_after(ends[0], folder);
+		run_cleaner(ends[0], folder);
 	const Fault *f = NULL;
 	if (tmpdir->cleaner < 0) {
 		f = fault_resource(a, FAULT_SHORTAGE, "cannot start a process");
@@ -108,13 +110,17 @@ const Fault *tmpdir_claim(Arena *a, Run *run, int *claim)
 {
 	if (!run->tmpdir)
 		TRY(create(a, run));
-	*claim = run->tmpdir ? run->tmpdir->claim : -1;
+	*claim = -1;
+	if (run->tmpdir)
+		*claim = run->tmpdir->claim;
 	return NULL;
 }
 
 Str tmpdir_path(const Run *run)
 {
-	return run->tmpdir ? run->tmpdir->path : S("");
+	if (!run->tmpdir)
+		return S("");
+	return run->tmpdir->path;
 }
 
 void tmpdir_remove(Run *run)
@@ -123,7 +129,7 @@ void tmpdir_remove(Run *run)
 		return;
 	close(run->tmpdir->claim);
 	/* A command that is still running delays the cleaner, but must not hold us. */
-	Deadline deadline = deadline_in(PATIENCE_MS, DEADLINE_NEVER);
+	Deadline deadline = deadline_in(CLEANER_WAIT_MS, DEADLINE_NEVER);
 	while (waitpid(run->tmpdir->cleaner, NULL, WNOHANG) == 0)
 		if (wait_sleep(&run->memory, 1, deadline))
 			break;
