@@ -1,151 +1,228 @@
-/* Anthropic's Messages. */
+/* The dialect of Anthropic's Messages API, in which a message is a list of typed blocks. */
 #include "model/dialect.h"
 
-#define DEFAULT_MAX_TOKENS 16000 /* The field is required; more is refused unless streamed. */
+#define DEFAULT_MAX_TOKENS 16000 /* The field is required; more is rejected unless streamed. */
+
+/* ---- Writing ---- */
+
+static void open_message(JsonWriter *w, const char *role)
+{
+	json_open_object(w, NULL);
+	json_put_c(w, "role", role);
+	json_open_array(w, "content");
+}
+
+static void close_message(JsonWriter *w)
+{
+	json_close_array(w);
+	json_close_object(w);
+}
 
 static void write_text(JsonWriter *w, Str text)
 {
-	if (str_trim(text).n)
-		json_add(w, "{'type':'text','text':%s}", text);
+	if (!str_trim(text).n) /* A blank block is rejected. */
+		return;
+	json_open_object(w, NULL);
+	json_put_c(w, "type", "text");
+	json_put_str(w, "text", text);
+	json_close_object(w);
 }
 
-static void write_part(Request *r, const Part *part)
+static void write_call(JsonWriter *w, const Part *call)
 {
-	if (part->kind == PART_TEXT)
-		write_text(&r->w, part->text);
-	else if (part->kind == PART_CALL)
-		json_add(&r->w, "{'type':'tool_use','id':%s,'name':%s,'input':%j}", part->id,
-		         part->name, part->text);
-	else if (!(r->quirks & NO_ECHO))
-		json_add(&r->w, "%j", part->text);
+	json_open_object(w, NULL);
+	json_put_c(w, "type", "tool_use");
+	json_put_str(w, "id", call->id);
+	json_put_str(w, "name", call->name);
+	json_put_raw(w, "input", call->text);
+	json_close_object(w);
+}
+
+static void write_result(JsonWriter *w, const Part *call)
+{
+	json_open_object(w, NULL);
+	json_put_c(w, "type", "tool_result");
+	json_put_str(w, "tool_use_id", call->id);
+	json_put_str(w, "content", call->result);
+	if (call->failed)
+		json_put_bool(w, "is_error", true);
+	json_close_object(w);
 }
 
 static void write_round(Request *r, const Round *round)
 {
-	JsonWriter *w = &r->w;
-	json_add(w, "{'role':'assistant','content':[");
-	EACH_PART (part, &round->reply)
-		write_part(r, part);
-	if (round->reply.calls || round->follow_up.n) /* Or else it is a paused reply. */
-		json_add(w, "]},{'role':'user','content':[");
+	JsonWriter *w = r->w;
+	open_message(w, "assistant");
+	EACH_PART (part, &round->reply) {
+		if (part->kind == PART_TEXT)
+			write_text(w, part->text);
+		else if (part->kind == PART_CALL)
+			write_call(w, part);
+		else if (!request_has_quirk(r, QUIRK_NO_ECHO))
+			json_put_raw(w, NULL, part->text);
+	}
+	close_message(w);
+
+	if (!round->reply.calls && !round->follow_up.n) /* A paused reply goes back alone. */
+		return;
+	open_message(w, "user");
 	EACH_PART (part, &round->reply)
 		if (part->kind == PART_CALL)
-			json_add(w, "{'type':'tool_result','tool_use_id':%s,'content':%s%j}",
-			         part->id, part->result,
-			         str_c(part->failed ? ",\"is_error\":true" : ""));
+			write_result(w, part);
 	write_text(w, round->follow_up);
-	json_add(w, "]}");
+	close_message(w);
+}
+
+static void write_tool(JsonWriter *w, const ToolSchema *tool)
+{
+	json_open_object(w, NULL);
+	json_put_c(w, "name", tool->name);
+	json_put_c(w, "description", tool->description);
+	json_put_raw(w, "input_schema", str_c(tool->parameters));
+	json_close_object(w);
 }
 
 static void write_request(Request *r)
 {
-	request_limit(r, "max_tokens", DEFAULT_MAX_TOKENS);
+	request_put_max_tokens(r, "max_tokens", DEFAULT_MAX_TOKENS);
 	/* Writing to the cache costs extra, so not for a request that no other will extend. */
-	if (!(r->quirks & NO_CACHE) && !r->conversation->one_off)
-		request_field(r, "cache_control", "{'type':'ephemeral'}");
-	request_effort(r, "output_config", "{'effort':%s}");
-	request_tools(r, "{'name':%z,'description':%z,'input_schema':%j}", "{'type':'none'}");
-	request_text(r, "system", "%s", request_system(r));
-	json_add(&r->w, "'messages':[");
-	request_conversation(r, write_round);
+	if (!request_has_quirk(r, QUIRK_NO_CACHE) && !r->conversation->one_off)
+		request_put_wrapped(r, "cache_control", "type", S("ephemeral"));
+	request_put_wrapped(r, "output_config", "effort", request_effort(r));
+	request_put_tools(r, write_tool);
+	if (request_needs_tool_choice(r))
+		request_put_wrapped(r, "tool_choice", "type", S("none"));
+	request_put_str(r, "system", request_system(r));
+	json_open_array(r->w, "messages");
+	request_put_conversation(r, write_round);
+	json_close_array(r->w);
 }
 
 /* ---- Reading ---- */
 
-/* Blocks that are neither text nor a call are kept as they came, to be sent back. */
-static void read_block(PartialReply *d, const Json *block, int64_t index)
+static void read_call(PartialReply *partial, const Json *block, int64_t index)
 {
-	Str type = json_text(block, "type");
-	if (str_is(type, "text")) {
-		partial_add_text(d, index, json_text(block, "text"));
-	} else if (str_is(type, "tool_use")) {
-		PartialPart *call = partial_add(d, PART_CALL, index);
-		Str id = json_text(block, "id");
-		partial_name_call(d, call, str_made_of(id, "_-") ? id : S(""),
-		                  json_text(block, "name"));
-		partial_add_arguments(d, call, json_get(block, "input"));
-	} else if (type.n) {
-		PartialPart *partial_part = partial_add(d, PART_REASONING, index);
-		partial_part->block = partial_copy_json(d, block);
-		partial_part->words_field = str_is(type, "thinking") ? "thinking" : "input";
-		buf_add(&partial_part->text, json_text(block, "thinking"));
-		buf_add(&partial_part->signature, json_text(block, "signature"));
-	}
+	PartialPart *call = partial_add(partial, PART_CALL, index);
+	Str id = json_text(block, "id");
+	if (!str_made_of(id, "_-")) /* It could not be sent back, so the call gets a new one. */
+		id = S("");
+	partial_name_call(partial, call, id, json_text(block, "name"));
+	partial_add_arguments(partial, call, json_get(block, "input"));
 }
 
-static void read_delta(PartialReply *d, const Json *delta, int64_t index)
+/* Thinking, or a step of a server-side tool. It is kept as it came, to be sent back. */
+static void read_other_block(PartialReply *partial, const Json *block, int64_t index)
 {
-	PartialPart *call = partial_find(d, PART_CALL, index),
-		    *other = partial_find(d, PART_REASONING, index);
+	PartialPart *part = partial_add(partial, PART_REASONING, index);
+	part->block = partial_copy_json(partial, block);
+	part->text_field = str_is(json_text(block, "type"), "thinking") ? "thinking" : "input";
+	buf_add(&part->text, json_text(block, "thinking"));
+	buf_add(&part->signature, json_text(block, "signature"));
+}
+
+static void read_block(PartialReply *partial, const Json *block, int64_t index)
+{
+	Str type = json_text(block, "type");
+	if (str_is(type, "text"))
+		partial_add_text(partial, index, json_text(block, "text"));
+	else if (str_is(type, "tool_use"))
+		read_call(partial, block, index);
+	else if (type.n)
+		read_other_block(partial, block, index);
+}
+
+static void read_delta(PartialReply *partial, const Json *delta, int64_t index)
+{
+	Str partial_json = json_text(delta, "partial_json");
+	PartialPart *call = partial_find(partial, PART_CALL, index);
 	if (call)
-		buf_add(&call->text, json_text(delta, "partial_json"));
+		buf_add(&call->text, partial_json);
+	PartialPart *other = partial_find(partial, PART_REASONING, index);
 	if (other) {
-		buf_add(&other->text,
-		        str_or(json_text(delta, "thinking"), json_text(delta, "partial_json")));
+		buf_add(&other->text, str_or(json_text(delta, "thinking"), partial_json));
 		buf_add(&other->signature, json_text(delta, "signature"));
 	}
-	partial_add_text(d, index, json_text(delta, "text"));
+	partial_add_text(partial, index, json_text(delta, "text"));
 }
 
 /* A stream gives running totals, and not every total each time. */
-static void read_usage(PartialReply *d, const Json *usage)
+static void read_usage(Usage *total, const Json *usage)
 {
 	int64_t cached = usage_tokens(usage, "cache_read_input_tokens");
 	int64_t prompt = usage_tokens(usage, "input_tokens") + cached +
 	                 usage_tokens(usage, "cache_creation_input_tokens");
-	d->usage.prompt = MAX(d->usage.prompt, prompt);
-	d->usage.cached = MAX(d->usage.cached, cached);
-	d->usage.completion = MAX(d->usage.completion, usage_tokens(usage, "output_tokens"));
+	int64_t completion = usage_tokens(usage, "output_tokens");
+	total->prompt = MAX(total->prompt, prompt);
+	total->cached = MAX(total->cached, cached);
+	total->completion = MAX(total->completion, completion);
 }
 
-static void read_ending(PartialReply *d, const Json *message)
+static StopReason stop_reason_named(Str name)
 {
-	Str reason = json_text(message, "stop_reason");
-	if (!reason.n)
-		return;
-	d->ending = str_is(reason, "max_tokens")                      ? END_TOKENS
-	            : str_is(reason, "model_context_window_exceeded") ? END_WINDOW
-	            : str_is(reason, "refusal")                       ? END_FILTER
-	            : str_is(reason, "pause_turn")                    ? END_PAUSE
-	                                                              : END_NORMAL;
-	buf_add(&d->refusal, json_text(json_get(message, "stop_details"), "explanation"));
-	/* The route closes the input of a call that it cut off, so that it looks whole. */
-	if (d->parts.n && (d->ending == END_TOKENS || d->ending == END_WINDOW))
-		d->parts.at[d->parts.n - 1].cut = true;
+	if (str_is(name, "max_tokens"))
+		return STOP_MAX_TOKENS;
+	if (str_is(name, "model_context_window_exceeded"))
+		return STOP_CONTEXT_WINDOW;
+	if (str_is(name, "refusal"))
+		return STOP_FILTER;
+	if (str_is(name, "pause_turn"))
+		return STOP_PAUSE;
+	return STOP_NORMAL;
 }
 
-static void read_whole(PartialReply *d, const Json *message)
+static void read_stop_reason(PartialReply *partial, const Json *message)
+{
+	Str name = json_text(message, "stop_reason");
+	if (!name.n)
+		return;
+	partial->stop = stop_reason_named(name);
+	buf_add(&partial->refusal, json_text(json_get(message, "stop_details"), "explanation"));
+	/* The route closes the input of a call that it cut off, so that it looks whole. */
+	if (partial->parts.n && partial_is_truncated(partial))
+		partial->parts.at[partial->parts.n - 1].cut_off = true;
+}
+
+static void read_body(PartialReply *partial, const Json *message)
 {
 	const Json *content = json_get(message, "content");
+	if (content || json_get(message, "stop_reason"))
+		partial->recognized = true;
+	partial_add_text(partial, 0, json_str(content));
 	int64_t index = 0;
-	d->understood |= content || json_get(message, "stop_reason");
-	partial_add_text(d, index, json_str(content));
-	JSON_EACH (block, content)
-		read_block(d, block, index++);
-	read_usage(d, json_get(message, "usage"));
-	read_ending(d, message);
+	JSON_EACH (block, content) {
+		read_block(partial, block, index);
+		index++;
+	}
+	read_usage(&partial->usage, json_get(message, "usage"));
+	read_stop_reason(partial, message);
 }
 
-static void read_event(PartialReply *d, const Json *event)
+static void read_event(PartialReply *partial, const Json *event)
 {
 	Str type = json_text(event, "type");
-	int64_t index = json_int(json_get(event, "index"), -1);
+	int64_t index = json_int(json_get(event, "index"), NO_INDEX);
 	if (str_is(type, "message_start")) {
-		d->understood = true;
-		read_usage(d, json_get(json_get(event, "message"), "usage"));
+		partial->recognized = true;
+		read_usage(&partial->usage, json_get(json_get(event, "message"), "usage"));
 	} else if (str_is(type, "content_block_start")) {
-		d->understood = true;
-		read_block(d, json_get(event, "content_block"), index);
+		partial->recognized = true;
+		read_block(partial, json_get(event, "content_block"), index);
 	} else if (str_is(type, "content_block_delta")) {
-		read_delta(d, json_get(event, "delta"), index);
+		read_delta(partial, json_get(event, "delta"), index);
 	} else if (str_is(type, "message_delta")) {
-		read_usage(d, json_get(event, "usage"));
-		read_ending(d, json_get(event, "delta"));
+		read_usage(&partial->usage, json_get(event, "usage"));
+		read_stop_reason(partial, json_get(event, "delta"));
 	} else if (str_is(type, "message_stop")) {
-		d->closed = true;
-		d->ending = d->ending ? d->ending : END_NORMAL;
+		partial->closed = true;
+		if (partial->stop == STOP_NOT_YET)
+			partial->stop = STOP_NORMAL;
 	}
 }
 
-const Dialect anthropic_dialect = { "anthropic", "/v1/messages", write_request, read_whole,
-	                            read_event };
+const Dialect anthropic_dialect = {
+	.name = "anthropic",
+	.endpoint = "/v1/messages",
+	.write_request = write_request,
+	.read_body = read_body,
+	.read_event = read_event,
+};

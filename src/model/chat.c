@@ -1,208 +1,332 @@
-/* OpenAI's Chat Completions, as OpenAI and its many imitators speak it. */
+/* The dialect of OpenAI's Chat Completions, as OpenAI and its many imitators speak it. */
 #include "model/dialect.h"
+
+/* ---- Writing ---- */
 
 static void write_call(Request *r, const Part *call)
 {
-	json_add(&r->w, "{'id':%s,'type':'function','function':{'name':%s,'arguments':%s}",
-	         call->id, call->name, call->text);
-	if (call->extra.n && !(r->quirks & NO_ECHO))
-		json_add(&r->w, "'extra_content':%j", call->extra);
-	json_add(&r->w, "}");
+	JsonWriter *w = r->w;
+	json_open_object(w, NULL);
+	json_put_str(w, "id", call->id);
+	json_put_c(w, "type", "function");
+	json_open_object(w, "function");
+	json_put_str(w, "name", call->name);
+	json_put_str(w, "arguments", call->text);
+	json_close_object(w);
+	if (call->extra.n && !request_has_quirk(r, QUIRK_NO_ECHO))
+		json_put_raw(w, "extra_content", call->extra);
+	json_close_object(w);
 }
 
-/* A reasoning part's `item` is the field that it came in. */
+static void write_result(JsonWriter *w, const Part *call)
+{
+	json_open_object(w, NULL);
+	json_put_c(w, "role", "tool");
+	json_put_str(w, "tool_call_id", call->id);
+	json_put_str(w, "content", call->result);
+	json_close_object(w);
+}
+
+/* A reasoning part's `item` is the field that it came in, and goes back in. */
 static void write_reasoning(JsonWriter *w, const Reply *reply)
 {
-	Buf details = buf_new(w->out.a);
+	bool has_details = false;
 	EACH_PART (part, reply) {
-		if (str_is(part->item, "reasoning_details"))
-			buf_join(&details, ",", part->text);
-		else if (part->kind == PART_REASONING)
-			json_add(w, str_is(part->item, "extra_content") ? "%s:%j" : "%s:%s",
-			         part->item, part->text);
+		if (str_is(part->item, "reasoning_content"))
+			json_put_str(w, "reasoning_content", part->text);
+		else if (str_is(part->item, "extra_content"))
+			json_put_raw(w, "extra_content", part->text);
+		else if (str_is(part->item, "reasoning_details"))
+			has_details = true;
 	}
-	if (details.n)
-		json_add(w, "'reasoning_details':[%j]", buf_str(&details));
+	if (!has_details)
+		return;
+	json_open_array(w, "reasoning_details");
+	EACH_PART (part, reply)
+		if (str_is(part->item, "reasoning_details"))
+			json_put_raw(w, NULL, part->text);
+	json_close_array(w);
+}
+
+static void write_reply(Request *r, const Reply *reply)
+{
+	JsonWriter *w = r->w;
+	json_open_object(w, NULL);
+	json_put_c(w, "role", "assistant");
+	json_put_str(w, "content", reply->text);
+	if (!request_has_quirk(r, QUIRK_NO_ECHO))
+		write_reasoning(w, reply);
+	if (reply->calls) {
+		json_open_array(w, "tool_calls");
+		EACH_PART (part, reply)
+			if (part->kind == PART_CALL)
+				write_call(r, part);
+		json_close_array(w);
+	}
+	json_close_object(w);
 }
 
 static void write_round(Request *r, const Round *round)
 {
-	JsonWriter *w = &r->w;
-	const Reply *reply = &round->reply;
-	json_add(w, "{'role':'assistant','content':%s", reply->text);
-	if (!(r->quirks & NO_ECHO))
-		write_reasoning(w, reply);
-	if (reply->calls)
-		json_add(w, "'tool_calls':[");
-	EACH_PART (part, reply)
+	write_reply(r, &round->reply);
+	EACH_PART (part, &round->reply)
 		if (part->kind == PART_CALL)
-			write_call(r, part);
-	json_add(w, reply->calls ? "]}" : "}");
-	request_results(r, round, "{'role':'tool','tool_call_id':%s,'content':%s}");
+			write_result(r->w, part);
+	if (round->follow_up.n)
+		request_put_message(r, "user", round->follow_up);
+}
+
+static void write_tool(JsonWriter *w, const ToolSchema *tool)
+{
+	json_open_object(w, NULL);
+	json_put_c(w, "type", "function");
+	json_open_object(w, "function");
+	json_put_c(w, "name", tool->name);
+	json_put_c(w, "description", tool->description);
+	json_put_raw(w, "parameters", str_c(tool->parameters));
+	json_close_object(w);
+	json_close_object(w);
+}
+
+/* A stream reports no usage unless it is asked to. */
+static void write_stream_options(Request *r)
+{
+	if (request_has_quirk(r, QUIRK_NO_STREAM_OPTIONS) || !request_may_set(r, "stream_options"))
+		return;
+	json_open_object(r->w, "stream_options");
+	json_put_bool(r->w, "include_usage", true);
+	json_close_object(r->w);
 }
 
 static void write_request(Request *r)
 {
-	request_limit(r, r->quirks & COMPLETION_TOKENS ? "max_completion_tokens" : "max_tokens", 0);
-	request_effort(r, "reasoning_effort", "%s");
-	if (r->quirks & STREAM && !(r->quirks & NO_STREAM_OPTIONS))
-		request_field(r, "stream_options", "{'include_usage':true}");
-	request_tools(r,
-	              "{'type':'function','function':{'name':%z,'description':%z,'parameters':%j}}",
-	              "'none'");
-	json_add(&r->w, "'messages':[");
-	if (request_system(r).n)
-		request_message(r, "system", request_system(r));
-	request_conversation(r, write_round);
+	if (request_has_quirk(r, QUIRK_COMPLETION_TOKENS))
+		request_put_max_tokens(r, "max_completion_tokens", 0);
+	else
+		request_put_max_tokens(r, "max_tokens", 0);
+	request_put_str(r, "reasoning_effort", request_effort(r));
+	if (request_has_quirk(r, QUIRK_STREAM))
+		write_stream_options(r);
+	request_put_tools(r, write_tool);
+	if (request_needs_tool_choice(r))
+		request_put_str(r, "tool_choice", S("none"));
+
+	json_open_array(r->w, "messages");
+	Str system = request_system(r);
+	if (system.n)
+		request_put_message(r, "system", system);
+	request_put_conversation(r, write_round);
+	json_close_array(r->w);
 }
 
 /* ---- Reading. A whole message is read as one large delta. ---- */
 
-enum { REASONING_CONTENT, MESSAGE_EXTRA, FIRST_DETAIL }; /* Indexes of reasoning pieces. */
+/* Streams do not number reasoning, so its parts are indexed by the field that they come in. */
+enum { INDEX_REASONING_CONTENT, INDEX_EXTRA_CONTENT, INDEX_REASONING_DETAILS };
 
-/* Routes number calls, or name them, or neither; some give every call the number 0. */
-static PartialPart *call_continued(PartialReply *d, const Json *delta, const Json *function)
+static PartialPart *find_by_id(PartialReply *partial, Str id)
 {
-	Str id = json_text(delta, "id"), name = json_text(function, "name");
-	int64_t index = json_int(json_get(delta, "index"), -1);
-	for (size_t i = d->parts.n; index < 0 && id.n && !name.n && i--;)
-		if (str_eq(d->parts.at[i].part.id, id))
-			return &d->parts.at[i];
-	PartialPart *call = partial_find(d, PART_CALL, index);
-	if (!call || !name.n || !call->part.name.n)
+	for (size_t i = partial->parts.n; i > 0; i--)
+		if (str_eq(partial->parts.at[i - 1].id, id))
+			return &partial->parts.at[i - 1];
+	return NULL;
+}
+
+static bool begins_an_object(const Json *arguments)
+{
+	return json_is(arguments, JSON_OBJECT) || str_starts(json_str(arguments), "{\"");
+}
+
+/*
+ * The call that a delta continues, or NULL if it begins a new one. Routes number calls, or name
+ * them, or neither; some give every call the number 0.
+ */
+static PartialPart *continued_call(PartialReply *partial, const Json *delta, const Json *function)
+{
+	Str id = json_text(delta, "id");
+	Str name = json_text(function, "name");
+	int64_t index = json_int(json_get(delta, "index"), NO_INDEX);
+	if (index < 0 && id.n && !name.n) {
+		PartialPart *same_id = find_by_id(partial, id);
+		if (same_id)
+			return same_id;
+	}
+	PartialPart *call = partial_find(partial, PART_CALL, index);
+	if (!call || !name.n || !call->name.n)
 		return call;
-	if (id.n && call->part.id.n && !str_eq(id, call->part.id))
+
+	/* The call has a name, and here is one again. An id tells whether it is another call's. */
+	if (id.n) {
+		if (call->id.n && !str_eq(id, call->id))
+			return NULL;
+		return call;
+	}
+	/* With no id to go by, it is if the name differs, or if the arguments start afresh. */
+	if (index < 0 && !str_eq(name, call->name))
 		return NULL;
-	/* Named again with no id to go by: a new call, if the last one has all its arguments. */
-	bool whole = str_ends(buf_str(&call->text), "}") &&
-	             (json_is(json_get(function, "arguments"), JSON_OBJECT) ||
-	              str_starts(json_text(function, "arguments"), "{\""));
-	bool other = index < 0 && !id.n && !str_eq(name, call->part.name);
-	return other || (whole && !id.n) ? NULL : call;
+	if (str_ends(buf_str(&call->text), "}") &&
+	    begins_an_object(json_get(function, "arguments")))
+		return NULL;
+	return call;
 }
 
-static void read_call(PartialReply *d, const Json *delta, const Json *function, bool streamed)
+static void read_call(PartialReply *partial, const Json *delta, const Json *function, bool streamed)
 {
-	if (!json_is(function, JSON_OBJECT) && !streamed)
+	if (!streamed && !json_is(function, JSON_OBJECT))
 		return;
-	PartialPart *call = streamed ? call_continued(d, delta, function) : NULL;
+	PartialPart *call = NULL;
+	if (streamed)
+		call = continued_call(partial, delta, function);
 	if (!call)
-		call = partial_add(d, PART_CALL, json_int(json_get(delta, "index"), -1));
-	partial_name_call(d, call, json_text(delta, "id"), json_text(function, "name"));
-	partial_add_arguments(d, call, json_get(function, "arguments"));
-	if (json_present(json_get(delta, "extra_content")))
-		call->part.extra = json_dump(d->a, json_get(delta, "extra_content"));
+		call = partial_add(partial, PART_CALL,
+		                   json_int(json_get(delta, "index"), NO_INDEX));
+	partial_name_call(partial, call, json_text(delta, "id"), json_text(function, "name"));
+	partial_add_arguments(partial, call, json_get(function, "arguments"));
+	const Json *extra = json_get(delta, "extra_content");
+	if (json_present(extra))
+		call->extra = json_dump(partial->a, extra);
 }
 
-static PartialPart *reasoning(PartialReply *d, int64_t index, Str field)
+static void read_calls(PartialReply *partial, const Json *message, bool streamed)
 {
-	PartialPart *partial_part = partial_find(d, PART_REASONING, index);
-	partial_part = partial_part ? partial_part : partial_add(d, PART_REASONING, index);
-	partial_part->part.item = field;
-	return partial_part;
+	const Json *calls = json_get(message, "tool_calls");
+	JSON_EACH (call, calls)
+		read_call(partial, call, json_get(call, "function"), streamed);
+	if (json_first(calls))
+		return;
+	const Json *legacy = json_get(message, "function_call");
+	if (json_text(legacy, "name").n || json_text(legacy, "arguments").n)
+		read_call(partial, NULL, legacy, streamed);
+}
+
+static bool continues_detail(const PartialPart *part, const Json *detail)
+{
+	if (!part || json_text(detail, "data").n) /* An encrypted one comes whole. */
+		return false;
+	return str_eq(json_text(part->block, "type"), json_text(detail, "type")) &&
+	       json_int(json_get(part->block, "index"), 0) ==
+	               json_int(json_get(detail, "index"), 0);
 }
 
 /* A streamed detail comes as fragments of its `text` or `summary`, and then its signature. */
-static void read_detail(PartialReply *d, const Json *detail, bool streamed)
+static void read_detail(PartialReply *partial, const Json *detail, bool streamed)
 {
-	PartialPart *partial_part = partial_find(d, PART_REASONING, FIRST_DETAIL);
 	const char *field = json_present(json_get(detail, "summary")) ? "summary" : "text";
-	bool continues =
-		streamed && partial_part && !json_text(detail, "data").n &&
-		str_eq(json_text(partial_part->block, "type"), json_text(detail, "type")) &&
-		json_int(json_get(partial_part->block, "index"), 0) ==
-			json_int(json_get(detail, "index"), 0);
-	if (!continues) {
-		partial_part = partial_add(d, PART_REASONING, FIRST_DETAIL);
-		partial_part->part.item = S("reasoning_details");
-		partial_part->block = partial_copy_json(d, detail);
+	PartialPart *part = partial_find(partial, PART_REASONING, INDEX_REASONING_DETAILS);
+	if (!streamed || !continues_detail(part, detail)) {
+		part = partial_add(partial, PART_REASONING, INDEX_REASONING_DETAILS);
+		part->item = S("reasoning_details");
+		part->block = partial_copy_json(partial, detail);
+		part->text_field = field;
 	}
-	partial_part->words_field = partial_part->words_field ? partial_part->words_field : field;
-	buf_add(&partial_part->text, json_text(detail, field));
-	buf_add(&partial_part->signature, json_text(detail, "signature"));
+	buf_add(&part->text, json_text(detail, field));
+	buf_add(&part->signature, json_text(detail, "signature"));
 }
 
-static void read_content(PartialReply *d, const Json *content)
+static void read_reasoning(PartialReply *partial, const Json *message, bool streamed)
 {
-	partial_add_text(d, -1, json_str(content));
-	JSON_EACH (part, json_is(content, JSON_ARRAY) ? content : NULL) {
-		Str type = json_text(part, "type");
-		partial_add_text(d, -1, json_str(part));
-		if (!type.n || str_among(type, "text output_text"))
-			partial_add_text(d, -1, json_text(part, "text"));
-		buf_add(&d->refusal, json_text(part, "refusal"));
+	const Json *content = json_get(message, "reasoning_content");
+	if (json_is(content, JSON_STRING)) { /* Even an empty one may be demanded back. */
+		PartialPart *part =
+			partial_find_or_add(partial, PART_REASONING, INDEX_REASONING_CONTENT);
+		part->item = S("reasoning_content");
+		buf_add(&part->text, content->text);
 	}
-}
-
-static void read_message(PartialReply *d, const Json *message, bool streamed)
-{
-	const Json *thoughts = json_get(message, "reasoning_content");
 	const Json *extra = json_get(message, "extra_content");
-	if (json_is(thoughts, JSON_STRING)) /* Even an empty one may be demanded back. */
-		buf_add(&reasoning(d, REASONING_CONTENT, S("reasoning_content"))->text,
-		        thoughts->text);
-	if (json_present(extra))
-		reasoning(d, MESSAGE_EXTRA, S("extra_content"))->block =
-			partial_copy_json(d, extra);
+	if (json_present(extra)) {
+		PartialPart *part =
+			partial_find_or_add(partial, PART_REASONING, INDEX_EXTRA_CONTENT);
+		part->item = S("extra_content");
+		part->block = partial_copy_json(partial, extra);
+	}
 	JSON_EACH (detail, json_get(message, "reasoning_details"))
-		read_detail(d, detail, streamed);
-	if (streamed || !partial_find(d, PART_TEXT, -1)) /* A second choice is another try at it. */
-		read_content(d, json_get(message, "content"));
-	buf_add(&d->refusal, json_text(message, "refusal"));
-	const Json *calls = json_get(message, "tool_calls"),
-		   *old_style = json_get(message, "function_call");
-	JSON_EACH (call, calls)
-		read_call(d, call, json_get(call, "function"), streamed);
-	if (!json_first(calls) &&
-	    (json_text(old_style, "name").n || json_text(old_style, "arguments").n))
-		read_call(d, NULL, old_style, streamed);
+		read_detail(partial, detail, streamed);
 }
 
-static void read_ending(PartialReply *d, Str reason)
+/* A string; or a list of strings and typed objects. */
+static void read_content(PartialReply *partial, const Json *content)
+{
+	if (!json_is(content, JSON_ARRAY)) {
+		partial_add_text(partial, NO_INDEX, json_str(content));
+		return;
+	}
+	JSON_EACH (item, content) {
+		Str type = json_text(item, "type");
+		partial_add_text(partial, NO_INDEX, json_str(item));
+		if (!type.n || str_among(type, "text output_text"))
+			partial_add_text(partial, NO_INDEX, json_text(item, "text"));
+		buf_add(&partial->refusal, json_text(item, "refusal"));
+	}
+}
+
+static void read_message(PartialReply *partial, const Json *message, bool streamed)
+{
+	read_reasoning(partial, message, streamed);
+	/* A second choice's text is another try at the same answer. */
+	if (streamed || !partial_find(partial, PART_TEXT, NO_INDEX))
+		read_content(partial, json_get(message, "content"));
+	buf_add(&partial->refusal, json_text(message, "refusal"));
+	read_calls(partial, message, streamed);
+}
+
+static void read_finish_reason(PartialReply *partial, Str reason)
 {
 	if (str_among(reason, "length max_tokens model_length MAX_TOKENS"))
-		d->ending = END_TOKENS;
+		partial->stop = STOP_MAX_TOKENS;
 	else if (str_is(reason, "model_context_window_exceeded"))
-		d->ending = END_WINDOW;
+		partial->stop = STOP_CONTEXT_WINDOW;
 	else if (str_starts(reason, "content_filter") ||
 	         str_among(reason, "refusal SAFETY sensitive"))
-		d->ending = END_FILTER;
+		partial->stop = STOP_FILTER;
 	else if (str_among(reason, "error network_error insufficient_system_resource"))
-		d->ending = END_BROKEN;
-	else if (reason.n && !d->ending)
-		d->ending = END_NORMAL;
+		partial->stop = STOP_ERROR;
+	else if (reason.n && partial->stop == STOP_NOT_YET)
+		partial->stop = STOP_NORMAL;
 }
 
-static void read_choices(PartialReply *d, const Json *body, bool streamed)
+static void read_usage(Usage *total, const Json *usage)
 {
-	const Json *usage = json_get(body, "usage");
-	if (json_first(usage)) {
-		d->usage.prompt = usage_tokens(usage, "prompt_tokens");
-		d->usage.completion = usage_tokens(usage, "completion_tokens");
-		d->usage.cached =
-			MAX(usage_tokens(json_get(usage, "prompt_tokens_details"), "cached_tokens"),
-		            usage_tokens(usage, "prompt_cache_hit_tokens"));
-	}
+	if (!json_first(usage))
+		return;
+	int64_t cached = usage_tokens(json_get(usage, "prompt_tokens_details"), "cached_tokens");
+	int64_t cache_hits = usage_tokens(usage, "prompt_cache_hit_tokens"); /* DeepSeek's name. */
+	total->prompt = usage_tokens(usage, "prompt_tokens");
+	total->completion = usage_tokens(usage, "completion_tokens");
+	total->cached = MAX(cached, cache_hits);
+}
+
+static void read_choices(PartialReply *partial, const Json *body, bool streamed)
+{
+	read_usage(&partial->usage, json_get(body, "usage"));
 	JSON_EACH (choice, json_get(body, "choices")) {
 		const Json *delta = json_get(choice, "delta");
 		const Json *message = json_get(choice, "message");
-		d->in_deltas |= streamed && json_first(delta);
-		bool whole = !d->in_deltas && json_present(message);
-		read_message(d, whole ? message : delta, streamed || !whole);
-		read_ending(d, json_text(choice, "finish_reason"));
-		d->understood = true;
+		if (streamed && json_first(delta))
+			partial->had_deltas = true;
+		/* A whole message after deltas would only repeat them. */
+		if (json_present(message) && !partial->had_deltas)
+			read_message(partial, message, streamed);
+		else
+			read_message(partial, delta, true);
+		read_finish_reason(partial, json_text(choice, "finish_reason"));
+		partial->recognized = true;
 	}
 }
 
-static void read_whole(PartialReply *d, const Json *body)
+static void read_body(PartialReply *partial, const Json *body)
 {
-	read_choices(d, body, false);
+	read_choices(partial, body, false);
 }
 
-static void read_event(PartialReply *d, const Json *event)
+static void read_event(PartialReply *partial, const Json *event)
 {
-	read_choices(d, event, true);
+	read_choices(partial, event, true);
 }
 
-const Dialect chat_dialect = { "openai", "/chat/completions", write_request, read_whole,
-	                       read_event };
+const Dialect chat_dialect = {
+	.name = "openai",
+	.endpoint = "/chat/completions",
+	.write_request = write_request,
+	.read_body = read_body,
+	.read_event = read_event,
+};

@@ -26,7 +26,9 @@ static PooledClient *find_idle(const Route *route)
 		other = pooled;
 		others++;
 	}
-	return others >= MAX_IDLE_OF_OTHERS ? other : NULL;
+	if (others < MAX_IDLE_OF_OTHERS)
+		return NULL;
+	return other;
 }
 
 HttpClient *client_pool_take(const Route *route)
@@ -47,5 +49,6 @@ HttpClient *client_pool_take(const Route *route)
 
 void client_pool_give_back(HttpClient *client)
 {
-	((PooledClient *)client)->busy = false;
+	PooledClient *pooled = (PooledClient *)client;
+	pooled->busy = false;
 }

@@ -9,7 +9,7 @@ typedef enum { PART_TEXT, PART_CALL, PART_REASONING } PartKind;
 
 typedef struct {
 	PartKind kind;
-	Str text; /* The words; a call's arguments, always a JSON object; reasoning, as JSON. */
+	Str text; /* Plain text; a call's arguments, always a JSON object; reasoning, as JSON. */
 	Str id, name;
 	Str item, extra; /* What the dialect wants back with this part. */
 	Str result;      /* A call's. It comes filled in, and `failed`, if the call must not run. */
@@ -17,7 +17,7 @@ typedef struct {
 } Part;
 
 typedef struct {
-	Str text;         /* All its words, without a leading think block or outer white space. */
+	Str text;         /* All its text, without a leading think block or outer white space. */
 	LIST(Part) parts; /* In the order that they came, since some routes want them so. */
 	size_t calls;
 	bool truncated; /* By the token limit. */
@@ -46,7 +46,7 @@ typedef struct {
 	LIST(ToolSchema) tools;
 	bool calls_forbidden;
 	bool one_off; /* No later request will extend this one. */
-	bool live;    /* Report streamed words as EVENT_TEXT. */
+	bool live;    /* Report streamed text as EVENT_TEXT. */
 } Conversation;
 
 #define EACH_PART(part, reply)                     \

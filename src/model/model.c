@@ -1,3 +1,7 @@
+/*
+ * A request is attempted until it succeeds or its failure has no remedy. recovery.c picks the
+ * remedy: to wait and resend, or to resend at once with a quirk flipped.
+ */
 #include "model/model.h"
 
 #include "base/date.h"
@@ -5,11 +9,16 @@
 #include "base/wait.h"
 #include "model/client_pool.h"
 #include "model/receive.h"
-#include "model/route_error.h"
+#include "model/recovery.h"
+#include "model/reply.h"
 #include "model/text_calls.h"
 
-#define LONGEST_WAIT SECONDS(120)
-#define PATIENCE SECONDS(1800) /* For one request, in a run that has no deadline. */
+#define FIRST_WAIT_MS 500
+#define MAX_DOUBLINGS 4
+#define MAX_WAIT_MS SECONDS(120)
+#define DEFAULT_TIMEOUT_MS SECONDS(1800) /* For one request, in a run that has no deadline. */
+#define NOT_GIVEN (-1)
+#define BYTES_PER_TOKEN 4 /* Roughly. */
 
 /* One request, through all its attempts. */
 typedef struct {
@@ -17,183 +26,289 @@ typedef struct {
 	Route *route;
 	const Conversation *conversation;
 	Deadline deadline;
-	unsigned quirks, adapted;
-	int64_t resends;
-	/* What the last attempt's failure calls for, and how long the route asked us to wait. */
+	unsigned quirks;
+	unsigned flipped; /* The quirks that this request has changed, each at most once. */
+	int64_t retries;  /* So far. */
+
+	/* Of the last attempt. */
 	Remedy remedy;
-	int64_t wait_ms;
+	int64_t retry_after_ms; /* Or NOT_GIVEN. */
 	size_t bytes_sent;
 } Exchange;
 
-/* In milliseconds, or -1 if the response names none. */
-static int64_t wait_asked(const HttpResponse *response)
+/* ---- A response that is not a reply ---- */
+
+static int64_t retry_after_ms(const HttpResponse *response)
 {
+	int64_t thousandths, date;
+	if (str_to_thousandths(http_header(response, "retry-after-ms"), &thousandths))
+		return thousandths / 1000;
 	Str after = http_header(response, "retry-after");
-	int64_t value;
-	if (str_to_thousandths(http_header(response, "retry-after-ms"), &value))
-		return value / 1000;
-	if (str_to_thousandths(after, &value))
-		return value;
-	return http_parse_date(after, &value) ? SECONDS(MAX(value - date_now(), 0)) : -1;
+	if (str_to_thousandths(after, &thousandths))
+		return thousandths;
+	if (http_parse_date(after, &date)) {
+		int64_t seconds = date - date_now();
+		return SECONDS(MAX(seconds, 0));
+	}
+	return NOT_GIVEN;
 }
 
-static int64_t back_off(int64_t resends)
+/* Passes over the rules whose quirk has been tried, or would leave the request as it was. */
+static const RecoveryRule *choose_rule(Arena *a, const Exchange *x, const RouteError *error,
+                                       Str sent)
 {
-	unsigned char chance;
-	random_fill(&chance, 1);
-	return (500 << MIN(resends, 4)) * (768 + chance) / 1024;
+	const RecoveryRule *rule = recovery_find(error, NULL);
+	while (rule->remedy == REMEDY_ADAPT) {
+		if (!(x->flipped & rule->quirk)) {
+			unsigned quirks = x->quirks ^ rule->quirk;
+			if (!str_eq(sent, request_body(a, x->route, x->conversation, quirks)))
+				break;
+		}
+		rule = recovery_find(error, rule);
+	}
+	return rule;
 }
 
-static bool adapting_helps(Arena *a, const Exchange *x, unsigned quirk, Str sent)
+/* The route may overrule us on whether to retry, though no retry brings spent credit back. */
+static Remedy choose_remedy(const RecoveryRule *rule, const HttpResponse *response)
 {
-	return !(x->adapted & quirk) &&
-	       !str_eq(sent, request_body(a, x->route, x->conversation, x->quirks ^ quirk));
+	Str should_retry = http_header(response, "x-should-retry");
+	if (rule->remedy == REMEDY_WAIT && str_is_nocase(should_retry, "false"))
+		return REMEDY_FAIL;
+	if (rule->remedy == REMEDY_FAIL && rule->kind != FAULT_RATE_LIMIT &&
+	    str_is_nocase(should_retry, "true"))
+		return REMEDY_WAIT;
+	return rule->remedy;
 }
 
-static const char *why_no_key(const Route *route)
+static const char *missing_key_hint(const Route *route)
 {
 	if (route->key_withheld)
 		return "; no key was sent, as a project's URL gets only the project's key";
-	return route->key_from.n ? "" : "; no key is set";
+	if (!route->key_from.n)
+		return "; no key is set";
+	return "";
 }
 
-/* Decides what a refusal calls for, and words the fault for when nothing helps. */
-static const Fault *refused(Arena *a, Exchange *x, const HttpResponse *response, Str body, Str sent)
+/* "PROBLEM (STATUS from URL): the route's message". */
+static const Fault *response_fault(Arena *a, const Exchange *x, FaultKind kind, const char *problem,
+                                   Str url, const RouteError *error)
 {
-	RouteError refusal = route_error_read(a, response->status, body);
-	const RouteErrorRule *rule = route_error_rule(&refusal, NULL);
-	while (rule->remedy == REMEDY_ADAPT && !adapting_helps(a, x, rule->quirk, sent))
-		rule = route_error_rule(&refusal, rule);
-	x->remedy = rule->remedy;
-	x->adapted |= rule->quirk;
+	Buf text = buf_new(a);
+	buf_fmt(&text, "%s (%d from %.*s", problem, error->status, FMT(url));
+	if (kind == FAULT_AUTH)
+		buf_add_c(&text, missing_key_hint(x->route));
+	buf_byte(&text, ')');
+	if (error->message.n)
+		buf_join(&text, ": ", error->message);
+	return fault_of(kind, &text);
+}
+
+/* Decides on the remedy for the error in `body`, and gives the fault for this attempt. */
+static const Fault *handle_error(Arena *a, Exchange *x, const HttpResponse *response, Str body,
+                                 Str sent)
+{
+	RouteError error = route_error_read(a, response->status, body);
+	const RecoveryRule *rule = choose_rule(a, x, &error, sent);
+	x->remedy = choose_remedy(rule, response);
+	if (rule->remedy != REMEDY_ADAPT)
+		return response_fault(a, x, rule->kind, rule->message, response->url, &error);
+
 	x->quirks ^= rule->quirk;
-	if (rule->remedy == REMEDY_ADAPT)
-		run_note(x->run, "%s, since the route said: %.*s", rule->meaning,
-		         FMT(refusal.words));
-
-	Str told = http_header(response, "x-should-retry");
-	if (rule->remedy == REMEDY_WAIT && str_is_nocase(told, "false"))
-		x->remedy = REMEDY_FAIL;
-	if (rule->remedy == REMEDY_FAIL && rule->kind != FAULT_RATE_LIMIT &&
-	    str_is_nocase(told, "true"))
-		x->remedy = REMEDY_WAIT;
-	const char *hint = rule->kind == FAULT_AUTH ? why_no_key(x->route) : "";
-	return fault(a, rule->kind, "%s (%d from %.*s%s)%s%.*s",
-	             rule->remedy == REMEDY_ADAPT ? "the route refused the request" : rule->meaning,
-	             refusal.status, FMT(response->url), hint, refusal.words.n ? ": " : "",
-	             FMT(refusal.words));
+	x->flipped |= rule->quirk;
+	run_note(x->run, "%s, since the route said: %.*s", rule->message, FMT(error.message));
+	return response_fault(a, x, FAULT_ROUTE, "the route refused the request", response->url,
+	                      &error);
 }
 
-static const Fault *read_body(Arena *a, HttpResponse *response, Receiver *r)
+static const Fault *handle_error_status(Arena *a, Exchange *x, HttpResponse *response, Str sent)
 {
-	for (Str piece = S("more"); piece.n && !receive_is_over(r); receive_feed(r, piece)) {
-		const Fault *f = http_read(a, response, &piece);
-		if (f) /* A reply that has ended needs no tidy goodbye. */
-			return fault_is(f, FAULT_NETWORK) && r->partial->ending ? NULL : f;
+	Str body;
+	const Fault *f = http_read_all(a, response, &body);
+	if (f) { /* The status says enough. */
+		TRY(wait_check(a, x->deadline));
+		body = S("(the body was unreadable)");
+	}
+	return handle_error(a, x, response, body, sent);
+}
+
+static const Fault *handle_bad_body(Arena *a, Exchange *x, const HttpResponse *response,
+                                    const Receiver *receiver, const char *problem)
+{
+	x->remedy = REMEDY_WAIT;
+	RouteError error = { .status = response->status };
+	if (receiver->kind != BODY_STREAM)
+		error.message =
+			route_error_read(a, response->status, buf_str(&receiver->body)).message;
+	return response_fault(a, x, FAULT_ROUTE, problem, response->url, &error);
+}
+
+/* ---- One attempt ---- */
+
+static const Fault *read_body(Arena *a, HttpResponse *response, Receiver *receiver)
+{
+	while (!receive_is_over(receiver)) {
+		Str bytes;
+		const Fault *f = http_read(a, response, &bytes);
+		/* Once the reply has ended, it does not matter if the connection breaks. */
+		if (fault_is(f, FAULT_NETWORK) && receiver->partial->stop != STOP_NOT_YET)
+			break;
+		TRY(f);
+		if (!bytes.n)
+			break;
+		receive_feed(receiver, bytes);
 	}
 	return NULL;
 }
 
-static const Fault *fetch_reply(Arena *a, Exchange *x, HttpClient *client, PartialReply *partial)
+static const Fault *send_and_receive(Arena *a, Exchange *x, HttpClient *client,
+                                     PartialReply *partial)
 {
-	HttpRequest request = { "POST", x->route->url, x->route->tuning.headers,
-		                request_body(a, x->route, x->conversation, x->quirks),
-		                x->deadline };
-	HttpResponse response;
+	HttpRequest request = {
+		.method = "POST",
+		.url = x->route->url,
+		.headers = x->route->tuning.headers,
+		.body = request_body(a, x->route, x->conversation, x->quirks),
+		.deadline = x->deadline,
+	};
 	x->bytes_sent = request.body.n;
+	HttpResponse response;
 	TRY(http_send(a, client, &request, &response));
-	x->wait_ms = wait_asked(&response);
-	if (response.status >= 300) {
-		Str body;
-		if (http_read_all(a, &response, &body)) { /* The status says enough. */
-			TRY(wait_check(a, x->deadline));
-			body = S("(the body was unreadable)");
-		}
-		return refused(a, x, &response, body, request.body);
-	}
-	Receiver r = receive_start(x->route->dialect, partial);
-	TRY(read_body(a, &response, &r));
-	const char *problem = receive_finish(&r);
-	if (r.error.n)
-		return refused(a, x, &response, r.error, request.body);
-	if (!problem)
-		return NULL;
-	x->remedy = REMEDY_WAIT;
-	Str words = r.streaming ? S("") : route_error_read(a, 200, buf_str(&r.body)).words;
-	return fault(a, FAULT_ROUTE, "%s (%d from %.*s)%s%.*s", problem, response.status,
-	             FMT(response.url), words.n ? ": " : "", FMT(words));
+	x->retry_after_ms = retry_after_ms(&response);
+	if (response.status >= 300)
+		return handle_error_status(a, x, &response, request.body);
+
+	Receiver receiver = receive_start(x->route->dialect, partial);
+	TRY(read_body(a, &response, &receiver));
+	const char *problem = receive_finish(&receiver);
+	if (receiver.error.n)
+		return handle_error(a, x, &response, receiver.error, request.body);
+	if (problem)
+		return handle_bad_body(a, x, &response, &receiver, problem);
+	return NULL;
+}
+
+static int64_t tokens_spent(const Exchange *x, const Reply *reply)
+{
+	int64_t reported = reply->usage.prompt + reply->usage.completion;
+	if (reported)
+		return reported;
+	return (int64_t)(x->bytes_sent + reply->text.n) / BYTES_PER_TOKEN;
 }
 
 static const Fault *attempt(Arena *a, Exchange *x, Reply *reply)
 {
 	Arena scratch = { 0 };
-	bool text_calls = x->quirks & TEXT_TOOLS && x->conversation->tools.n;
-	PartialReply partial = { .a = &scratch };
-	if (x->conversation->live && x->quirks & STREAM && !text_calls)
+	PartialReply partial = partial_new(&scratch);
+	bool text_calls = (x->quirks & QUIRK_TEXT_TOOLS) && x->conversation->tools.n;
+	/* Text that may turn out to be a call is not shown as it comes. */
+	if (x->conversation->live && (x->quirks & QUIRK_STREAM) && !text_calls)
 		partial.live = x->run;
+
 	HttpClient *client = client_pool_take(x->route);
-	x->remedy = REMEDY_FAIL;
-	x->wait_ms = -1;
-	const Fault *f = fault_keep(a, fetch_reply(&scratch, x, client, &partial));
+	const Fault *f = send_and_receive(&scratch, x, client, &partial);
 	client_pool_give_back(client);
-	if (fault_is(f, FAULT_NETWORK) || fault_is(f, FAULT_SHORTAGE))
-		x->remedy = REMEDY_WAIT;
-	if (!f) {
+	if (f) {
+		f = fault_keep(a, f);
+		if (fault_is(f, FAULT_NETWORK) || fault_is(f, FAULT_SHORTAGE))
+			x->remedy = REMEDY_WAIT;
+	} else {
 		if (text_calls)
 			text_calls_read(&partial, x->conversation);
 		partial.usage.requests = 1;
 		f = reply_finish(a, &partial, x->conversation, reply);
-		int64_t told = reply->usage.prompt + reply->usage.completion;
-		reply->tokens = told ? told : (int64_t)(x->bytes_sent + reply->text.n) / 4;
+		reply->tokens = tokens_spent(x, reply);
 	}
 	arena_free(&scratch);
 	return f;
 }
 
-static const Fault *reported_attempt(Arena *a, Exchange *x, Reply *reply)
+static const Fault *attempt_and_report(Arena *a, Exchange *x, Reply *reply)
 {
 	int64_t start = clock_now();
-	x->remedy = REMEDY_FAIL;
-	TRY(run_record(a, x->run, &(Event){ EVENT_REQUEST, x->route->model }));
+	TRY(run_record(a, x->run, &(Event){ .kind = EVENT_REQUEST, .name = x->route->model }));
 	const Fault *f = attempt(a, x, reply);
-	run_report(x->run, &(Event){ EVENT_REPLY, x->route->model, f ? f->text : S(""),
-	                             .ms = clock_now() - start, .usage = reply->usage,
-	                             .failed = f != NULL });
+	Event event = {
+		.kind = EVENT_REPLY,
+		.name = x->route->model,
+		.text = f ? f->text : S(""),
+		.ms = clock_now() - start,
+		.usage = reply->usage,
+		.failed = f != NULL,
+	};
+	run_report(x->run, &event);
 	return f;
 }
 
-/* NULL once it is time to resend; else the reason not to. */
-static const Fault *wait_to_resend(Arena *a, Exchange *x, const Fault *f)
+/* ---- Retrying ---- */
+
+/* Up to a quarter is taken off at random, so that jobs that failed together do not retry so. */
+static int64_t backoff_ms(int64_t retries)
 {
-	int64_t ms = x->wait_ms < 0 ? back_off(x->resends) : x->wait_ms;
-	if (x->resends++ == x->route->retries)
-		return f;
-	if (ms > LONGEST_WAIT || ms >= deadline_left(x->deadline))
-		return x->wait_ms < 0 ? f
-		                      : fault(a, f->kind, "%.*s (it asks for a wait of %lld s)",
-		                              FMT(f->text), (long long)(ms + 999) / 1000);
-	run_report(x->run, &(Event){ EVENT_RETRY, .text = f->text, .ms = ms });
+	int64_t full = FIRST_WAIT_MS << MIN(retries, MAX_DOUBLINGS);
+	unsigned char jitter;
+	random_fill(&jitter, 1);
+	return full * (768 + jitter) / 1024;
+}
+
+/* NULL once it is time to resend; else the reason not to, which is usually `failure` itself. */
+static const Fault *wait_to_retry(Arena *a, Exchange *x, const Fault *failure)
+{
+	if (x->retries == x->route->retries)
+		return failure;
+	bool route_asked = x->retry_after_ms != NOT_GIVEN;
+	int64_t ms = route_asked ? x->retry_after_ms : backoff_ms(x->retries);
+	if (ms > MAX_WAIT_MS || ms >= deadline_left(x->deadline)) {
+		if (!route_asked)
+			return failure;
+		return fault(a, failure->kind, "%.*s (it asks for a wait of %lld s)",
+		             FMT(failure->text), (long long)(ms + 999) / 1000);
+	}
+	x->retries++;
+	run_report(x->run, &(Event){ .kind = EVENT_RETRY, .text = failure->text, .ms = ms });
 	return wait_sleep(a, ms, x->deadline);
+}
+
+/* Only those that this request flipped: other jobs may have changed the rest meanwhile. */
+static void remember_quirks(const Exchange *x)
+{
+	x->route->quirks &= ~x->flipped;
+	x->route->quirks |= x->quirks & x->flipped;
 }
 
 const Fault *model_complete(Arena *a, Run *run, Route *route, const Conversation *conversation,
                             Deadline deadline, Reply *reply)
 {
-	Exchange x = { run, route, conversation, deadline, route->quirks };
 	if (!deadline_is_set(deadline))
-		x.deadline = deadline_in(PATIENCE, deadline);
+		deadline = deadline_in(DEFAULT_TIMEOUT_MS, deadline);
+	Exchange x = {
+		.run = run,
+		.route = route,
+		.conversation = conversation,
+		.deadline = deadline,
+		.quirks = route->quirks,
+	};
 	for (;;) {
 		*reply = (Reply){ 0 };
-		const Fault *f = reported_attempt(a, &x, reply);
+		x.remedy = REMEDY_FAIL;
+		x.retry_after_ms = NOT_GIVEN;
+		const Fault *f = attempt_and_report(a, &x, reply);
 		if (!f) {
-			route->quirks = (route->quirks & ~x.adapted) | (x.quirks & x.adapted);
+			remember_quirks(&x);
 			return NULL;
 		}
-		reply->overflow |= x.remedy == REMEDY_SHRINK;
-		if (x.remedy == REMEDY_WAIT)
-			TRY(wait_to_resend(a, &x, f));
-		else if (x.remedy != REMEDY_ADAPT)
+		switch (x.remedy) {
+		case REMEDY_FAIL:
 			return f;
+		case REMEDY_SHRINK:
+			reply->overflow = true;
+			return f;
+		case REMEDY_WAIT:
+			TRY(wait_to_retry(a, &x, f));
+			break;
+		case REMEDY_ADAPT:
+			break;
+		}
 	}
 }
 

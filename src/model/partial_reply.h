@@ -1,4 +1,4 @@
-/* A reply as it arrives, in whatever state the route sends it; and making a sound Reply of it. */
+/* A reply as it arrives, in whatever state the route sends it. The dialects fill it in. */
 #ifndef MODEL_PARTIAL_REPLY_H
 #define MODEL_PARTIAL_REPLY_H
 
@@ -6,64 +6,69 @@
 #include "model/conversation.h"
 
 #define REPLY_MAX_PARTS 1024
+#define NO_INDEX (-1)
 
 typedef enum {
-	END_NOT_YET,
-	END_NORMAL,
-	END_TOKENS, /* The limit on output. */
-	END_WINDOW, /* The context window. */
-	END_FILTER,
-	END_PAUSE,
-	END_BROKEN, /* The route gave up. */
-} Ending;
+	STOP_NOT_YET,
+	STOP_NORMAL,
+	STOP_MAX_TOKENS, /* The limit on output. */
+	STOP_CONTEXT_WINDOW,
+	STOP_FILTER,
+	STOP_PAUSE,
+	STOP_ERROR, /* The route gave up. */
+} StopReason;
 
 typedef struct {
-	Part part; /* All but its text. */
+	PartKind kind;
+	int64_t index;             /* The stream's number for it, or NO_INDEX. */
+	Str id, name, item, extra; /* As in a Part. */
 	Buf text;
-	/* Reasoning that goes back as JSON: the block as it began, the field of it that `text`
-	 * fills, and its signature. */
-	Json *block;
-	const char *words_field;
+	bool cut_off; /* A call that the token limit cut off, however whole it looks. */
+
+	/* For reasoning that goes back as JSON. */
+	Json *block;            /* As it began. */
+	const char *text_field; /* The field of it that `text` fills. */
 	Buf signature;
-	int64_t index; /* The stream's name for it, or -1. */
-	bool cut;      /* A call that the token limit cut off, however whole it looks. */
 } PartialPart;
 
-/* Events do not outlive their reading, so all that a draft keeps is copied to its arena. */
+/* Events do not outlive their reading, so all that it keeps is copied to its arena. */
 typedef struct {
 	Arena *a;
 	LIST(PartialPart) parts;
-	Json *items; /* Whatever else a dialect collects. */
-	Buf refusal;
-	Ending ending;
+	Buf refusal; /* The model's reason for not answering. */
+	StopReason stop;
 	Usage usage;
-	bool understood; /* Something in it belonged to the dialect. */
+	bool recognized; /* Something in it belonged to the dialect. */
 	bool closed;     /* The stream has said that it is over. */
-	bool in_deltas;  /* A whole message after those would only repeat them. */
-	bool overfull;
-	const Run *live; /* If set, it is told the words as they come. */
-	Buf spoken;      /* The words so far, if live; how many were reported, and searched. */
-	size_t shown, searched;
+	bool too_many_parts;
+
+	/* What one dialect must remember between events. */
+	bool had_deltas;      /* Chat Completions. */
+	Json *finished_items; /* Responses. */
+
+	/* If `live` is set, it is told the answer as it comes. */
+	const Run *live;
+	bool answer_begun;
+	Buf held_back;   /* The text until then: white space, or a think block. */
+	size_t searched; /* For think_block_skip. */
 } PartialReply;
 
-/* A pointer to a piece is good until the next one is added. */
-PartialPart *partial_add(PartialReply *d, PartKind kind, int64_t index);
-PartialPart *partial_find(PartialReply *d, PartKind kind,
-                          int64_t index); /* The latest; -1 matches any. */
-void partial_add_text(PartialReply *d, int64_t index, Str words);
-void partial_name_call(PartialReply *d, PartialPart *call, Str id,
-                       Str name); /* Empty means absent. */
-void partial_add_arguments(PartialReply *d, PartialPart *call,
-                           const Json *arguments); /* A fragment, or an object. */
-Json *partial_copy_json(PartialReply *d, const Json *value);
-Str without_think_block(Str words); /* Nor outer white space. */
-int64_t usage_tokens(const Json *usage, const char *field);
+PartialReply partial_new(Arena *a);
 
-/*
- * Every call gets a usable id and name, and arguments that are an object, so that the reply can
- * be sent back. A refusal, or a token limit that left nothing, is a fault.
- */
-MUST_CHECK const Fault *reply_finish(Arena *a, PartialReply *d, const Conversation *conversation,
-                                     Reply *reply);
+/* A pointer to a part is good until the next one is added. */
+PartialPart *partial_add(PartialReply *partial, PartKind kind, int64_t index);
+/* The latest that fits, or NULL. NO_INDEX fits any index. */
+PartialPart *partial_find(PartialReply *partial, PartKind kind, int64_t index);
+PartialPart *partial_find_or_add(PartialReply *partial, PartKind kind, int64_t index);
+
+void partial_add_text(PartialReply *partial, int64_t index, Str text);
+/* The id or the name may be empty, and come later. */
+void partial_name_call(PartialReply *partial, PartialPart *call, Str id, Str name);
+/* A fragment of their text, or the object itself. */
+void partial_add_arguments(PartialReply *partial, PartialPart *call, const Json *arguments);
+Json *partial_copy_json(PartialReply *partial, const Json *value);
+bool partial_is_truncated(const PartialReply *partial); /* By either limit on tokens. */
+
+int64_t usage_tokens(const Json *usage, const char *field); /* 0 if it is absent or absurd. */
 
 #endif

@@ -1,57 +1,79 @@
+/* The table of providers. docs/routes.md lists the same. */
 #include "model/provider.h"
 
-/* One text, not an array of pointers, so that starting up has nothing to relocate. */
-static const char table[] =
-	"openai|OPENAI_API_KEY|OPENAI_BASE_URL OPENAI_API_BASE|https://api.openai.com/v1\n"
-	"anthropic claude|ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN|"
-	"ANTHROPIC_BASE_URL ANTHROPIC_API_BASE|https://api.anthropic.com\n"
-	"azure azure_openai|AZURE_API_KEY AZURE_OPENAI_API_KEY|"
-	"AZURE_ENDPOINT AZURE_OPENAI_ENDPOINT AZURE_API_BASE|\n"
-	"gemini google|GOOGLE_API_KEY GEMINI_API_KEY|GEMINI_BASE_URL|"
-	"https://generativelanguage.googleapis.com/v1beta/openai\n"
-	"openrouter|OPENROUTER_API_KEY|OPENROUTER_BASE_URL|https://openrouter.ai/api/v1\n"
-	"deepseek|DEEPSEEK_API_KEY|DEEPSEEK_BASE_URL|https://api.deepseek.com/v1\n"
-	"cerebras|CEREBRAS_API_KEY|CEREBRAS_BASE_URL|https://api.cerebras.ai/v1\n"
-	"dashscope|DASHSCOPE_API_KEY|DASHSCOPE_BASE_URL|"
-	"https://dashscope-intl.aliyuncs.com/compatible-mode/v1\n"
-	"groq|GROQ_API_KEY|GROQ_BASE_URL GROQ_API_BASE|https://api.groq.com/openai/v1\n"
-	"mistral|MISTRAL_API_KEY|MISTRAL_BASE_URL MISTRAL_API_BASE|https://api.mistral.ai/v1\n"
-	"xai|XAI_API_KEY|XAI_BASE_URL XAI_API_BASE|https://api.x.ai/v1\n"
-	"ollama ollama_chat|OLLAMA_API_KEY|OLLAMA_HOST OLLAMA_API_BASE|http://localhost:11434\n"
-	"hosted_vllm|VLLM_API_KEY|VLLM_BASE_URL|http://localhost:8000\n";
+const Provider providers[] = {
+	{ .name = "openai",
+	  .key_variables = "OPENAI_API_KEY",
+	  .url_variables = "OPENAI_BASE_URL OPENAI_API_BASE",
+	  .url = "https://api.openai.com/v1" },
+	{ .name = "anthropic",
+	  .alias = "claude",
+	  .key_variables = "ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN",
+	  .url_variables = "ANTHROPIC_BASE_URL ANTHROPIC_API_BASE",
+	  .url = "https://api.anthropic.com" },
+	{ .name = "azure",
+	  .alias = "azure_openai",
+	  .key_variables = "AZURE_API_KEY AZURE_OPENAI_API_KEY",
+	  .url_variables = "AZURE_ENDPOINT AZURE_OPENAI_ENDPOINT AZURE_API_BASE" },
+	{ .name = "gemini",
+	  .alias = "google",
+	  .key_variables = "GOOGLE_API_KEY GEMINI_API_KEY",
+	  .url_variables = "GEMINI_BASE_URL",
+	  .url = "https://generativelanguage.googleapis.com/v1beta/openai" },
+	{ .name = "openrouter",
+	  .key_variables = "OPENROUTER_API_KEY",
+	  .url_variables = "OPENROUTER_BASE_URL",
+	  .url = "https://openrouter.ai/api/v1" },
+	{ .name = "deepseek",
+	  .key_variables = "DEEPSEEK_API_KEY",
+	  .url_variables = "DEEPSEEK_BASE_URL",
+	  .url = "https://api.deepseek.com/v1" },
+	{ .name = "cerebras",
+	  .key_variables = "CEREBRAS_API_KEY",
+	  .url_variables = "CEREBRAS_BASE_URL",
+	  .url = "https://api.cerebras.ai/v1" },
+	{ .name = "dashscope",
+	  .key_variables = "DASHSCOPE_API_KEY",
+	  .url_variables = "DASHSCOPE_BASE_URL",
+	  .url = "https://dashscope-intl.aliyuncs.com/compatible-mode/v1" },
+	{ .name = "groq",
+	  .key_variables = "GROQ_API_KEY",
+	  .url_variables = "GROQ_BASE_URL GROQ_API_BASE",
+	  .url = "https://api.groq.com/openai/v1" },
+	{ .name = "mistral",
+	  .key_variables = "MISTRAL_API_KEY",
+	  .url_variables = "MISTRAL_BASE_URL MISTRAL_API_BASE",
+	  .url = "https://api.mistral.ai/v1" },
+	{ .name = "xai",
+	  .key_variables = "XAI_API_KEY",
+	  .url_variables = "XAI_BASE_URL XAI_API_BASE",
+	  .url = "https://api.x.ai/v1" },
+	{ .name = "ollama",
+	  .alias = "ollama_chat",
+	  .key_variables = "OLLAMA_API_KEY",
+	  .url_variables = "OLLAMA_HOST OLLAMA_API_BASE",
+	  .url = "http://localhost:11434" },
+	{ .name = "hosted_vllm",
+	  .key_variables = "VLLM_API_KEY",
+	  .url_variables = "VLLM_BASE_URL",
+	  .url = "http://localhost:8000" },
+};
 
-Str provider_all(void)
-{
-	return (Str){ table, sizeof table - 1 };
-}
+const size_t provider_count = COUNT(providers);
 
-bool provider_next(Str *rest, Provider *provider)
+const Provider *provider_find(Str prefix)
 {
-	Str row;
-	if (!str_next(rest, '\n', &row))
-		return false;
-	str_next(&row, '|', &provider->prefixes);
-	str_next(&row, '|', &provider->key_variables);
-	str_next(&row, '|', &provider->url_variables);
-	provider->url = row;
-	return true;
-}
-
-bool provider_find(Str prefix, Provider *provider)
-{
-	Provider row;
-	for (Str rest = provider_all(); provider_next(&rest, &row);) {
-		for (Str names = row.prefixes, name; str_next(&names, ' ', &name);) {
-			if (str_eq_nocase(name, prefix)) {
-				*provider = row;
-				return true;
-			}
-		}
+	for (size_t i = 0; i < provider_count; i++) {
+		const Provider *provider = &providers[i];
+		if (str_is_nocase(prefix, provider->name))
+			return provider;
+		if (provider->alias && str_is_nocase(prefix, provider->alias))
+			return provider;
 	}
-	return false;
+	return NULL;
 }
 
 bool provider_is(const Provider *provider, const char *name)
 {
-	return str_starts(provider->prefixes, name);
+	return str_is(str_c(provider->name), name);
 }

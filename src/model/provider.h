@@ -4,15 +4,19 @@
 
 #include "base/str.h"
 
-/* Lists are space-separated, in order of precedence. */
 typedef struct {
-	Str prefixes, key_variables, url_variables;
-	Str url; /* The vendor's own, if there is one for all customers. */
+	const char *name;
+	const char *alias; /* Another prefix for it, or NULL. */
+	/* Space-separated, in order of precedence. */
+	const char *key_variables;
+	const char *url_variables;
+	const char *url; /* The vendor's own; NULL if each customer has a different one. */
 } Provider;
 
-bool provider_next(Str *rest, Provider *provider); /* Start with *rest = provider_all(). */
-Str provider_all(void);
-bool provider_find(Str prefix, Provider *provider);
-bool provider_is(const Provider *provider, const char *name); /* By its first prefix. */
+extern const Provider providers[];
+extern const size_t provider_count;
+
+const Provider *provider_find(Str prefix); /* By its name or alias, in any case; or NULL. */
+bool provider_is(const Provider *provider, const char *name);
 
 #endif

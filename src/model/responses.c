@@ -1,158 +1,255 @@
-/* OpenAI's Responses, statelessly: nothing is stored there, so all of it is sent back. */
+/*
+ * The dialect of OpenAI's Responses API, used statelessly: nothing is stored there, so all of it
+ * is sent back. A part's `item` is the id that pairs it with the reasoning before it, and its
+ * `extra` is its phase.
+ */
 #include "model/dialect.h"
 
-/* A part's `item` is the id that pairs it with the reasoning before it; its `extra`, its phase. */
-static void write_item(JsonWriter *w, const Part *part, bool after_reasoning)
+/* ---- Writing ---- */
+
+static void write_call(JsonWriter *w, const Part *call, bool with_id)
 {
-	bool paired = after_reasoning && part->item.n;
-	json_add(w, paired ? "{'id':%s" : "{", part->item);
-	if (part->kind == PART_CALL) {
-		json_add(w, "'type':'function_call','call_id':%s,'name':%s,'arguments':%s}",
-		         part->id, part->name, part->text);
-		return;
+	json_open_object(w, NULL);
+	if (with_id)
+		json_put_str(w, "id", call->item);
+	json_put_c(w, "type", "function_call");
+	json_put_str(w, "call_id", call->id);
+	json_put_str(w, "name", call->name);
+	json_put_str(w, "arguments", call->text);
+	json_close_object(w);
+}
+
+static void write_output_text(JsonWriter *w, Str text)
+{
+	json_open_object(w, NULL);
+	json_put_c(w, "type", "output_text");
+	json_put_str(w, "text", text);
+	json_open_array(w, "annotations");
+	json_close_array(w);
+	json_close_object(w);
+}
+
+/* With an id, it must have the full form in which the route sent it. */
+static void write_message(JsonWriter *w, const Part *message, bool with_id)
+{
+	json_open_object(w, NULL);
+	if (with_id)
+		json_put_str(w, "id", message->item);
+	json_put_c(w, "type", "message");
+	json_put_c(w, "role", "assistant");
+	if (message->extra.n)
+		json_put_str(w, "phase", message->extra);
+	if (with_id) {
+		json_put_c(w, "status", "completed");
+		json_open_array(w, "content");
+		write_output_text(w, message->text);
+		json_close_array(w);
+	} else {
+		json_put_str(w, "content", message->text);
 	}
-	json_add(w, "'type':'message','role':'assistant'");
-	if (part->extra.n)
-		json_add(w, "'phase':%s", part->extra);
-	if (paired)
-		json_add(w,
-		         "'status':'completed',"
-		         "'content':[{'type':'output_text','text':%s,'annotations':[]}]}",
-		         part->text);
-	else
-		json_add(w, "'content':%s}", part->text);
+	json_close_object(w);
+}
+
+static void write_result(JsonWriter *w, const Part *call)
+{
+	json_open_object(w, NULL);
+	json_put_c(w, "type", "function_call_output");
+	json_put_str(w, "call_id", call->id);
+	json_put_str(w, "output", call->result);
+	json_close_object(w);
+}
+
+static void write_reply(Request *r, const Reply *reply)
+{
+	/* Reasoning that led to nothing is rejected. */
+	size_t count = reply->parts.n;
+	while (count && reply->parts.at[count - 1].kind == PART_REASONING)
+		count--;
+
+	bool after_reasoning = false;
+	for (size_t i = 0; i < count; i++) {
+		const Part *part = &reply->parts.at[i];
+		bool with_id = after_reasoning && part->item.n;
+		if (part->kind == PART_TEXT) {
+			write_message(r->w, part, with_id);
+		} else if (part->kind == PART_CALL) {
+			write_call(r->w, part, with_id);
+		} else if (!request_has_quirk(r, QUIRK_NO_ECHO)) {
+			json_put_raw(r->w, NULL, part->text);
+			after_reasoning = true;
+		}
+	}
 }
 
 static void write_round(Request *r, const Round *round)
 {
-	const Part *parts = round->reply.parts.at;
-	size_t count = round->reply.parts.n;
-	bool reasoned = false;
-	while (count && parts[count - 1].kind == PART_REASONING)
-		count--; /* Reasoning that led to nothing is refused. */
-	for (size_t i = 0; i < count; i++) {
-		if (parts[i].kind != PART_REASONING) {
-			write_item(&r->w, &parts[i], reasoned);
-		} else if (!(r->quirks & NO_ECHO)) {
-			json_add(&r->w, "%j", parts[i].text);
-			reasoned = true;
-		}
-	}
-	request_results(r, round, "{'type':'function_call_output','call_id':%s,'output':%s}");
+	write_reply(r, &round->reply);
+	EACH_PART (part, &round->reply)
+		if (part->kind == PART_CALL)
+			write_result(r->w, part);
+	if (round->follow_up.n)
+		request_put_message(r, "user", round->follow_up);
+}
+
+static void write_tool(JsonWriter *w, const ToolSchema *tool)
+{
+	json_open_object(w, NULL);
+	json_put_c(w, "type", "function");
+	json_put_c(w, "name", tool->name);
+	json_put_c(w, "description", tool->description);
+	json_put_raw(w, "parameters", str_c(tool->parameters));
+	json_put_bool(w, "strict", false);
+	json_close_object(w);
 }
 
 static void write_request(Request *r)
 {
-	if (!(r->quirks & NO_STORE))
-		request_field(r, "store", "false");
-	if (!(r->quirks & NO_INCLUDE))
-		request_field(r, "include", "['reasoning.encrypted_content']");
-	request_limit(r, "max_output_tokens", 0);
-	request_effort(r, "reasoning", "{'effort':%s}");
-	request_tools(r,
-	              "{'type':'function','name':%z,'description':%z,"
-	              "'parameters':%j,'strict':false}",
-	              "'none'");
-	request_text(r, "instructions", "%s", request_system(r));
-	json_add(&r->w, "'input':[");
-	request_conversation(r, write_round);
+	JsonWriter *w = r->w;
+	if (!request_has_quirk(r, QUIRK_NO_STORE) && request_may_set(r, "store"))
+		json_put_bool(w, "store", false);
+	if (!request_has_quirk(r, QUIRK_NO_INCLUDE) && request_may_set(r, "include")) {
+		json_open_array(w, "include");
+		json_put_c(w, NULL, "reasoning.encrypted_content");
+		json_close_array(w);
+	}
+	request_put_max_tokens(r, "max_output_tokens", 0);
+	request_put_wrapped(r, "reasoning", "effort", request_effort(r));
+	request_put_tools(r, write_tool);
+	if (request_needs_tool_choice(r))
+		request_put_str(r, "tool_choice", S("none"));
+	request_put_str(r, "instructions", request_system(r));
+	json_open_array(w, "input");
+	request_put_conversation(r, write_round);
+	json_close_array(w);
 }
 
 /* ---- Reading ---- */
 
-static void read_message(PartialReply *d, PartialPart *partial_part, const Json *item)
+static void read_message(PartialReply *partial, const Json *item, int64_t index)
 {
-	partial_part->part.extra = str_copy(d->a, json_text(item, "phase"));
-	buf_add(&partial_part->text, json_text(item, "content"));
-	JSON_EACH (part, json_get(item, "content")) {
-		if (str_among(json_text(part, "type"), "output_text text"))
-			buf_add(&partial_part->text, json_text(part, "text"));
-		buf_add(&d->refusal, json_text(part, "refusal"));
+	PartialPart *message = partial_add(partial, PART_TEXT, index);
+	message->item = str_copy(partial->a, json_text(item, "id"));
+	message->extra = str_copy(partial->a, json_text(item, "phase"));
+	buf_add(&message->text, json_text(item, "content"));
+	JSON_EACH (content, json_get(item, "content")) {
+		if (str_among(json_text(content, "type"), "output_text text"))
+			buf_add(&message->text, json_text(content, "text"));
+		buf_add(&partial->refusal, json_text(content, "refusal"));
 	}
 }
 
-/* With only an id it would refer to what the route never stored. */
-static void read_reasoning(PartialReply *d, const Json *item, int64_t index)
+static void read_call(PartialReply *partial, const Json *item, int64_t index)
 {
+	PartialPart *call = partial_add(partial, PART_CALL, index);
+	call->item = str_copy(partial->a, json_text(item, "id"));
+	call->cut_off = str_is(json_text(item, "status"), "incomplete");
+	partial_name_call(partial, call, json_text(item, "call_id"), json_text(item, "name"));
+	partial_add_arguments(partial, call, json_get(item, "arguments"));
+}
+
+static void read_reasoning(PartialReply *partial, const Json *item, int64_t index)
+{
+	/* With only an id it would refer to what the route never stored. */
 	if (!json_text(item, "encrypted_content").n && !json_first(json_get(item, "content")))
 		return;
-	Json *block = json_new(d->a, JSON_OBJECT, S(""));
-	JSON_EACH (field, partial_copy_json(d, item))
-		if (json_present(field)) /* What is sent as null is refused as input. */
-			json_append(block, field->key, json_alias(d->a, field));
+	Json *block = json_object(partial->a);
+	JSON_EACH (field, partial_copy_json(partial, item))
+		if (json_present(field)) /* What is sent as null is rejected as input. */
+			json_append(block, field->key, json_alias(partial->a, field));
 	if (!json_get(block, "summary"))
-		json_append(block, S("summary"), json_new(d->a, JSON_ARRAY, S("")));
-	partial_add(d, PART_REASONING, index)->block = block;
+		json_append(block, S("summary"), json_new(partial->a, JSON_ARRAY, S("")));
+	PartialPart *reasoning = partial_add(partial, PART_REASONING, index);
+	reasoning->block = block;
 }
 
-static void read_item(PartialReply *d, const Json *item, int64_t index)
+static void read_item(PartialReply *partial, const Json *item, int64_t index)
 {
 	Str type = json_text(item, "type");
-	bool call = str_is(type, "function_call");
-	if (str_is(type, "reasoning"))
-		read_reasoning(d, item, index);
-	if (!call && !str_is(type, "message"))
-		return;
-	PartialPart *partial_part = partial_add(d, call ? PART_CALL : PART_TEXT, index);
-	partial_part->part.item = str_copy(d->a, json_text(item, "id"));
-	if (call) {
-		partial_name_call(d, partial_part, json_text(item, "call_id"),
-		                  json_text(item, "name"));
-		partial_add_arguments(d, partial_part, json_get(item, "arguments"));
-		partial_part->cut = str_is(json_text(item, "status"), "incomplete");
-	} else {
-		read_message(d, partial_part, item);
-	}
+	if (str_is(type, "message"))
+		read_message(partial, item, index);
+	else if (str_is(type, "function_call"))
+		read_call(partial, item, index);
+	else if (str_is(type, "reasoning"))
+		read_reasoning(partial, item, index);
+}
+
+static void read_usage(Usage *total, const Json *usage)
+{
+	total->prompt = usage_tokens(usage, "input_tokens");
+	total->completion = usage_tokens(usage, "output_tokens");
+	total->cached = usage_tokens(json_get(usage, "input_tokens_details"), "cached_tokens");
+}
+
+static StopReason stop_reason_of(const Json *response)
+{
+	Str status = json_text(response, "status");
+	Str reason = json_text(json_get(response, "incomplete_details"), "reason");
+	if (str_is(reason, "content_filter"))
+		return STOP_FILTER;
+	if (str_is(status, "incomplete"))
+		return STOP_MAX_TOKENS;
+	if (str_among(status, "failed cancelled queued in_progress"))
+		return STOP_ERROR;
+	return STOP_NORMAL;
 }
 
 /* Deltas are for showing. The finished items count, from the stream or from its last event. */
-static void read_whole(PartialReply *d, const Json *response)
+static void read_body(PartialReply *partial, const Json *response)
 {
-	const Json *output = json_get(response, "output"), *usage = json_get(response, "usage");
-	if (d->items && (!output || d->items->count >= output->count))
-		output = d->items;
-	if (json_first(output))
-		d->parts.n = d->refusal.n = 0;
+	const Json *output = json_get(response, "output");
+	const Json *streamed = partial->finished_items;
+	if (streamed && (!output || streamed->count >= output->count))
+		output = streamed;
+	if (output)
+		partial->recognized = true;
+	if (json_first(output)) {
+		partial->parts.n = 0;
+		partial->refusal.n = 0;
+	}
 	JSON_EACH (item, output)
-		read_item(d, item, -1);
-	d->understood |= output != NULL;
-	d->usage.prompt = usage_tokens(usage, "input_tokens");
-	d->usage.completion = usage_tokens(usage, "output_tokens");
-	d->usage.cached = usage_tokens(json_get(usage, "input_tokens_details"), "cached_tokens");
-	Str status = json_text(response, "status");
-	Str reason = json_text(json_get(response, "incomplete_details"), "reason");
-	d->ending = str_is(reason, "content_filter")                           ? END_FILTER
-	            : str_is(status, "incomplete")                             ? END_TOKENS
-	            : str_among(status, "failed cancelled queued in_progress") ? END_BROKEN
-	                                                                       : END_NORMAL;
+		read_item(partial, item, NO_INDEX);
+	read_usage(&partial->usage, json_get(response, "usage"));
+	partial->stop = stop_reason_of(response);
 }
 
-static void read_event(PartialReply *d, const Json *event)
+static void keep_finished_item(PartialReply *partial, const Json *item)
 {
-	Str type = json_text(event, "type"), delta = json_text(event, "delta");
-	int64_t index = json_int(json_get(event, "output_index"), -1);
-	const Json *item = json_get(event, "item");
+	if (!partial->finished_items)
+		partial->finished_items = json_new(partial->a, JSON_ARRAY, S(""));
+	json_append(partial->finished_items, S(""), partial_copy_json(partial, item));
+}
+
+static void read_event(PartialReply *partial, const Json *event)
+{
+	Str type = json_text(event, "type");
 	if (!str_eat(&type, "response."))
 		return;
-	d->understood = true;
+	Str delta = json_text(event, "delta");
+	int64_t index = json_int(json_get(event, "output_index"), NO_INDEX);
+	const Json *item = json_get(event, "item");
+	partial->recognized = true;
 	if (str_is(type, "output_text.delta")) {
-		partial_add_text(d, index, delta);
+		partial_add_text(partial, index, delta);
 	} else if (str_is(type, "refusal.delta")) {
-		buf_add(&d->refusal, delta);
+		buf_add(&partial->refusal, delta);
 	} else if (str_is(type, "function_call_arguments.delta")) {
-		PartialPart *call = partial_find(d, PART_CALL, index);
+		PartialPart *call = partial_find(partial, PART_CALL, index);
 		if (call)
 			buf_add(&call->text, delta);
 	} else if (str_is(type, "output_item.added")) {
-		read_item(d, item, index);
+		read_item(partial, item, index);
 	} else if (str_is(type, "output_item.done") && json_is(item, JSON_OBJECT)) {
-		d->items = d->items ? d->items : json_new(d->a, JSON_ARRAY, S(""));
-		json_append(d->items, S(""), partial_copy_json(d, item));
+		keep_finished_item(partial, item);
 	} else if (str_among(type, "completed incomplete failed done")) {
-		read_whole(d, json_get(event, "response"));
-		d->closed = true;
+		read_body(partial, json_get(event, "response"));
+		partial->closed = true;
 	}
 }
 
-const Dialect responses_dialect = { "responses", "/responses", write_request, read_whole,
-	                            read_event };
+const Dialect responses_dialect = {
+	.name = "responses",
+	.endpoint = "/responses",
+	.write_request = write_request,
+	.read_body = read_body,
+	.read_event = read_event,
+};

@@ -36,13 +36,13 @@ typedef struct {
 typedef struct {
 	const struct Dialect *dialect;
 	Str url, model;
-	Str url_from, model_from,
-		key_from;  /* The option or variable that gave each; no key: empty. */
+	/* The option or variable that gave each. key_from is empty if there is no key. */
+	Str url_from, model_from, key_from;
 	bool key_withheld; /* There is a key, but not one that this URL may have. */
 	Tuning tuning;     /* Its headers are all that a request needs. */
 	int64_t retries;
 	HttpSettings http;
-	unsigned quirks; /* See dialect.h. Learned from refusals, and kept for the run. */
+	unsigned quirks; /* See quirks.h. Learned from its errors, and kept. */
 	Arena *arena;
 } Route;
 

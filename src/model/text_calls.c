@@ -1,6 +1,10 @@
-/* The markers are ReAct's, which most models have met in training. */
+/* Calls are written with ReAct's markers, which most models have met in training. */
 #include "model/text_calls.h"
+
 #include "model/prompt.h"
+#include "model/think_block.h"
+
+/* ---- Writing ---- */
 
 static Str system_with_tools(Arena *a, const Conversation *conversation)
 {
@@ -22,20 +26,22 @@ static Str system_with_tools(Arena *a, const Conversation *conversation)
 
 static Round rewrite_round(Arena *a, const Round *round)
 {
-	Buf said = buf_new(a), heard = buf_new(a);
-	buf_add(&said, round->reply.text);
+	Buf assistant = buf_new(a);
+	Buf user = buf_new(a);
+	buf_add(&assistant, round->reply.text);
 	EACH_PART (call, &round->reply) {
 		if (call->kind != PART_CALL)
 			continue;
-		buf_join(&said, "\n", str_fmt(a, "Action: %.*s\nAction Input: ", FMT(call->name)));
-		buf_add(&said, call->text);
-		buf_join(&heard, "\n\n", S("Observation: "));
-		buf_add(&heard, call->result);
+		buf_join(&assistant, "\n",
+		         str_fmt(a, "Action: %.*s\nAction Input: ", FMT(call->name)));
+		buf_add(&assistant, call->text);
+		buf_join(&user, "\n\n", S("Observation: "));
+		buf_add(&user, call->result);
 	}
 	if (round->follow_up.n)
-		buf_join(&heard, "\n\n", round->follow_up);
-	Round plain = { .reply.text = buf_str(&said), .follow_up = buf_str(&heard) };
-	PUSH(a, &plain.reply.parts, (Part){ PART_TEXT, plain.reply.text });
+		buf_join(&user, "\n\n", round->follow_up);
+	Round plain = { .reply.text = buf_str(&assistant), .follow_up = buf_str(&user) };
+	PUSH(a, &plain.reply.parts, (Part){ .kind = PART_TEXT, .text = plain.reply.text });
 	return plain;
 }
 
@@ -44,18 +50,23 @@ const Conversation *text_calls_rewrite(Arena *a, const Conversation *conversatio
 	if (!conversation->tools.n)
 		return conversation;
 	Conversation *plain = NEW(a, Conversation, 1);
-	*plain = (Conversation){ system_with_tools(a, conversation), conversation->preface,
-		                 conversation->history, conversation->prompt };
+	*plain = (Conversation){
+		.system = system_with_tools(a, conversation),
+		.preface = conversation->preface,
+		.history = conversation->history,
+		.prompt = conversation->prompt,
+	};
 	for (size_t i = 0; i < conversation->rounds.n; i++)
 		PUSH(a, &plain->rounds, rewrite_round(a, &conversation->rounds.at[i]));
 	return plain;
 }
 
+/* ---- Reading ---- */
+
 /* Models dress markers and names in Markdown. */
 static Str without_markdown(Str s)
 {
-	while (s.n && char_in(s.p[0], " \t*`#\""))
-		s = str_skip(s, 1);
+	str_take_while(&s, " \t*`#\"");
 	while (s.n && char_in(s.p[s.n - 1], " \t\r*`\""))
 		s.n--;
 	return s;
@@ -64,14 +75,14 @@ static Str without_markdown(Str s)
 /* Finds the first line that starts with the marker, and gives the text around the marker. */
 static bool cut_at_marker(Str text, const char *marker, Str *before, Str *after)
 {
-	for (Str rest = text, line; str_next(&rest, '\n', &line);) {
+	Str rest = text;
+	for (Str line; str_next(&rest, '\n', &line);) {
 		Str bare = without_markdown(line);
 		if (!str_eat(&bare, marker))
 			continue;
 		*before = str_between(text.p, line.p);
 		*after = str_between(bare.p, text.p + text.n);
-		while (str_eat(after, "*"))
-			;
+		str_take_while(after, "*"); /* The end of "**Action:**". */
 		return true;
 	}
 	return false;
@@ -82,16 +93,17 @@ static Str leading_json(Arena *a, Str text)
 {
 	text = str_trim(text);
 	if (!str_eat(&text, "```json"))
-		while (str_eat(&text, "`"))
-			;
-	Str rest = text, line;
+		str_take_while(&text, "`");
+	Str rest = text;
 	if (json_take(a, &rest))
 		return str_head(text, text.n - rest.n);
-	str_cut(text, "\n", &line, &rest);
-	return str_is(str_trim(line), "None") ? S("") : line;
+	Str line = str_take_until(&text, "\n");
+	if (str_is(str_trim(line), "None")) /* Python's word for no arguments. */
+		return S("");
+	return line;
 }
 
-static bool is_offered(const Conversation *conversation, Str name)
+static bool has_tool(const Conversation *conversation, Str name)
 {
 	for (size_t i = 0; i < conversation->tools.n; i++)
 		if (str_is(name, conversation->tools.at[i].name))
@@ -99,57 +111,87 @@ static bool is_offered(const Conversation *conversation, Str name)
 	return false;
 }
 
-/* A tool that takes nothing may be named without an input. */
-static bool read_action(PartialReply *d, const Conversation *conversation, Str *words)
-{
-	Str before, after, name, between, input;
-	if (!cut_at_marker(*words, "Action:", &before, &after))
-		return false;
-	str_cut(after, "\n", &name, &after);
-	bool has_input =
-		cut_at_marker(after, "Action Input:", &between, &input) && !str_trim(between).n;
-	if (!has_input && !is_offered(conversation, without_markdown(name)))
-		return false;
-	PartialPart *call = partial_add(d, PART_CALL, -1);
-	call->part.name = without_markdown(name);
-	if (has_input)
-		buf_add(&call->text, leading_json(d->a, input));
-	*words = before;
-	return true;
-}
-
-/* The form that Hermes and Qwen models fall into, whatever they are asked. */
-static bool read_tagged(PartialReply *d, Str *words)
+/* If *text holds an "Action:", adds the call and leaves only what stands before it. */
+static bool read_action(PartialReply *partial, const Conversation *conversation, Str *text)
 {
 	Str before, after;
-	const Json *json =
-		str_cut(*words, "<tool_call>", &before, &after) ? json_take(d->a, &after) : NULL;
-	if (!json_text(json, "name").n)
+	if (!cut_at_marker(*text, "Action:", &before, &after))
 		return false;
-	PartialPart *call = partial_add(d, PART_CALL, -1);
-	call->part.name = json_text(json, "name");
-	partial_add_arguments(d, call, json_get(json, "arguments"));
-	*words = before;
+	Str name_line, between, input;
+	str_cut(after, "\n", &name_line, &after);
+	Str name = without_markdown(name_line);
+	bool has_marker = cut_at_marker(after, "Action Input:", &between, &input);
+	bool has_input = has_marker && !str_trim(between).n;
+	/* A tool that takes nothing may be named without an input. */
+	if (!has_input && !has_tool(conversation, name))
+		return false;
+
+	PartialPart *call = partial_add(partial, PART_CALL, NO_INDEX);
+	call->name = name;
+	if (has_input)
+		buf_add(&call->text, leading_json(partial->a, input));
+	*text = before;
 	return true;
 }
 
-void text_calls_read(PartialReply *d, const Conversation *conversation)
+/* The same for the form that Hermes and Qwen models fall into, whatever they are asked. */
+static bool read_tagged_call(PartialReply *partial, Str *text)
 {
-	Buf all = buf_new(d->a);
-	for (size_t i = 0; i < d->parts.n; i++) {
-		PartialPart *partial_part = &d->parts.at[i];
-		if (partial_part->part.kind == PART_TEXT) {
-			buf_add(&all, buf_str(&partial_part->text));
-			partial_part->text.n = 0;
+	Str before, after;
+	if (!str_cut(*text, "<tool_call>", &before, &after))
+		return false;
+	const Json *json = json_take(partial->a, &after);
+	Str name = json_text(json, "name");
+	if (!name.n)
+		return false;
+
+	PartialPart *call = partial_add(partial, PART_CALL, NO_INDEX);
+	call->name = name;
+	partial_add_arguments(partial, call, json_get(json, "arguments"));
+	*text = before;
+	return true;
+}
+
+/* Leaves the text parts empty. */
+static Str take_all_text(PartialReply *partial)
+{
+	Buf all = buf_new(partial->a);
+	for (size_t i = 0; i < partial->parts.n; i++) {
+		PartialPart *part = &partial->parts.at[i];
+		if (part->kind == PART_TEXT) {
+			buf_add(&all, buf_str(&part->text));
+			part->text.n = 0;
 		}
 	}
-	Str words = without_think_block(buf_str(&all)), lead = words, answer;
-	size_t place = (size_t)(partial_add(d, PART_TEXT, -1) - d->parts.at);
+	return buf_str(&all);
+}
+
+/* Adds the call that the text holds, if any, and gives what is left to say. */
+static Str extract_call(PartialReply *partial, const Conversation *conversation, Str text)
+{
 	/* An answer after a call is invented, and a call inside an answer is only quoted. */
-	bool answers = cut_at_marker(words, "Final Answer:", &lead, &answer);
-	if (read_action(d, conversation, &lead) || read_tagged(d, &lead))
-		words = conversation->calls_forbidden ? S("") : lead;
-	else if (answers && (!lead.n || str_starts(without_markdown(lead), "Thought:")))
-		words = answer;
-	buf_add(&d->parts.at[place].text, words);
+	Str lead = text;
+	Str answer;
+	bool has_answer = cut_at_marker(text, "Final Answer:", &lead, &answer);
+	bool has_call = read_action(partial, conversation, &lead);
+	if (!has_call)
+		has_call = read_tagged_call(partial, &lead);
+
+	if (has_call && conversation->calls_forbidden)
+		return S("");
+	if (has_call)
+		return lead;
+	if (has_answer && (!lead.n || str_starts(without_markdown(lead), "Thought:")))
+		return answer;
+	return text;
+}
+
+void text_calls_read(PartialReply *partial, const Conversation *conversation)
+{
+	Str text = think_block_remove(take_all_text(partial));
+	/* The text's part is added first, so that it stands before the call. */
+	partial_add(partial, PART_TEXT, NO_INDEX);
+	size_t place = partial->parts.n - 1;
+	text = extract_call(partial, conversation, text);
+	buf_add(&partial->parts.at[place].text, text);
 }

@@ -1,0 +1,22 @@
+/* Ways to change a request for a route that rejects it. recovery.c says which error needs which. */
+#ifndef MODEL_QUIRKS_H
+#define MODEL_QUIRKS_H
+
+enum {
+	QUIRK_STREAM = 1 << 0,
+	QUIRK_TEXT_TOOLS = 1 << 1, /* See text_calls.h. */
+	QUIRK_NO_ECHO = 1 << 2,    /* Reasoning is not sent back. */
+	QUIRK_EFFORT_NONE = 1 << 3,
+	QUIRK_NO_EFFORT = 1 << 4,
+	QUIRK_NO_SAMPLING = 1 << 5,
+	QUIRK_COMPLETION_TOKENS = 1 << 6, /* max_completion_tokens, not max_tokens. */
+	QUIRK_FEWER_TOKENS = 1 << 7,
+	QUIRK_NO_STREAM_OPTIONS = 1 << 8,
+	QUIRK_NO_CACHE = 1 << 9,
+	QUIRK_NO_TOOL_CHOICE = 1 << 10,
+	QUIRK_NO_SYSTEM = 1 << 11,
+	QUIRK_NO_INCLUDE = 1 << 12,
+	QUIRK_NO_STORE = 1 << 13,
+};
+
+#endif

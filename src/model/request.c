@@ -1,0 +1,203 @@
+/* A body is the fields that all dialects share, then the dialect's own, then --extra-body's. */
+#include "model/request.h"
+
+#include "model/dialect.h"
+#include "model/prompt.h"
+#include "model/text_calls.h"
+
+#define FEWER_TOKENS 4096
+#define SAMPLING_FIELDS "temperature top_p top_k stop seed presence_penalty frequency_penalty"
+
+bool request_has_quirk(const Request *r, unsigned quirk)
+{
+	return (r->quirks & quirk) != 0;
+}
+
+bool request_may_set(const Request *r, const char *field)
+{
+	return !json_get(r->route->tuning.extra, field);
+}
+
+Str request_effort(const Request *r)
+{
+	if (request_has_quirk(r, QUIRK_NO_EFFORT))
+		return S("");
+	if (request_has_quirk(r, QUIRK_EFFORT_NONE))
+		return S("none");
+	return r->route->tuning.effort;
+}
+
+Str request_system(const Request *r)
+{
+	if (request_has_quirk(r, QUIRK_NO_SYSTEM))
+		return S("");
+	return r->conversation->system;
+}
+
+/* Without tool_choice, the only way to forbid calls is to leave the tools out. */
+static bool sends_tools(const Request *r)
+{
+	if (r->conversation->calls_forbidden && request_has_quirk(r, QUIRK_NO_TOOL_CHOICE))
+		return false;
+	return r->conversation->tools.n > 0;
+}
+
+bool request_needs_tool_choice(const Request *r)
+{
+	return r->conversation->calls_forbidden && sends_tools(r) &&
+	       request_may_set(r, "tool_choice");
+}
+
+/* ---- Fields ---- */
+
+void request_put_str(Request *r, const char *field, Str text)
+{
+	if (text.n && request_may_set(r, field))
+		json_put_str(r->w, field, text);
+}
+
+void request_put_wrapped(Request *r, const char *field, const char *key, Str text)
+{
+	if (!text.n || !request_may_set(r, field))
+		return;
+	json_open_object(r->w, field);
+	json_put_str(r->w, key, text);
+	json_close_object(r->w);
+}
+
+void request_put_max_tokens(Request *r, const char *field, int64_t by_default)
+{
+	int64_t limit = r->route->tuning.max_tokens;
+	if (!limit)
+		limit = by_default;
+	if (request_has_quirk(r, QUIRK_FEWER_TOKENS))
+		limit = MIN(limit, FEWER_TOKENS);
+	if (limit && request_may_set(r, field))
+		json_put_int(r->w, field, limit);
+}
+
+void request_put_tools(Request *r, WriteTool *write_tool)
+{
+	if (!sends_tools(r))
+		return;
+	json_open_array(r->w, "tools");
+	for (size_t i = 0; i < r->conversation->tools.n; i++) {
+		ToolSchema tool = r->conversation->tools.at[i];
+		if (!*tool.description) /* Some routes reject an empty one. */
+			tool.description = tool.name;
+		write_tool(r->w, &tool);
+	}
+	json_close_array(r->w);
+}
+
+/* ---- Messages ---- */
+
+void request_put_message(Request *r, const char *role, Str text)
+{
+	json_open_object(r->w, NULL);
+	json_put_c(r->w, "role", role);
+	json_put_str(r->w, "content", text);
+	json_close_object(r->w);
+}
+
+static Str with_system_before(const Request *r, Str text)
+{
+	Prompt both = { 0 };
+	prompt_add(r->a, &both, "", r->conversation->system);
+	prompt_add(r->a, &both, "", text);
+	return prompt_text(r->a, &both);
+}
+
+/*
+ * Strict routes want turns that alternate and are not blank, unlike an edited transcript's.
+ * *turns counts those that have been written.
+ */
+static void write_turn(Request *r, size_t *turns, Role role, Str text)
+{
+	Role expected = *turns % 2 == 0 ? ROLE_USER : ROLE_ASSISTANT;
+	if (role != expected)
+		write_turn(r, turns, expected, S(""));
+	if (!str_trim(text).n)
+		text = role == ROLE_ASSISTANT ? S("(no reply)") : S("(no message)");
+	if (*turns == 0 && request_has_quirk(r, QUIRK_NO_SYSTEM))
+		text = with_system_before(r, text);
+	request_put_message(r, role_name(role), text);
+	*turns += 1;
+}
+
+static void write_message(Request *r, size_t *turns, Message message)
+{
+	write_turn(r, turns, message.role, message_text(r->a, message));
+}
+
+void request_put_conversation(Request *r, WriteRound *write_round)
+{
+	const Conversation *conversation = r->conversation;
+	size_t turns = 0;
+	if (conversation->preface.n) {
+		write_turn(r, &turns, ROLE_USER, conversation->preface);
+		write_turn(r, &turns, ROLE_ASSISTANT, S("Understood."));
+	}
+	for (size_t i = 0; i < conversation->history.n; i++)
+		write_message(r, &turns, conversation->history.at[i]);
+	write_message(r, &turns, conversation->prompt);
+	for (size_t i = 0; i < conversation->rounds.n; i++)
+		write_round(r, &conversation->rounds.at[i]);
+}
+
+/* ---- The whole body ---- */
+
+/* Growing a large buffer step by step costs more than all the rest of the writing. */
+static size_t likely_size(const Conversation *conversation)
+{
+	const size_t json_per_message = 40;
+	size_t size = 2 * KIB + conversation->system.n + message_size(conversation->prompt);
+	for (size_t i = 0; i < conversation->history.n; i++)
+		size += message_size(conversation->history.at[i]) + json_per_message;
+	return size;
+}
+
+static void write_temperature(Request *r)
+{
+	Str number = r->route->tuning.temperature;
+	if (number.n && !request_has_quirk(r, QUIRK_NO_SAMPLING) &&
+	    request_may_set(r, "temperature"))
+		json_put_raw(r->w, "temperature", number);
+}
+
+/* A null only keeps our own field of that name out. */
+static void write_extra_body(Request *r)
+{
+	JSON_EACH (field, r->route->tuning.extra) {
+		if (!json_present(field) || str_among(field->key, ROUTE_OWN_FIELDS))
+			continue;
+		if (request_has_quirk(r, QUIRK_NO_SAMPLING) &&
+		    str_among(field->key, SAMPLING_FIELDS))
+			continue;
+		json_key(r->w, field->key);
+		json_put(r->w, NULL, field);
+	}
+}
+
+Str request_body(Arena *a, const Route *route, const Conversation *conversation, unsigned quirks)
+{
+	if (quirks & QUIRK_TEXT_TOOLS)
+		conversation = text_calls_rewrite(a, conversation);
+	JsonWriter w = json_writer(a);
+	buf_reserve(&w.out, likely_size(conversation));
+	Request r = {
+		.a = a,
+		.w = &w,
+		.route = route,
+		.conversation = conversation,
+		.quirks = quirks,
+	};
+	json_open_object(&w, NULL);
+	json_put_str(&w, "model", route->model);
+	json_put_bool(&w, "stream", request_has_quirk(&r, QUIRK_STREAM));
+	write_temperature(&r);
+	route->dialect->write_request(&r);
+	write_extra_body(&r);
+	json_close_object(&w);
+	return json_written(&w);
+}
