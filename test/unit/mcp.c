@@ -1,3 +1,4 @@
+/* The parts of the MCP client that need no server: names, schemas, results and configuration. */
 #include "base/secret.h"
 #include "check.h"
 #include "tool/mcp/mcp_name.h"
@@ -10,7 +11,7 @@ static const Json *parsed(Arena *a, const char *text)
 	return value;
 }
 
-static const Fault *plan_of(Arena *a, const char *text, McpConfig *config)
+static const Fault *read_config(Arena *a, const char *text, McpConfig *config)
 {
 	*config = (McpConfig){ 0 };
 	return mcp_config_read(a, (Source){ S("m.json"), str_c(text) }, parsed(a, text), config);
@@ -68,13 +69,14 @@ TEST(mcp_results_as_text)
 	          "{\"n\":1}");
 }
 
-TEST(mcp_plan_of_a_program)
+TEST(mcp_config_of_a_program)
 {
 	McpConfig config;
-	CHECK_OK(plan_of(a,
-	                 "{\"command\":\"${CREW_UNSET:-srv}\",\"args\":[80,\"$x ${CREW_UNSET:-}\"],"
-	                 "\"env\":{\"DEBUG\":true},\"cwd\":null}",
-	                 &config));
+	CHECK_OK(read_config(
+		a,
+		"{\"command\":\"${CREW_UNSET:-srv}\",\"args\":[80,\"$x ${CREW_UNSET:-}\"],"
+		"\"env\":{\"DEBUG\":true},\"cwd\":null}",
+		&config));
 	CHECK_INT(config.program.argv.n, 3);
 	CHECK_STR(config.program.argv.at[0], "srv");
 	CHECK_STR(config.program.argv.at[1], "80");
@@ -82,10 +84,10 @@ TEST(mcp_plan_of_a_program)
 	CHECK_STR(config.program.env.at[0], "DEBUG=true");
 }
 
-TEST(mcp_plan_hides_credentials_only)
+TEST(mcp_config_hides_credentials_only)
 {
 	McpConfig config;
-	CHECK_OK(plan_of(
+	CHECK_OK(read_config(
 		a,
 		"{\"url\":\"http://h.test\",\"headers\":{\"Authorization\":\"Bearer mcp-first-1\","
 		"\"X-Api-Key\":\"mcp-second-2\",\"X-Stage\":\"mcp-staging\",\"X\":\"mcp-short\"}}",
@@ -94,7 +96,7 @@ TEST(mcp_plan_hides_credentials_only)
 	          "[key] [key] mcp-staging mcp-short");
 }
 
-TEST(mcp_plan_faults)
+TEST(mcp_config_faults)
 {
 	static const char *const cases[][2] = {
 		{ "{}", "needs a \"command\" or a \"url\"" },
@@ -113,5 +115,5 @@ TEST(mcp_plan_faults)
 	};
 	McpConfig config;
 	for (size_t i = 0; i < COUNT(cases); i++)
-		CHECK_FAULT(plan_of(a, cases[i][0], &config), FAULT_CONFIG, cases[i][1]);
+		CHECK_FAULT(read_config(a, cases[i][0], &config), FAULT_CONFIG, cases[i][1]);
 }

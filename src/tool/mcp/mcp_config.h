@@ -5,7 +5,7 @@
 #include "tool/program/child.h"
 
 typedef struct {
-	bool trusted; /* Set beforehand: the operator wrote it, so it may name the route's key. */
+	bool trusted;      /* The operator wrote it, so it may name the route's key. */
 	ChildSpec program; /* Over stdio; */
 	Str url;           /* or, if this is set, over HTTP. */
 	HttpHeaders headers;
@@ -13,8 +13,8 @@ typedef struct {
 } McpConfig;
 
 /*
- * *plan starts cleared, and gets copies in `a`. Expands variables, and makes secrets of
- * credentials. Faults point into `source`.
+ * *config starts cleared but for `trusted`, and gets copies in `a`. Expands variables, and makes
+ * secrets of credentials. Faults point into `source`.
  */
 MUST_CHECK const Fault *mcp_config_read(Arena *a, Source source, const Json *entry,
                                         McpConfig *config);

@@ -1,3 +1,7 @@
+/*
+ * Each message is a POST. Its reply is the response's body, or an event in a stream, which may
+ * also carry the server's own requests.
+ */
 #include "tool/mcp/mcp_http.h"
 
 #include <string.h>
@@ -7,8 +11,11 @@
 #include "base/wait.h"
 #include "net/sse.h"
 
-#define RESUME_MS 1000 /* Unless the stream says otherwise. */
+#define RESUME_MS 1000 /* Before a stream is resumed, unless it says otherwise. */
+#define MIN_RESUME_MS 50
+#define BODY_SHOWN 200
 
+/* One message and its reply, on a connection of their own. */
 typedef struct {
 	Arena *a;
 	McpHttp *server;
@@ -37,10 +44,15 @@ static void add_headers(Exchange *x, const HttpHeaders *headers)
 }
 
 /* `rpc` gives the body and the headers that repeat it. */
-static void prepare(Exchange *x, const char *verb, const McpRequest *rpc)
+static void prepare(Exchange *x, const char *method, const McpRequest *rpc)
 {
 	const McpHttp *s = x->server;
-	x->request = (HttpRequest){ verb, s->config->url, .body = rpc->text, rpc->deadline };
+	x->request = (HttpRequest){
+		.method = method,
+		.url = s->config->url,
+		.body = rpc->text,
+		.deadline = rpc->deadline,
+	};
 	x->session = str_copy(x->a, session_of(s));
 	add_header(x, "Accept", S("application/json, text/event-stream"));
 	if (rpc->text.n)
@@ -52,48 +64,51 @@ static void prepare(Exchange *x, const char *verb, const McpRequest *rpc)
 	add_headers(x, &s->config->headers);
 }
 
-/* A request on the side, whose response does not matter. False: none came in time. */
-static bool tell(McpHttp *s, const char *verb, Str message)
+/* A request whose response does not matter. False: none came in time. */
+static bool send_aside(McpHttp *s, const char *method, Str body)
 {
 	Arena scratch = { 0 };
-	Exchange x = { &scratch, s, { s->spare.settings } };
-	prepare(&x, verb,
-	        &(McpRequest){ .deadline = deadline_in(MCP_PARTING_MS, DEADLINE_NEVER),
-	                       .text = message });
-	bool heard = !http_send(&scratch, &x.client, &x.request, &x.response);
+	Exchange x = { .a = &scratch, .server = s, .client = { .settings = s->spare.settings } };
+	McpRequest rpc = { .deadline = deadline_in(MCP_CLEANUP_MS, DEADLINE_NEVER), .text = body };
+	prepare(&x, method, &rpc);
+	bool answered = http_send(&scratch, &x.client, &x.request, &x.response) == NULL;
 	http_close(&x.client);
 	arena_free(&scratch);
-	return heard;
+	return answered;
 }
 
-static void take_event(Exchange *x, Str data)
+/* ---- A reply in an event stream ---- */
+
+static void handle_event(Exchange *x, Str data)
 {
 	Arena scratch = { 0 }; /* Progress may be reported without end. */
 	const Json *message = json_try(&scratch, data);
 	Str answer = mcp_rpc_answer(&scratch, message);
 	if (answer.n)
-		tell(x->server, "POST", answer);
+		send_aside(x->server, "POST", answer);
 	else if (mcp_rpc_replies_to(message) == x->rpc->id || json_get(message, "error"))
 		x->rpc->reply = json_try(x->a, str_copy(x->a, data));
 	arena_free(&scratch);
 }
 
+/* Until the reply, or the end of the response. */
 static const Fault *read_events(Exchange *x, Sse *sse)
 {
-	SseEvent event;
-	for (Str piece = S(""); !x->rpc->reply;) {
-		/* Answering the server takes time, and one piece can hold many questions. */
+	Str bytes = S("");
+	while (!x->rpc->reply) {
+		/* Answering the server takes time, and one read can bring many of its requests. */
 		TRY(wait_check(x->a, x->rpc->deadline));
-		if (sse_next(sse, &piece, &event)) {
-			take_event(x, event.data);
+		SseEvent event;
+		if (sse_next(sse, &bytes, &event)) {
+			handle_event(x, event.data);
 			continue;
 		}
-		TRY(http_read(x->a, &x->response, &piece));
-		if (piece.n)
-			continue;
-		if (sse_finish(sse, &event))
-			take_event(x, event.data);
-		break;
+		TRY(http_read(x->a, &x->response, &bytes));
+		if (!bytes.n) {
+			if (sse_finish(sse, &event))
+				handle_event(x, event.data);
+			break;
+		}
 	}
 	return NULL;
 }
@@ -104,100 +119,151 @@ static bool is_stream(const HttpResponse *response)
 	       str_has_nocase(http_header(response, "Content-Type"), "text/event-stream");
 }
 
+static const Fault *resume_stream(Exchange *x, Str last_id)
+{
+	McpRequest no_message = { .deadline = x->rpc->deadline };
+	prepare(x, "GET", &no_message);
+	add_header(x, "Last-Event-ID", last_id);
+	const Fault *f = http_send(x->a, &x->client, &x->request, &x->response);
+	/* A shortage would have the call made again, and it has begun. */
+	if (fault_is(f, FAULT_SHORTAGE))
+		return fault(x->a, FAULT_LIMIT, "%.*s", FMT(f->text));
+	return f;
+}
+
 /* A server that numbers its events may close the stream at any time, and go on at a GET. */
-static const Fault *follow_stream(Exchange *x)
+static const Fault *read_stream(Exchange *x)
 {
 	Str last_id = S("");
-	int64_t pause = RESUME_MS;
-	do {
+	int64_t pause_ms = RESUME_MS;
+	while (is_stream(&x->response)) {
 		Sse sse = { .a = x->a };
 		const Fault *f = read_events(x, &sse);
+		if (x->rpc->reply)
+			return NULL;
 		last_id = str_or(buf_str(&sse.id), last_id);
-		pause = sse.retry ? MAX(sse.retry, 50) : pause;
-		if (x->rpc->reply || (f && (f->kind != FAULT_NETWORK || !last_id.n)))
-			return f;
-		if (!last_id.n)
+		if (sse.retry)
+			pause_ms = MAX(sse.retry, MIN_RESUME_MS);
+		if (!last_id.n) {
+			TRY(f);
 			break;
-		TRY(wait_sleep(x->a, pause, x->request.deadline));
-		prepare(x, "GET", &(McpRequest){ .deadline = x->rpc->deadline });
-		add_header(x, "Last-Event-ID", last_id);
-		f = http_send(x->a, &x->client, &x->request, &x->response);
-		if (fault_is(
-			    f,
-			    FAULT_SHORTAGE)) /* The call has begun, so it must not be made again. */
-			return fault(x->a, FAULT_LIMIT, "%.*s", FMT(f->text));
-		TRY(f);
-	} while (is_stream(&x->response));
+		}
+		if (f && f->kind != FAULT_NETWORK)
+			return f;
+		TRY(wait_sleep(x->a, pause_ms, x->rpc->deadline));
+		TRY(resume_stream(x, last_id));
+	}
 	return fault(x->a, FAULT_TOOL, "its event stream ended without a reply");
+}
+
+/* ---- A reply in a body ---- */
+
+static const Fault *response_fault(const Exchange *x, FaultKind kind, const char *problem, Str body)
+{
+	body = utf8_head(secret_scrub(x->a, body), BODY_SHOWN);
+	body = utf8_clean(x->a, str_trim(body));
+	Buf text = buf_new(x->a);
+	buf_fmt(&text, "HTTP %d from %.*s, %s", x->response.status, FMT(x->response.url), problem);
+	if (body.n)
+		buf_fmt(&text, ": %.*s", FMT(body));
+	return fault_of(kind, &text);
+}
+
+/* The specification says 404; servers copied from the SDK's examples say 400. */
+static bool says_session_is_lost(int status, Str body)
+{
+	return status == 404 || (status == 400 && str_has_nocase(body, "session"));
 }
 
 static const Fault *read_body(Exchange *x)
 {
-	McpHttp *s = x->server;
-	int status = x->response.status;
 	Str body;
 	TRY(http_read_all(x->a, &x->response, &body));
-	/* The specification says 404; servers copied from the SDK's examples say 400. */
-	bool lost = x->session.n &&
-	            (status == 404 || (status == 400 && str_has_nocase(body, "session")));
-	s->lost |= lost && str_eq(x->session, session_of(s));
+	int status = x->response.status;
+	if (status == 401 || status == 403)
+		return response_fault(x, FAULT_TOOL,
+		                      "which needs a key in \"headers\" (OAuth is not supported)",
+		                      body);
+	if (x->session.n && says_session_is_lost(status, body)) {
+		/* Another job may have opened a new one meanwhile. */
+		if (str_eq(x->session, session_of(x->server)))
+			x->server->lost = true;
+		return response_fault(x, MCP_SESSION_LOST, "which is no MCP reply", body);
+	}
 	const Json *message = json_try(x->a, body);
-	bool refused = status == 401 || status == 403;
-	if (!lost && !refused &&
-	    (json_get(json_get(message, "error"), "code") || json_get(message, "result"))) {
+	if (json_get(json_get(message, "error"), "code") || json_get(message, "result")) {
 		x->rpc->reply = message;
 		return NULL;
 	}
-	if (!x->rpc->id && status / 100 == 2)
+	if (!x->rpc->id && status / 100 == 2) /* A notification has no reply. */
 		return NULL;
-	body = utf8_clean(x->a, str_trim(utf8_head(secret_scrub(x->a, body), 200)));
-	return fault(x->a, lost ? MCP_SESSION_LOST : FAULT_TOOL, "HTTP %d from %.*s, %s%s%.*s",
-	             status, FMT(x->response.url),
-	             refused ? "which needs a key in \"headers\" (OAuth is not supported)"
-	                     : "which is no MCP reply",
-	             body.n ? ": " : "", FMT(body));
+	return response_fault(x, FAULT_TOOL, "which is no MCP reply", body);
 }
 
-static const Fault *converse(Exchange *x)
+/* ---- The transport ---- */
+
+static const Fault *keep_session_id(Exchange *x)
 {
 	McpHttp *s = x->server;
+	Str id = http_header(&x->response, "Mcp-Session-Id");
+	if (id.n > sizeof s->session)
+		return fault_limit(x->a, S("its session id"), sizeof s->session);
+	if (id.n) {
+		memcpy(s->session, id.p, id.n);
+		s->session_length = id.n;
+	}
+	return NULL;
+}
+
+static const Fault *send_and_receive(Exchange *x)
+{
 	prepare(x, "POST", x->rpc);
 	TRY(http_send(x->a, &x->client, &x->request, &x->response));
-	s->silent = false;
-	if (str_is(S("initialize"), x->rpc->method) && x->response.status == 200) {
-		Str given = http_header(&x->response, "Mcp-Session-Id");
-		if (given.n > sizeof s->session)
-			return fault_limit(x->a, S("its session id"), sizeof s->session);
-		if (given.n)
-			memcpy(s->session, given.p, s->session_length = given.n);
-	}
+	x->server->unresponsive = false;
+	if (str_is(S("initialize"), x->rpc->method) && x->response.status == 200)
+		TRY(keep_session_id(x));
 	if (!is_stream(&x->response))
 		return read_body(x);
-	return x->rpc->id ? follow_stream(x) : NULL;
+	if (!x->rpc->id)
+		return NULL;
+	return read_stream(x);
+}
+
+static void cancel(Arena *a, McpHttp *s, const McpRequest *request)
+{
+	/* In the stateless revision, closing the connection was the cancellation. */
+	if (s->stateless || s->unresponsive)
+		return;
+	Str cancellation = mcp_rpc_cancellation(a, request);
+	if (cancellation.n) {
+		bool answered = send_aside(s, "POST", cancellation);
+		s->unresponsive = !answered;
+	}
 }
 
 const Fault *mcp_http_exchange(Arena *a, McpHttp *s, McpRequest *request)
 {
-	Exchange x = { a, s, s->spare, request };
+	/* The spare connection is ours until we are done. Another job may leave one meanwhile. */
+	Exchange x = { .a = a, .server = s, .client = s->spare, .rpc = request };
 	s->spare.connection = NULL;
-	const Fault *f = converse(&x);
+	const Fault *f = send_and_receive(&x);
 	if (f || s->spare.connection)
-		http_close(&x.client); /* In the stateless revision, this is the cancellation. */
+		http_close(&x.client);
 	else
 		s->spare = x.client;
-	bool gave_up = fault_is(f, FAULT_TIMEOUT) || fault_is(f, FAULT_INTERRUPTED);
-	Str cancellation = mcp_rpc_cancellation(a, request);
-	if (gave_up && cancellation.n && !s->stateless && !s->silent)
-		s->silent = !tell(s, "POST", cancellation);
+	if (fault_is(f, FAULT_TIMEOUT) || fault_is(f, FAULT_INTERRUPTED))
+		cancel(a, s, request);
 	return f;
 }
 
 void mcp_http_stop(McpHttp *s)
 {
 	http_close(&s->spare);
-	if (s->session_length && !s->lost && !s->silent)
-		tell(s, "DELETE", S(""));
+	if (s->session_length && !s->lost && !s->unresponsive)
+		send_aside(s, "DELETE", S(""));
 	s->version = NULL;
-	s->stateless = s->lost = s->silent = false;
+	s->stateless = false;
+	s->lost = false;
+	s->unresponsive = false;
 	s->session_length = 0;
 }

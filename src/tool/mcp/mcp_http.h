@@ -15,13 +15,13 @@ typedef struct {
 	const char *version; /* The revision that was agreed, or NULL. */
 	bool stateless;      /* Over either transport. */
 	bool lost;           /* The server has forgotten the session. */
-	bool silent; /* A cancellation went unanswered: send no more until it is heard from. */
+	bool unresponsive;   /* A cancellation went unanswered: send no more until it answers. */
 	size_t session_length;
 	char session[MCP_MAX_SESSION_ID];
 } McpHttp;
 
 /* As mcp_stdio_exchange. A JSON-RPC error is a reply, whatever the status that it came with. */
 MUST_CHECK const Fault *mcp_http_exchange(Arena *a, McpHttp *server, McpRequest *request);
-void mcp_http_stop(McpHttp *server); /* Ends the session, within MCP_PARTING_MS. */
+void mcp_http_stop(McpHttp *server); /* Ends the session, within MCP_CLEANUP_MS. */
 
 #endif

@@ -1,118 +1,147 @@
+/*
+ * Opening a session is to start the program, if there is one, and to agree on a revision: by
+ * `initialize`, or, if the server will have none of that, the stateless one.
+ */
 #include "tool/mcp/mcp_session.h"
 
 #include "base/wait.h"
 
-#define NEWEST_HANDSHAKE "2025-11-25"
-#define STATELESS "2026-07-28"
-#define CLIENT "{\"name\":\"crew\",\"version\":\"" CREW_VERSION "\"}"
-#define META "\"io.modelcontextprotocol/"
-
-enum { NO_SUCH_METHOD = -32601, HEADER_MISMATCH = -32020, UNSUPPORTED_VERSION = -32022 };
-
 /* For a client that only calls tools, these differ in nothing. */
-static const char handshake_versions[][11] = { NEWEST_HANDSHAKE, "2025-06-18", "2025-03-26",
-	                                       "2024-11-05" };
+static const char *const handshake_versions[] = {
+	MCP_HANDSHAKE_VERSION,
+	"2025-06-18",
+	"2025-03-26",
+	"2024-11-05",
+};
 
-static const char greeting[] =
-	"\"protocolVersion\":\"" NEWEST_HANDSHAKE "\",\"capabilities\":{},\"clientInfo\":" CLIENT;
-/* With no handshake, each request says the same. */
-static const char envelope[] = "\"_meta\":{" META "protocolVersion\":\"" STATELESS "\"," META
-			       "clientCapabilities\":{}," META "clientInfo\":" CLIENT "}";
-
-static const Fault *exchange(Arena *a, McpSession *s, McpRequest *r)
+static bool is_http(const McpSession *s)
 {
-	r->id = str_starts(str_c(r->method), "notifications/") ? 0 : ++s->last_id;
-	r->reply = NULL;
-	mcp_rpc_write(a, r, s->http.stateless ? envelope : "");
-	return s->config.url.n ? mcp_http_exchange(a, &s->http, r)
-	                       : mcp_stdio_exchange(a, &s->stdio, r);
+	return s->config.url.n > 0;
 }
 
-static const Fault *unwrap(Arena *a, McpRequest *r)
+static const Fault *exchange(Arena *a, McpSession *s, McpRequest *request)
 {
-	const Json *error = json_get(r->reply, "error");
-	r->result = json_get(r->reply, "result");
-	if (json_present(error))
-		return fault(a, FAULT_TOOL, "it answered with the error %s",
-		             str_z(a, json_dump(a, error)));
-	return json_is(r->result, JSON_OBJECT) ? NULL
-	                                       : fault(a, FAULT_TOOL, "its reply has no result");
+	if (!str_starts(str_c(request->method), "notifications/")) {
+		s->last_id++;
+		request->id = s->last_id;
+	}
+	request->text = mcp_rpc_request(a, request, s->http.stateless);
+	request->reply = NULL;
+	if (is_http(s))
+		return mcp_http_exchange(a, &s->http, request);
+	return mcp_stdio_exchange(a, &s->stdio, request);
 }
+
+static const Fault *read_result(Arena *a, McpRequest *request)
+{
+	request->result = json_get(request->reply, "result");
+	const Json *error = json_get(request->reply, "error");
+	if (json_present(error)) {
+		Str text = json_dump(a, error);
+		return fault(a, FAULT_TOOL, "it answered with the error %.*s", FMT(text));
+	}
+	if (!json_is(request->result, JSON_OBJECT))
+		return fault(a, FAULT_TOOL, "its reply has no result");
+	return NULL;
+}
+
+/* ---- Opening ---- */
 
 static void go_stateless(McpSession *s)
 {
 	s->http.stateless = true;
-	s->http.version = STATELESS;
+	s->http.version = MCP_STATELESS_VERSION;
 	s->http.session_length = 0;
 }
 
-static const Fault *negotiate(Arena *a, McpSession *s, Deadline deadline)
+/* From the reply to the first request. */
+static bool wants_stateless(const Json *reply)
 {
-	McpRequest r = { "server/discover", deadline };
-	if (s->config.stateless) {
-		go_stateless(s);
-	} else {
-		r.method = "initialize";
-		r.params = str_c(greeting);
-	}
-	TRY(exchange(a, s, &r));
-	const Fault *refusal = unwrap(a, &r);
-	int64_t code = json_int(json_get(json_get(r.reply, "error"), "code"), 0);
-	Str version = json_text(r.result, "protocolVersion");
-	if (code == UNSUPPORTED_VERSION || code == NO_SUCH_METHOD || code == HEADER_MISMATCH ||
-	    str_is(version, STATELESS)) {
-		go_stateless(s);
-		return NULL;
-	}
-	TRY(refusal);
-	s->toolless = !json_get(json_get(r.result, "capabilities"), "tools");
-	if (s->config.stateless)
-		return NULL;
+	int64_t code = json_int(json_get(json_get(reply, "error"), "code"), 0);
+	if (code == MCP_UNSUPPORTED_VERSION || code == MCP_NO_SUCH_METHOD ||
+	    code == MCP_HEADER_MISMATCH)
+		return true;
+	Str version = json_text(json_get(reply, "result"), "protocolVersion");
+	return str_is(version, MCP_STATELESS_VERSION);
+}
+
+static const Fault *finish_handshake(Arena *a, McpSession *s, Str version, Deadline deadline)
+{
 	for (size_t i = 0; i < COUNT(handshake_versions); i++)
 		if (str_is(version, handshake_versions[i]))
 			s->http.version = handshake_versions[i];
 	if (!s->http.version)
 		return fault(a, FAULT_TOOL, "it speaks the unknown revision \"%.*s\"",
 		             FMT(version));
-	return exchange(a, s, &(McpRequest){ "notifications/initialized", deadline });
+	McpRequest notification = { .method = "notifications/initialized", .deadline = deadline };
+	return exchange(a, s, &notification);
 }
 
-static const Fault *start(Arena *a, McpSession *s, Deadline deadline)
+static const Fault *negotiate(Arena *a, McpSession *s, Deadline deadline)
+{
+	McpRequest first = { .deadline = deadline };
+	if (s->config.stateless) {
+		go_stateless(s);
+		first.method = "server/discover";
+	} else {
+		first.method = "initialize";
+		first.write_params = mcp_rpc_initialize_params;
+	}
+	TRY(exchange(a, s, &first));
+	if (wants_stateless(first.reply)) {
+		go_stateless(s);
+		return NULL;
+	}
+	TRY(read_result(a, &first));
+	s->declares_no_tools = !json_get(json_get(first.result, "capabilities"), "tools");
+	if (s->config.stateless)
+		return NULL;
+	return finish_handshake(a, s, json_text(first.result, "protocolVersion"), deadline);
+}
+
+static const Fault *reopen(Arena *a, McpSession *s, Deadline deadline)
 {
 	mcp_session_close(s);
 	s->http.config = &s->config;
-	if (!s->config.url.n)
+	if (!is_http(s))
 		TRY(mcp_stdio_start(a, &s->stdio, &s->config.program, deadline));
-	return negotiate(a, s, deadline);
+	TRY(negotiate(a, s, deadline));
+	s->open = true;
+	return NULL;
 }
 
 static bool is_open(McpSession *s)
 {
 	if (!s->open)
 		return false;
-	return s->config.url.n ? !s->http.lost : mcp_stdio_alive(&s->stdio);
+	if (is_http(s))
+		return !s->http.lost;
+	return mcp_stdio_alive(&s->stdio);
 }
 
+/* Even looking may wait, if the program turns out to have ended, so that is under the lock too. */
 static const Fault *ensure_open(Arena *a, McpSession *s, Deadline deadline)
 {
-	const Fault *f = NULL;
 	TRY(wait_lock(a, &s->opening, deadline));
-	if (!is_open(s)) {
-		f = start(a, s, deadline);
-		s->open = !f;
-	}
+	const Fault *f = NULL;
+	if (!is_open(s))
+		f = reopen(a, s, deadline);
 	s->opening = false;
 	return f;
 }
 
-const Fault *mcp_session_request(Arena *a, McpSession *s, McpRequest *r)
+/* ---- Requests ---- */
+
+const Fault *mcp_session_request(Arena *a, McpSession *s, McpRequest *request)
 {
-	for (bool again = false;; again = true) {
-		TRY(ensure_open(a, s, r->deadline));
-		const Fault *f = exchange(a, s, r);
-		if (again || !fault_is(f, MCP_SESSION_LOST))
-			return f ? f : unwrap(a, r);
+	TRY(ensure_open(a, s, request->deadline));
+	const Fault *f = exchange(a, s, request);
+	if (fault_is(f, MCP_SESSION_LOST)) { /* It did not run, so it may be sent once more. */
+		TRY(ensure_open(a, s, request->deadline));
+		f = exchange(a, s, request);
 	}
+	TRY(f);
+	return read_result(a, request);
 }
 
 void mcp_session_close(McpSession *s)

@@ -14,12 +14,12 @@ typedef struct {
 	McpStdio stdio;
 	McpHttp http;
 	int64_t last_id;
-	bool open, opening;
-	bool toolless; /* It declared no tools, so it need not know tools/list. */
+	bool open;
+	bool opening;           /* A lock. */
+	bool declares_no_tools; /* Then it need not know tools/list. */
 } McpSession;
 
-/* Takes the method, deadline, parameters and headers; fills in the result. An error reply is a
- * fault. */
+/* Sends the request and fills in its result. An error in reply is a fault. */
 MUST_CHECK const Fault *mcp_session_request(Arena *a, McpSession *session, McpRequest *request);
 void mcp_session_close(McpSession *session);
 

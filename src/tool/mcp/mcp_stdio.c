@@ -1,13 +1,14 @@
 /*
  * No job is set aside for reading. Each call in flight polls the pipes, and whichever wakes first
  * moves the bytes and hands every reply to its owner.
+ *
+ * Ending the program waits, and meanwhile another job may start the next one. So whoever ends it
+ * first takes it out of the McpStdio, and touches nothing there afterwards.
  */
 #include "tool/mcp/mcp_stdio.h"
 
 #include <errno.h>
 #include <signal.h>
-
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -15,137 +16,198 @@
 #include "base/utf8.h"
 #include "base/wait.h"
 
-#define CHUNK (64 * KIB)     /* A full pipe. */
-#define STRAY_KEPT (4 * KIB) /* More than is shown, so that no key is cut before it is hidden. */
-#define STRAY_SHOWN 600
-#define LOOK_MS 250 /* Between looks at whether a silent server is still there. */
+#define READ_SIZE (64 * KIB) /* A full pipe. */
+#define LOG_KEPT (4 * KIB)   /* More than is shown, so that no key is cut before it is hidden. */
+#define LOG_SHOWN 600
+#define CHECK_MS 250 /* Between checks of whether a silent server is still there. */
 
 typedef struct McpCall {
 	Arena *a;
 	McpRequest *request;
-	bool waiting;
+	bool waiting; /* Never beyond the life of the program that it was sent to. */
 	const Fault *fault;
 	struct McpCall *next;
 } Call;
 
-/* Adds what the pipe holds now. At its end the pipe is closed. */
-static void receive(int *fd, Buf *b)
-{
-	ssize_t n = read(*fd, buf_reserve(b, CHUNK), CHUNK);
-	if (n > 0)
-		b->n += (size_t)n;
-	else if (!n || (errno != EAGAIN && errno != EINTR))
-		file_close(fd);
-}
+/* ---- Sending ---- */
 
-/* What has gone is dropped only once it outweighs the rest, so the cost stays linear. */
+/* Writes what the pipe has room for. */
 static void flush(McpStdio *s)
 {
-	Str rest = str_skip(buf_str(&s->unsent), s->sent);
-	ssize_t n = rest.n ? write(s->child.input, rest.p, rest.n) : 0;
-	/* If it has closed its input, its output will tell why. */
-	s->sent += n >= 0 ? (size_t)n : errno == EAGAIN ? 0 : rest.n;
-	if (s->sent > s->unsent.n / 2) {
-		buf_drop(&s->unsent, s->sent);
+	Str unsent = str_skip(buf_str(&s->outgoing), s->sent);
+	if (!unsent.n)
+		return;
+	ssize_t written = write(s->child.input, unsent.p, unsent.n);
+	if (written >= 0)
+		s->sent += (size_t)written;
+	else if (errno != EAGAIN) /* It has closed its input, and its output will tell why. */
+		s->sent += unsent.n;
+	/* What has gone is dropped only once it outweighs the rest, so the cost stays linear. */
+	if (s->sent > s->outgoing.n / 2) {
+		buf_drop(&s->outgoing, s->sent);
 		s->sent = 0;
 	}
 }
 
-static void post(McpStdio *s, Str message)
+static void send_message(McpStdio *s, Str message)
 {
-	buf_add(&s->unsent, message);
-	if (message.n)
-		buf_byte(&s->unsent, '\n');
+	buf_add(&s->outgoing, message);
+	buf_byte(&s->outgoing, '\n');
 	flush(s);
 }
 
-static const Fault *with_stray_output(Arena *a, const McpStdio *s, const Fault *f)
+/* ---- Ending ---- */
+
+static const Fault *with_log(Arena *a, const McpStdio *s, const Fault *f)
 {
-	Str stray_output =
-		str_trim(utf8_tail(secret_scrub(a, buf_str(&s->stray_output)), STRAY_SHOWN));
-	stray_output = utf8_clean(a, stray_output);
-	return stray_output.n ? fault(a, f->kind, "%.*s; it last printed: %.*s", FMT(f->text),
-	                              FMT(stray_output))
-	                      : f;
+	Str log = secret_scrub(a, buf_str(&s->log));
+	log = utf8_clean(a, str_trim(utf8_tail(log, LOG_SHOWN)));
+	if (!log.n)
+		return f;
+	return fault(a, f->kind, "%.*s; it last printed: %.*s", FMT(f->text), FMT(log));
 }
 
-static void end(McpStdio *s, const char *why)
+/* Fails the calls in flight, and gives the program for the caller to end. It does not wait. */
+static Child detach(McpStdio *s, const char *why)
 {
-	for (Call *call = s->calls; call; call = call->next)
-		if (call->waiting) {
-			call->fault = with_stray_output(call->a, s,
-			                                fault(call->a, FAULT_TOOL, "%s", why));
-			call->waiting = false;
-		}
+	for (Call *call = s->calls; call; call = call->next) {
+		if (!call->waiting)
+			continue;
+		call->fault = with_log(call->a, s, fault(call->a, FAULT_TOOL, "%s", why));
+		call->waiting = false;
+	}
 	s->running = false;
-	child_kill(&s->child);
+	return s->child;
 }
 
-static void deliver(Arena *scratch, McpStdio *s, Str line)
+static void kill_server(McpStdio *s, const char *why)
+{
+	Child child = detach(s, why);
+	child_kill(&child);
+}
+
+static bool ends_by(Child *child, Deadline deadline)
+{
+	Arena scratch = { 0 };
+	int status;
+	bool ended = child_wait(&scratch, child, deadline, &status) == NULL;
+	arena_free(&scratch);
+	return ended;
+}
+
+static void end_gently(Child *child)
+{
+	Deadline deadline = deadline_in(MCP_CLEANUP_MS, DEADLINE_NEVER);
+	file_close(&child->input);
+	if (!ends_by(child, deadline_in(MCP_CLEANUP_MS / 2, deadline))) {
+		kill(child->pid, SIGTERM);
+		ends_by(child, deadline);
+	}
+	child_kill(child);
+}
+
+/* ---- Receiving ---- */
+
+/* Adds what the pipe holds now. At its end the pipe is closed. */
+static void receive(int *fd, Buf *into)
+{
+	char *room = buf_reserve(into, READ_SIZE);
+	ssize_t got = read(*fd, room, READ_SIZE);
+	if (got > 0)
+		into->n += (size_t)got;
+	else if (got == 0 || (errno != EAGAIN && errno != EINTR))
+		file_close(fd);
+}
+
+static void deliver_reply(McpStdio *s, int64_t id, Str text)
+{
+	for (Call *call = s->calls; call; call = call->next) {
+		if (!call->waiting || call->request->id != id)
+			continue;
+		call->request->reply = json_try(call->a, str_copy(call->a, text));
+		call->waiting = false;
+	}
+}
+
+static void handle_line(Arena *scratch, McpStdio *s, Str line)
 {
 	/* A banner with no line end of its own may stand before a message. */
 	Str text = str_skip(line, str_find(line, S("{")));
 	const Json *message = json_try(scratch, text);
 	int64_t id = mcp_rpc_replies_to(message);
 	Str answer = mcp_rpc_answer(scratch, message);
-	if (answer.n)
-		post(s, answer);
-	else if (!id && !json_get(message, "method"))
-		buf_add(&s->stray_output, (Str){ line.p, line.n + 1 });
-	for (Call *call = s->calls; call; call = call->next)
-		if (call->request->id == id && call->waiting) {
-			call->request->reply = json_try(call->a, str_copy(call->a, text));
-			call->waiting = false;
-		}
+	if (id) {
+		deliver_reply(s, id, text);
+	} else if (answer.n) {
+		send_message(s, answer);
+	} else if (!json_get(message, "method")) { /* Notifications are of no use to us. */
+		buf_add(&s->log, line);
+		buf_byte(&s->log, '\n');
+	}
 }
 
-static void deliver_lines(McpStdio *s, size_t searched)
+/* The first `searched` bytes are known to hold no line end. */
+static void handle_lines(McpStdio *s, size_t searched)
 {
-	Str rest = buf_str(&s->unfinished), line, after;
+	Str rest = buf_str(&s->incoming);
 	if (!str_has(str_skip(rest, searched), "\n"))
 		return;
 	Arena scratch = { 0 };
-	for (; str_cut(rest, "\n", &line, &after); rest = after) {
-		deliver(&scratch, s, line);
+	Str line, after;
+	while (str_cut(rest, "\n", &line, &after)) {
+		handle_line(&scratch, s, line);
 		arena_clear(&scratch);
+		rest = after;
 	}
 	arena_free(&scratch);
-	buf_drop(&s->unfinished, s->unfinished.n - rest.n);
+	buf_drop(&s->incoming, s->incoming.n - rest.n);
 }
 
-/* Moves what can be moved without waiting. */
+static bool is_gone(pid_t pid)
+{
+	return kill(pid, 0) != 0 && errno == ESRCH;
+}
+
+/* Moves what can be moved at once. It waits only if it then has to kill the server. */
 static void pump(McpStdio *s)
 {
-	size_t searched = s->unfinished.n;
-	/* A helper that it started may hold the pipe open after its death. */
-	bool dead = kill(s->child.pid, 0) && errno == ESRCH;
+	size_t had = s->incoming.n;
+	bool was_gone = is_gone(s->child.pid);
 	flush(s);
-	receive(&s->child.output, &s->unfinished);
-	if (dead && s->unfinished.n == searched)
+	receive(&s->child.output, &s->incoming);
+	/* A helper that it started may hold the pipe open after its death. */
+	if (was_gone && s->incoming.n == had)
 		file_close(&s->child.output);
-	receive(&s->child.errors, &s->stray_output);
-	if (s->child.output < 0)
-		buf_byte(&s->unfinished, '\n');
-	deliver_lines(s, searched);
-	buf_drop(&s->stray_output, s->stray_output.n - MIN(s->stray_output.n, STRAY_KEPT));
-	if (s->child.output < 0)
-		end(s, "it ended without replying");
-	else if (s->unfinished.n > MCP_MAX_MESSAGE)
-		end(s, "its message is over the limit of 32 MiB");
-	else if (s->unsent.n - s->sent > MCP_MAX_MESSAGE)
-		end(s, "it does not read its input");
+	receive(&s->child.errors, &s->log);
+
+	bool output_ended = s->child.output < 0;
+	if (output_ended) /* Its last line may lack an end. */
+		buf_byte(&s->incoming, '\n');
+	handle_lines(s, had);
+	if (s->log.n > LOG_KEPT)
+		buf_drop(&s->log, s->log.n - LOG_KEPT);
+
+	if (output_ended)
+		kill_server(s, "it ended without replying");
+	else if (s->incoming.n > MCP_MAX_MESSAGE)
+		kill_server(s, "its message is over the limit of 32 MiB");
+	else if (s->outgoing.n - s->sent > MCP_MAX_MESSAGE)
+		kill_server(s, "it does not read its input");
 }
 
-static const Fault *await(McpStdio *s, Call *call)
+static const Fault *await_reply(McpStdio *s, Call *call)
 {
 	Deadline deadline = call->request->deadline;
 	while (call->waiting) {
 		TRY(wait_check(call->a, deadline));
-		struct pollfd fds[] = { { s->child.output, POLLIN, 0 },
-			                { s->child.errors, POLLIN, 0 },
-			                { s->unsent.n ? s->child.input : -1, POLLOUT, 0 } };
+		struct pollfd fds[] = {
+			{ .fd = s->child.output, .events = POLLIN },
+			{ .fd = s->child.errors, .events = POLLIN },
+			{ .fd = s->outgoing.n ? s->child.input : -1, .events = POLLOUT },
+		};
 		const Fault *f = wait_poll_while(call->a, fds, COUNT(fds), &call->waiting,
-		                                 deadline_in(LOOK_MS, deadline));
+		                                 deadline_in(CHECK_MS, deadline));
+		/* Any other fault is the time for a check, or is found again by wait_check. */
 		if (fault_is(f, FAULT_LIMIT))
 			return f;
 		if (call->waiting)
@@ -154,9 +216,14 @@ static const Fault *await(McpStdio *s, Call *call)
 	return call->fault;
 }
 
+/* ---- The transport ---- */
+
 const Fault *mcp_stdio_start(Arena *a, McpStdio *s, const ChildSpec *spec, Deadline deadline)
 {
-	s->unsent.a = s->unfinished.a = s->stray_output.a = &s->memory;
+	s->outgoing = buf_new(&s->memory);
+	s->sent = 0;
+	s->incoming = buf_new(&s->memory);
+	s->log = buf_new(&s->memory);
 	TRY(child_start(a, spec, deadline, &s->child));
 	s->running = true;
 	return NULL;
@@ -164,40 +231,48 @@ const Fault *mcp_stdio_start(Arena *a, McpStdio *s, const ChildSpec *spec, Deadl
 
 bool mcp_stdio_alive(McpStdio *s)
 {
-	/* Its last words may stand before the end of the pipe. */
-	for (int i = 0; i < 2 && s->running; i++)
+	/* Twice, since its last output may stand before the end of the pipe. */
+	if (s->running)
+		pump(s);
+	if (s->running)
 		pump(s);
 	return s->running;
+}
+
+static void unlink_call(McpStdio *s, const Call *call)
+{
+	Call **link = &s->calls;
+	while (*link != call)
+		link = &(*link)->next;
+	*link = call->next;
 }
 
 const Fault *mcp_stdio_exchange(Arena *a, McpStdio *s, McpRequest *request)
 {
 	if (!s->running)
-		return with_stray_output(a, s, fault(a, FAULT_TOOL, "it has ended"));
-	Call call = { a, request, .waiting = request->id, .next = s->calls }, **link = &s->calls;
+		return with_log(a, s, fault(a, FAULT_TOOL, "it has ended"));
+	Call call = { .a = a, .request = request, .waiting = request->id != 0, .next = s->calls };
 	s->calls = &call;
-	post(s, request->text);
-	const Fault *f = await(s, &call);
-	while (*link != &call)
-		link = &(*link)->next;
-	*link = call.next;
-	if (call.waiting)
-		post(s, mcp_rpc_cancellation(a, request));
-	return fault_is(f, FAULT_TIMEOUT) ? with_stray_output(a, s, f) : f;
+	send_message(s, request->text);
+	const Fault *f = await_reply(s, &call);
+	unlink_call(s, &call);
+
+	if (call.waiting) {
+		Str cancellation = mcp_rpc_cancellation(a, request);
+		if (cancellation.n)
+			send_message(s, cancellation);
+	}
+	if (fault_is(f, FAULT_TIMEOUT))
+		return with_log(a, s, f);
+	return f;
 }
 
 void mcp_stdio_stop(McpStdio *s)
 {
-	if (s->running) {
-		int status;
-		Deadline deadline = deadline_in(MCP_PARTING_MS, DEADLINE_NEVER);
-		file_close(&s->child.input);
-		if (child_wait(&s->memory, &s->child, deadline_in(MCP_PARTING_MS / 2, deadline),
-		               &status) &&
-		    s->running && kill(s->child.pid, SIGTERM) == 0)
-			(void)!child_wait(&s->memory, &s->child, deadline, &status);
-		end(s, "it was stopped");
-	}
+	bool was_running = s->running;
+	Child child = detach(s, "it was stopped");
 	arena_free(&s->memory);
 	*s = (McpStdio){ .calls = s->calls }; /* They unlink themselves as they wake. */
+	if (was_running)
+		end_gently(&child);
 }

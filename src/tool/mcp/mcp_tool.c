@@ -1,79 +1,30 @@
+/* tools/list, whose entries become Tools; and tools/call, which is what such a Tool runs. */
 #include "tool/mcp/mcp_tool.h"
 
 #include "base/wait.h"
-#include "net/base64.h"
+#include "tool/mcp/mcp_param_headers.h"
 
-#define MAX_ROUNDS 10 /* Of one call that a stateless server asks us to repeat. */
-#define MAX_MIRRORED 64
-#define MIRROR "x-mcp-header"
+#define MAX_ROUNDS 10     /* Of one call that a stateless server asks us to repeat. */
+#define ROUND_PAUSE_MS 50 /* Each round waits this much longer than the last. */
 
-/* --- Arguments that the stateless revision repeats in HTTP headers */
-
-/* `direct`: nothing but `properties` leads here. Only such a property may be marked. */
-static bool marks_valid(Arena *a, const Json *schema, bool direct, StrList *seen)
-{
-	const Json *mark = json_get(schema, MIRROR);
-	if (mark) {
-		Str name = json_str(mark);
-		if (!direct || !message_is_token(name) ||
-		    !str_among(json_text(schema, "type"), "string integer boolean") ||
-		    seen->n == MAX_MIRRORED)
-			return false;
-		for (size_t i = 0; i < seen->n; i++)
-			if (str_eq_nocase(seen->at[i], name))
-				return false;
-		PUSH(a, seen, name);
-	}
-	JSON_EACH (member, schema) {
-		if (str_is(member->key, "properties")) {
-			JSON_EACH (property, member)
-				if (!marks_valid(a, property, direct, seen))
-					return false;
-		} else if (!str_among(member->key, "default examples const enum") &&
-		           !marks_valid(a, member, false, seen)) {
-			return false;
-		}
-	}
-	return true;
-}
-
-static void mirror(Arena *a, HttpHeaders *headers, Str name, Str value)
-{
-	bool plain = str_trim(value).n == value.n && !str_starts(value, "=?base64?");
-	for (size_t i = 0; i < value.n; i++)
-		plain &= value.p[i] >= ' ' && value.p[i] <= '~';
-	if (!plain) {
-		value = base64_encode(a, value);
-		value = str_fmt(a, "=?base64?%.*s?=", FMT(value));
-	}
-	PUSH(a, headers, (HttpHeader){ name, value });
-}
-
-static void mirror_marked(Arena *a, HttpHeaders *headers, const Json *schema, const Json *value)
-{
-	Str name = json_text(schema, MIRROR);
-	if (!json_present(value))
-		return;
-	if (name.n && value->kind <= JSON_STRING)
-		mirror(a, headers, str_fmt(a, "Mcp-Param-%.*s", FMT(name)), json_plain(a, value));
-	JSON_EACH (property, json_get(schema, "properties"))
-		mirror_marked(a, headers, property, json_member(value, property->key));
-}
-
-/* --- Calling */
+/* ---- Calling ---- */
 
 Str mcp_tool_result(Arena *a, const Json *result)
 {
-	Buf out = { .a = a };
+	Buf out = buf_new(a);
 	bool has_text = false;
 	JSON_EACH (part, json_get(result, "content")) {
-		const Json *resource = json_get(part, "resource"),
-			   *body = resource ? resource : part;
-		Str text = json_text(body, "text"), type = json_text(part, "type");
-		has_text |= text.n > 0;
-		Str about = str_or(json_text(body, "uri"), json_text(body, "mimeType"));
-		if (!json_get(body, "text"))
+		const Json *body = json_get(part, "resource");
+		if (!body)
+			body = part;
+		Str text = json_text(body, "text");
+		if (text.n)
+			has_text = true;
+		if (!json_get(body, "text")) { /* An image, a sound or a link is only mentioned. */
+			Str type = json_text(part, "type");
+			Str about = str_or(json_text(body, "uri"), json_text(body, "mimeType"));
 			text = str_fmt(a, "[%.*s: %.*s]", FMT(type), FMT(about));
+		}
 		buf_join(&out, "\n", text);
 	}
 	/* Servers are told to repeat this as text, and it is not worth the tokens twice. */
@@ -83,112 +34,168 @@ Str mcp_tool_result(Arena *a, const Json *result)
 	return buf_str(&out);
 }
 
-/* `interim` asks for the call again, with its state handed back. Forms are declined. */
-static Str call_params(Arena *a, const McpTool *tool, const Json *arguments, const Json *interim)
+typedef struct {
+	Str name;
+	const Json *arguments;
+	const Json *interim; /* The result that asked for the call again, or NULL. */
+} CallParams;
+
+/* An interim result's state is handed back, and the forms that it wants filled are declined. */
+static void write_call_params(JsonWriter *w, const void *context)
 {
-	const Json *questions = json_get(interim, "inputRequests");
-	JsonWriter w = json_writer(a);
-	json_add(&w, "'name':%s", tool->name);
-	json_put(&w, "arguments", arguments);
-	json_put(&w, "requestState", json_get(interim, "requestState"));
-	if (json_first(questions)) {
-		json_open_object(&w, "inputResponses");
-		JSON_EACH (question, questions)
-			json_add(&w, "%s:{'action':'decline'}", question->key);
-		json_close_object(&w);
+	const CallParams *params = context;
+	json_put_str(w, "name", params->name);
+	json_put(w, "arguments", params->arguments);
+	json_put(w, "requestState", json_get(params->interim, "requestState"));
+	const Json *forms = json_get(params->interim, "inputRequests");
+	if (!json_first(forms))
+		return;
+	json_open_object(w, "inputResponses");
+	JSON_EACH (form, forms) {
+		json_key(w, form->key);
+		json_open_object(w, NULL);
+		json_put_c(w, "action", "decline");
+		json_close_object(w);
 	}
-	return json_written(&w);
+	json_close_object(w);
 }
 
-static const Fault *call(Arena *a, const ToolUse *use, McpRequest *request)
+static const Fault *call_tool(Arena *a, const ToolUse *use, const Json **result)
 {
 	const McpTool *tool = use->context;
-	mirror(a, &request->headers, S("Mcp-Name"), tool->name);
-	mirror_marked(a, &request->headers, tool->schema, use->arguments);
-	for (int round = 0; round < MAX_ROUNDS; round++) {
-		if (round)
-			TRY(wait_sleep(a, 50 * (int64_t)round, use->deadline));
-		request->params = call_params(a, tool, use->arguments, request->result);
-		TRY(mcp_session_request(a, tool->session, request));
-		if (!str_is(json_text(request->result, "resultType"), "input_required"))
+	CallParams params = { .name = tool->name, .arguments = use->arguments };
+	McpRequest request = {
+		.method = "tools/call",
+		.deadline = use->deadline,
+		.write_params = write_call_params,
+		.context = &params,
+		.headers = mcp_param_headers(a, tool->name, tool->schema, use->arguments),
+	};
+	for (int64_t round = 0; round < MAX_ROUNDS; round++) {
+		if (round > 0)
+			TRY(wait_sleep(a, round * ROUND_PAUSE_MS, use->deadline));
+		TRY(mcp_session_request(a, tool->session, &request));
+		if (!str_is(json_text(request.result, "resultType"), "input_required")) {
+			*result = request.result;
 			return NULL;
+		}
+		params.interim = request.result;
 	}
 	return fault(a, FAULT_TOOL, "it keeps asking for input, which is not supported");
 }
 
 static const Fault *run_tool(Arena *a, const ToolUse *use, Str *text)
 {
-	McpRequest request = { "tools/call", use->deadline };
-	TRY(fault_in(a, call(a, use, &request), "the MCP server"));
-	*text = mcp_tool_result(a, request.result);
-	if (json_true(request.result, "isError"))
+	const Json *result = NULL;
+	const Fault *f = call_tool(a, use, &result);
+	if (f)
+		return fault_in(a, f, "the MCP server");
+	*text = mcp_tool_result(a, result);
+	if (json_true(result, "isError"))
 		return fault(a, FAULT_TOOL, "the tool reported a failure");
 	return NULL;
 }
 
-/* --- Listing */
+/* ---- Listing ---- */
+
+static bool is_kept_in_schema(const Json *member)
+{
+	if (str_is(member->key, "type"))
+		return false;
+	if (str_is(member->key, "properties"))
+		return member->kind == JSON_OBJECT;
+	if (str_is(member->key, "required"))
+		return member->count > 0;
+	return true;
+}
 
 Str mcp_tool_parameters(Arena *a, const Json *schema)
 {
-	Json *fit = json_try(a, json_is(json_get(schema, "properties"), JSON_OBJECT)
-	                                ? S("{\"type\":\"object\"}")
-	                                : S(TOOL_NO_PARAMETERS));
-	JSON_EACH (member, json_is(schema, JSON_OBJECT) ? schema : NULL)
-		if (!str_is(member->key, "type") &&
-		    (!str_is(member->key, "properties") || member->kind == JSON_OBJECT) &&
-		    (!str_is(member->key, "required") || member->count))
-			json_append(fit, member->key, json_alias(a, member));
-	return json_dump(a, fit);
+	if (!json_is(schema, JSON_OBJECT))
+		schema = NULL;
+	JsonWriter w = json_writer(a);
+	json_open_object(&w, NULL);
+	json_put_c(&w, "type", "object");
+	if (!json_is(json_get(schema, "properties"), JSON_OBJECT)) {
+		json_open_object(&w, "properties");
+		json_close_object(&w);
+	}
+	JSON_EACH (member, schema) {
+		if (!is_kept_in_schema(member))
+			continue;
+		json_key(&w, member->key);
+		json_put(&w, NULL, member);
+	}
+	json_close_object(&w);
+	return json_written(&w);
 }
 
-static void add_tool(Arena *a, Arena *keep, Run *run, McpSession *session, const Json *listed,
-                     McpTools *tools)
+/* NULL, after a warning, if it cannot be used. */
+static McpTool *read_tool(Arena *a, Arena *keep, Run *run, McpSession *session, const Json *listed)
 {
 	Str name = json_text(listed, "name");
+	if (!name.n) {
+		run_warn(run, "the MCP tool \"\" is left out: bad name");
+		return NULL;
+	}
 	const Json *schema = json_get(listed, "inputSchema");
-	StrList marks = { 0 };
-	if (!name.n || (session->config.url.n && !marks_valid(a, schema, true, &marks))) {
-		run_warn(run, "the MCP tool \"%.*s\" is left out: bad %s", FMT(name),
-		         name.n ? MIRROR : "name");
-		return;
+	StrList header_names = { 0 };
+	if (session->config.url.n && !mcp_param_headers_check(a, schema, &header_names)) {
+		run_warn(run, "the MCP tool \"%.*s\" is left out: bad " MCP_HEADER_MARK, FMT(name));
+		return NULL;
 	}
 	bool read_only = json_true(json_get(listed, "annotations"), "readOnlyHint");
-	Str about =
-		str_or(json_text(listed, "description"), str_or(json_text(listed, "title"), name));
+	Str title = str_or(json_text(listed, "title"), name);
+	Str description = str_or(json_text(listed, "description"), title);
+
 	McpTool *tool = NEW(keep, McpTool, 1);
 	tool->name = str_copy(keep, name);
 	tool->session = session;
 	tool->tool = (Tool){
-		.description = str_z(keep, about),
+		.description = str_z(keep, description),
 		.parameters = str_z(keep, mcp_tool_parameters(a, schema)),
 		.may = CHECKS_OWN_ARGUMENTS | (read_only ? MAY_READ : MAY_EXEC),
 		.run = run_tool,
 		.context = tool,
 	};
-	if (marks.n)
+	if (header_names.n)
 		tool->schema = json_try(keep, str_c(tool->tool.parameters));
-	PUSH(keep, tools, tool);
+	return tool;
+}
+
+static void write_list_params(JsonWriter *w, const void *cursor)
+{
+	json_put(w, "cursor", cursor); /* The first page has none. */
 }
 
 const Fault *mcp_tool_list(Arena *a, Arena *keep, Run *run, McpSession *session, Deadline deadline,
                            McpTools *tools)
 {
-	McpRequest request = { "tools/list", deadline };
-	for (size_t pages = 0, count = 0; pages < MCP_MAX_TOOLS; pages++) {
+	McpRequest request = {
+		.method = "tools/list",
+		.deadline = deadline,
+		.write_params = write_list_params,
+	};
+	size_t count = 0;
+	for (size_t page = 0; page < MCP_MAX_TOOLS; page++) {
 		const Fault *f = mcp_session_request(a, session, &request);
-		if (f)
-			return session->open && session->toolless && f->kind == FAULT_TOOL ? NULL
-			                                                                   : f;
-		const Json *listed = json_get(request.result, "tools");
-		count += listed ? listed->count : 0;
+		if (fault_is(f, FAULT_TOOL) && session->open && session->declares_no_tools)
+			return NULL;
+		TRY(f);
+		const Json *list = json_get(request.result, "tools");
+		if (list)
+			count += list->count;
 		if (count > MCP_MAX_TOOLS)
 			break;
-		JSON_EACH (tool, listed)
-			add_tool(a, keep, run, session, tool, tools);
+		JSON_EACH (listed, list) {
+			McpTool *tool = read_tool(a, keep, run, session, listed);
+			if (tool)
+				PUSH(keep, tools, tool);
+		}
 		const Json *cursor = json_get(request.result, "nextCursor");
 		if (!json_str(cursor).n)
 			return NULL;
-		request.params = str_fmt(a, "\"cursor\":%s", str_z(a, json_dump(a, cursor)));
+		request.context = cursor;
 	}
 	return fault(a, FAULT_LIMIT, "its list is over the limit of %d tools or pages",
 	             MCP_MAX_TOOLS);
