@@ -32,7 +32,7 @@ static bool is_method(const HttpRequest *request, const char *method)
 /* A value is never quoted, since it may be a key. */
 static const Fault *check_header(Arena *a, HttpHeader header)
 {
-	if (!message_is_token(header.name))
+	if (!http_is_token(header.name))
 		return fault(a, FAULT_CONFIG,
 		             "a header's name is empty or has a space or a sign in it");
 	if (str_is_nocase(header.name, "Content-Length") ||
@@ -58,7 +58,7 @@ static void add_header(Buf *head, Str name, Str value)
 
 static void add_unless_given(Buf *head, const Hop *hop, const char *name, Str value)
 {
-	if (hop->cross_origin || !message_find(&hop->request->headers, name))
+	if (hop->cross_origin || !http_headers_find(&hop->request->headers, name))
 		add_header(head, str_c(name), value);
 }
 
@@ -81,7 +81,7 @@ static Str write_head(Arena *a, const Connection *connection, const Hop *hop)
 	add_unless_given(&head, hop, "Host", url_authority(a, url, false));
 	add_unless_given(&head, hop, "User-Agent", S("crew/" CREW_VERSION));
 	if (url->login.n)
-		add_unless_given(&head, hop, "Authorization", message_basic(a, url->login));
+		add_unless_given(&head, hop, "Authorization", http_basic_credentials(a, url->login));
 	if (connection->relayed)
 		proxy_add_credentials(&head, &connection->proxy);
 	for (size_t i = 0; i < request->headers.n; i++) {
@@ -150,7 +150,7 @@ static const Fault *exchange(Arena *a, HttpConnection *c, const Hop *hop, Head *
 	while (head->status < 200) { /* Interim responses are passed over. */
 		if (!sent)
 			TRY(link->write(a, link, parts, true, &sent));
-		TRY(message_read_head(a, &link->in, head));
+		TRY(http_read_head(a, &link->in, head));
 	}
 	if (!sent && head->status < 300)
 		TRY(link->write(a, link, parts, false, &sent));
@@ -159,7 +159,7 @@ static const Fault *exchange(Arena *a, HttpConnection *c, const Hop *hop, Head *
 		const Fault *refusal = proxy_refusal(a, proxy, head->status);
 		return fault_in(a, refusal, "the proxy in %s", proxy->variable);
 	}
-	TRY(message_open_body(a, &link->in, head, is_method(hop->request, "HEAD"), &c->body));
+	TRY(http_open_body(a, &link->in, head, is_method(hop->request, "HEAD"), &c->body));
 	if (!sent)
 		c->body.keeps_alive = false;
 	c->stale_at = deadline_in(IDLE_LIMIT, DEADLINE_NEVER);
@@ -186,7 +186,7 @@ static bool is_followed(const HttpRequest *request, const Head *head)
 {
 	bool keeps_method = head->status == 307 || head->status == 308;
 	bool moved = head->status >= 301 && head->status <= 303 && is_method(request, "GET");
-	return (keeps_method || moved) && message_header(&head->headers, "Location").n;
+	return (keeps_method || moved) && http_headers_get(&head->headers, "Location").n;
 }
 
 static const Fault *redirect(Arena *a, Hop *hop, Str location)
@@ -216,7 +216,7 @@ static const Fault *send_following_redirects(Arena *a, HttpClient *client, Hop *
 			return f;
 		if (!is_followed(hop->request, head))
 			return NULL;
-		TRY(redirect(a, hop, message_header(&head->headers, "Location")));
+		TRY(redirect(a, hop, http_headers_get(&head->headers, "Location")));
 	}
 	return fault(a, FAULT_ROUTE, "more than %d redirects", MAX_REDIRECTS);
 }
@@ -275,7 +275,7 @@ const Fault *http_read_all(Arena *a, HttpResponse *response, Str *body)
 
 Str http_header(const HttpResponse *response, const char *name)
 {
-	return message_header(&response->headers, name);
+	return http_headers_get(&response->headers, name);
 }
 
 /* "Sun, 06 Nov 1994 08:49:37 GMT", the one form that servers may send. */

@@ -92,7 +92,9 @@ static const Fault *open_folder(Arena *a, Session *s)
 		TRY(fault_as(a, FAULT_STORE, file_make_folders(a, s->folder, 0700)));
 		s->lock.folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	}
-	return s->lock.folder < 0 ? unwritable(a, s) : NULL;
+	if (s->lock.folder < 0)
+return unwritable(a, s);
+return NULL;
 }
 
 /* Sets s->lock.fd, unless another turn has the lock or has only just let it go. */

@@ -131,7 +131,9 @@ const Fault *file_replace(Arena *a, Str path, Str bytes, mode_t mode)
 	int error = errno;
 	staged_file_close(&file);
 	errno = error;
-	return replaced ? NULL : cannot(a, "write", path);
+	if (!replaced)
+return cannot(a, "write", path);
+return NULL;
 }
 
 const Fault *file_sync_folder(Arena *a, Str folder)

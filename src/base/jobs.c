@@ -35,11 +35,11 @@ void jobs_limit(size_t at_once)
 /* The system is asked only when a second job turns up, so a plain turn pays nothing. */
 static bool has_free_slot(void)
 {
-	if (!slots_counted && limit > 1)
-		free_slots = resources_room_for_jobs(limit) - 1;
-	else if (!slots_counted)
-		free_slots = 0;
-	slots_counted = true;
+	if (!slots_counted) {
+size_t at_once = limit > 1 ? resources_room_for_jobs(limit) : 1;
+free_slots = at_once - 1; /* The caller has one. */
+slots_counted = true;
+}
 	return free_slots > 0;
 }
 

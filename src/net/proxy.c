@@ -102,7 +102,7 @@ void proxy_add_credentials(Buf *head, const Proxy *proxy)
 {
 	if (!proxy->url.login.n)
 		return;
-	Str credentials = message_basic(head->a, proxy->url.login);
+	Str credentials = http_basic_credentials(head->a, proxy->url.login);
 	buf_fmt(head, "Proxy-Authorization: %.*s\r\n", FMT(credentials));
 }
 
@@ -132,7 +132,7 @@ const Fault *proxy_tunnel(Arena *a, const Proxy *proxy, Link *link, Str authorit
 	TRY(link->write(a, link, parts, false, &done));
 	Head head = { 0 };
 	while (head.status < 200)
-		TRY(message_read_head(a, &link->in, &head));
+		TRY(http_read_head(a, &link->in, &head));
 	if (head.status >= 300)
 		return proxy_refusal(a, proxy, head.status);
 	return NULL;

@@ -2,7 +2,7 @@
 #ifndef NET_PROXY_H
 #define NET_PROXY_H
 
-#include "net/message.h"
+#include "net/http_message.h"
 #include "net/url.h"
 
 typedef struct {

@@ -126,7 +126,9 @@ static const Fault *prepare(Arena *a, Invocation *inv, Chat *chat)
 	TRY(setup_turns(a, inv, terminal_wants_stream(o), &chat->config));
 	status_stop();
 	chat->config.store.memory = &chat->unsaved;
-	return chat->edited ? NULL : reader_open(a, S("-"), MESSAGE_MAX, &chat->lines);
+	if (!chat->edited)
+TRY(reader_open(a, S("-"), MESSAGE_MAX, &chat->lines));
+return NULL;
 }
 
 const Fault *chat_main(Arena *a, Invocation *inv)

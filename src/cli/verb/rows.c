@@ -49,8 +49,14 @@ static const Fault *next_row(Arena *a, Batch *b, Str *row)
 		bool more;
 		TRY(reader_line(a, &b->lines, b->inv->run.deadline, row, &more));
 		*row = str_trim(*row);
-		if (!more || (row->n && (int64_t)b->rows++ % b->shards == b->shard))
-			return NULL;
+		if (!more)
+return NULL;
+if (!row->n)
+continue;
+bool ours = (int64_t)b->rows % b->shards == b->shard;
+b->rows++;
+if (ours)
+return NULL;
 	}
 }
 
@@ -59,8 +65,13 @@ static const Fault *count_rows(Arena *a, Batch *b)
 {
 	if (!b->lines.regular)
 		return NULL;
-	for (Str row = S("more"); row.n; b->total += row.n > 0)
-		TRY(next_row(a, b, &row));
+	for (;;) {
+Str row;
+TRY(next_row(a, b, &row));
+if (!row.n)
+break;
+b->total++;
+}
 	b->rows = 0;
 	reader_rewind(&b->lines);
 	return NULL;
@@ -143,7 +154,9 @@ static const Fault *claim_in_turn(Arena *a, Batch *b, Slot **slot, Str *row, siz
 {
 	TRY(wait_check(a, b->inv->run.deadline));
 	TRY(wait_lock(a, &b->reading, b->inv->run.deadline));
-	const Fault *f = b->fault ? NULL : claim(a, b, slot, row, number);
+	const Fault *f = NULL;
+if (!b->fault)
+f = claim(a, b, slot, row, number);
 	b->reading = false;
 	return f;
 }

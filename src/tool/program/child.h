@@ -25,7 +25,7 @@ typedef struct {
 	pid_t pid;
 	Supervisor supervisor; /* The rest is child.c's own. */
 	bool ended;
-	int status;
+	ProgramEnd end;
 } Child;
 
 /* FAULT_TOOL if the program cannot be run, saying why; or FAULT_SHORTAGE. */

@@ -71,6 +71,12 @@ static bool kill_listed_members(pid_t session, bool *found)
 	return complete;
 }
 
+static bool has_children(void)
+{
+	siginfo_t unused;
+	return waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
 /* Orphans come to the supervisor, so when it has no child, it has no descendant. */
 static void reap_or_exit(Supervised *supervised)
 {
@@ -82,7 +88,8 @@ static void reap_or_exit(Supervised *supervised)
 		if (pid < 0)
 			_exit(0);
 		if (pid == supervised->program) {
-			send(supervised->control, &status, sizeof status, MSG_NOSIGNAL);
+			ProgramEnd end = { .status = status, .left_none = !has_children() };
+send(supervised->control, &end, sizeof end, MSG_NOSIGNAL);
 			supervised->program = 0;
 		}
 	}

@@ -3,8 +3,7 @@
  * all the program's descendants. When its control socket to us closes, which even our SIGKILL
  * cannot prevent, it kills that session. It ends by itself once no descendant is left.
  *
- * It sends us the program's wait status, an int. Any byte from us says that nobody reads the
- * program's output any more.
+ * It sends us a ProgramEnd. Any byte from us says that nobody reads the program's output any more.
  */
 #ifndef TOOL_SUPERVISOR_H
 #define TOOL_SUPERVISOR_H
@@ -17,6 +16,11 @@ typedef struct {
 	pid_t pid; /* 0: none. */
 	int control;
 } Supervisor;
+
+typedef struct {
+	int status;     /* As waitpid gives it. */
+	int left_none; /* No descendant lives on, so the supervisor is ending too. */
+} ProgramEnd;
 
 /* What the supervisor's own process holds. A descriptor is -1 where there is none. */
 typedef struct {

@@ -2,8 +2,8 @@
  * HTTP/1.1 responses, read from any stream: the head, then the body out of its framing. A message
  * that is cut short is FAULT_NETWORK; one that is malformed, FAULT_ROUTE.
  */
-#ifndef NET_MESSAGE_H
-#define NET_MESSAGE_H
+#ifndef NET_HTTP_MESSAGE_H
+#define NET_HTTP_MESSAGE_H
 
 #include "net/stream.h"
 
@@ -32,15 +32,15 @@ typedef struct {
 	bool keeps_alive; /* Another message may follow it. */
 } Body;
 
-MUST_CHECK const Fault *message_read_head(Arena *a, Stream *in, Head *head);
+MUST_CHECK const Fault *http_read_head(Arena *a, Stream *in, Head *head);
 /* The body keeps no pointer to the head. `head_only`: the request was HEAD. */
-MUST_CHECK const Fault *message_open_body(Arena *a, Stream *in, const Head *head, bool head_only,
+MUST_CHECK const Fault *http_open_body(Arena *a, Stream *in, const Head *head, bool head_only,
                                           Body *body);
 
 /* The first of that name, or NULL. */
-const HttpHeader *message_find(const HttpHeaders *headers, const char *name);
-Str message_header(const HttpHeaders *headers, const char *name); /* Its value, or empty. */
-bool message_is_token(Str name);
-Str message_basic(Arena *a, Str login); /* Credentials for "user:password", as a header's value. */
+const HttpHeader *http_headers_find(const HttpHeaders *headers, const char *name);
+Str http_headers_get(const HttpHeaders *headers, const char *name); /* Its value, or empty. */
+bool http_is_token(Str name);
+Str http_basic_credentials(Arena *a, Str login); /* Credentials for "user:password", as a header's value. */
 
 #endif

@@ -1,5 +1,5 @@
 /* The head is collected whole and then taken apart. The body is lent piece by piece. */
-#include "net/message.h"
+#include "net/http_message.h"
 
 #include "base/secret.h"
 #include "net/base64.h"
@@ -24,7 +24,7 @@ static const Fault *too_long(Arena *a)
 	return fault_limit(a, S("the response body"), HTTP_MAX_BODY);
 }
 
-const HttpHeader *message_find(const HttpHeaders *headers, const char *name)
+const HttpHeader *http_headers_find(const HttpHeaders *headers, const char *name)
 {
 	for (size_t i = 0; i < headers->n; i++)
 		if (str_is_nocase(headers->at[i].name, name))
@@ -32,18 +32,18 @@ const HttpHeader *message_find(const HttpHeaders *headers, const char *name)
 	return NULL;
 }
 
-Str message_header(const HttpHeaders *headers, const char *name)
+Str http_headers_get(const HttpHeaders *headers, const char *name)
 {
-	const HttpHeader *header = message_find(headers, name);
+	const HttpHeader *header = http_headers_find(headers, name);
 	return header ? header->value : S("");
 }
 
-bool message_is_token(Str name)
+bool http_is_token(Str name)
 {
 	return name.n && str_made_of(name, "!#$%&'*+-.^_`|~");
 }
 
-Str message_basic(Arena *a, Str login)
+Str http_basic_credentials(Arena *a, Str login)
 {
 	if (!str_has(login, ":"))
 		login = str_fmt(a, "%.*s:", FMT(login));
@@ -92,7 +92,7 @@ static const Fault *collect_head(Arena *a, Stream *in, size_t *size, Buf *text)
 	}
 }
 
-const Fault *message_read_head(Arena *a, Stream *in, Head *head)
+const Fault *http_read_head(Arena *a, Stream *in, Head *head)
 {
 	Buf text = buf_new(a);
 	TRY(collect_head(a, in, &head->size, &text));
@@ -236,15 +236,15 @@ static const Fault *read_length(Arena *a, const HttpHeaders *headers, int64_t *l
 
 static bool allows_keep_alive(const Head *head)
 {
-	Str connection = message_header(&head->headers, "Connection");
+	Str connection = http_headers_get(&head->headers, "Connection");
 	if (str_has_nocase(connection, "close"))
 		return false;
 	return !head->is_http_1_0 || str_has_nocase(connection, "keep-alive");
 }
 
-const Fault *message_open_body(Arena *a, Stream *in, const Head *head, bool head_only, Body *body)
+const Fault *http_open_body(Arena *a, Stream *in, const Head *head, bool head_only, Body *body)
 {
-	Str coding = message_header(&head->headers, "Transfer-Encoding");
+	Str coding = http_headers_get(&head->headers, "Transfer-Encoding");
 	*body = (Body){ .out.fill = fill_body, .in = in, .framing = BY_LENGTH };
 	int64_t length = 0;
 	if (head_only || head->status == 204 || head->status == 304)
