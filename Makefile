@@ -39,7 +39,7 @@ OUT     = build/$(FLAVOUR)
 COMMON   = -std=c11 -Isrc -isystem build/include -D_GNU_SOURCE -DCREW_VERSION=\"$(VERSION)\"
 WARNINGS = -Wall -Wextra -Wshadow -Wvla -Wundef -Wformat=2 -Wwrite-strings -Wpointer-arith \
 	-Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough \
-	-Wno-missing-field-initializers -Wno-format-nonliteral
+	-Wno-missing-field-initializers
 SMALL    = -Os -fPIE -ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables \
 	-fno-unwind-tables -fno-ident -U_FORTIFY_SOURCE
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all

@@ -81,7 +81,8 @@ static Str write_head(Arena *a, const Connection *connection, const Hop *hop)
 	add_unless_given(&head, hop, "Host", url_authority(a, url, false));
 	add_unless_given(&head, hop, "User-Agent", S("crew/" CREW_VERSION));
 	if (url->login.n)
-		add_unless_given(&head, hop, "Authorization", http_basic_credentials(a, url->login));
+		add_unless_given(&head, hop, "Authorization",
+		                 http_basic_credentials(a, url->login));
 	if (connection->relayed)
 		proxy_add_credentials(&head, &connection->proxy);
 	for (size_t i = 0; i < request->headers.n; i++) {

@@ -93,8 +93,8 @@ static const Fault *open_folder(Arena *a, Session *s)
 		s->lock.folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	}
 	if (s->lock.folder < 0)
-return unwritable(a, s);
-return NULL;
+		return unwritable(a, s);
+	return NULL;
 }
 
 /* Sets s->lock.fd, unless another turn has the lock or has only just let it go. */

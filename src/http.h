@@ -10,8 +10,8 @@
 #ifndef HTTP_H
 #define HTTP_H
 
-#include "net/connection.h" /* HttpSettings */
-#include "net/http_message.h"    /* HttpHeaders, HTTP_MAX_HEAD, HTTP_MAX_BODY */
+#include "net/connection.h"   /* HttpSettings */
+#include "net/http_message.h" /* HttpHeaders, HTTP_MAX_HEAD, HTTP_MAX_BODY */
 
 /* `HttpClient c = { .settings = s };` is ready. It serves one job at a time. */
 typedef struct {

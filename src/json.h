@@ -72,12 +72,6 @@ typedef struct {
 	bool needs_comma;
 } JsonWriter;
 
-/*
- * JSON from a pattern, in which ' stands for ". It may open and close what it likes. Its values are
- * %s (a Str), %z (a C string), %d (an int64_t) and %j (a Str that is JSON already):
- *	json_add(w, "{'role':%z,'content':%s}", "user", text);
- */
-void json_add(JsonWriter *w, const char *pattern, ...);
 JsonWriter json_writer(Arena *a);
 Str json_written(const JsonWriter *w);
 void json_open_object(JsonWriter *w, const char *key);

@@ -143,8 +143,8 @@ static const Fault *bring_up_to_date(Arena *a, History *h, const Budget *budget)
 		place_cut(h, budget->route->model);
 	bool due = !h->options.trim && !h->gave_up && h->summary.covered < h->cut;
 	const Fault *f = NULL;
-if (due)
-f = summarise(a, h, budget);
+	if (due)
+		f = summarise(a, h, budget);
 	/* After an overflow the fault may lie with the message, so wait to see that it fits. */
 	if (!h->unproven)
 		history_fitted(h, budget);

@@ -132,8 +132,8 @@ const Fault *file_replace(Arena *a, Str path, Str bytes, mode_t mode)
 	staged_file_close(&file);
 	errno = error;
 	if (!replaced)
-return cannot(a, "write", path);
-return NULL;
+		return cannot(a, "write", path);
+	return NULL;
 }
 
 const Fault *file_sync_folder(Arena *a, Str folder)

@@ -36,10 +36,10 @@ void jobs_limit(size_t at_once)
 static bool has_free_slot(void)
 {
 	if (!slots_counted) {
-size_t at_once = limit > 1 ? resources_room_for_jobs(limit) : 1;
-free_slots = at_once - 1; /* The caller has one. */
-slots_counted = true;
-}
+		size_t at_once = limit > 1 ? resources_room_for_jobs(limit) : 1;
+		free_slots = at_once - 1; /* The caller has one. */
+		slots_counted = true;
+	}
 	return free_slots > 0;
 }
 

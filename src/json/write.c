@@ -1,5 +1,4 @@
 /* Writing compact JSON, a typed call for each value. */
-#include <string.h>
 
 #include "base/utf8.h"
 #include "json.h"
@@ -111,36 +110,6 @@ void json_put_raw(JsonWriter *w, const char *key, Str json)
 {
 	begin_value(w, key);
 	buf_add(&w->out, json);
-}
-
-/* Copies a pattern up to its next value. This is the inner loop of a long history. */
-static const char *add_literal(Buf *out, const char *pattern)
-{
-	char *start = buf_reserve(out, strlen(pattern)), *to = start;
-	for (char c; (c = *pattern) && c != '%'; pattern++)
-		*to++ = (char)(c == '\'' ? '"' : c);
-	out->n += (size_t)(to - start);
-	return pattern;
-}
-
-void json_add(JsonWriter *w, const char *pattern, ...)
-{
-	va_list args;
-	va_start(args, pattern);
-	if (*pattern != ']' && *pattern != '}')
-		begin_value(w, NULL);
-	const char *p = pattern;
-	for (; *(p = add_literal(&w->out, p)); p++) {
-		if (*++p == 'd')
-			buf_fmt(&w->out, "%lld", (long long)va_arg(args, int64_t));
-		else if (*p == 'j')
-			buf_add(&w->out, va_arg(args, Str));
-		else
-			add_string(&w->out, *p == 's' ? va_arg(args, Str)
-			                              : str_c(va_arg(args, const char *)));
-	}
-	w->needs_comma = !char_in(p[-1], "[{:");
-	va_end(args);
 }
 
 static void put_object(JsonWriter *w, const char *key, const Json *object)

@@ -35,12 +35,13 @@ typedef struct {
 MUST_CHECK const Fault *http_read_head(Arena *a, Stream *in, Head *head);
 /* The body keeps no pointer to the head. `head_only`: the request was HEAD. */
 MUST_CHECK const Fault *http_open_body(Arena *a, Stream *in, const Head *head, bool head_only,
-                                          Body *body);
+                                       Body *body);
 
 /* The first of that name, or NULL. */
 const HttpHeader *http_headers_find(const HttpHeaders *headers, const char *name);
 Str http_headers_get(const HttpHeaders *headers, const char *name); /* Its value, or empty. */
 bool http_is_token(Str name);
-Str http_basic_credentials(Arena *a, Str login); /* Credentials for "user:password", as a header's value. */
+Str http_basic_credentials(Arena *a,
+                           Str login); /* Credentials for "user:password", as a header's value. */
 
 #endif

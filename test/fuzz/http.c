@@ -6,8 +6,7 @@ static void read_responses(Arena *a, Stream *in, Buf *seen)
 	for (Body body = { .keeps_alive = true }; body.keeps_alive;) {
 		Head head = { 0 };
 		int64_t date;
-		if (http_read_head(a, in, &head) ||
-		    http_open_body(a, in, &head, false, &body))
+		if (http_read_head(a, in, &head) || http_open_body(a, in, &head, false, &body))
 			return;
 		buf_fmt(seen, "%d %zu %d", head.status, head.headers.n,
 		        http_parse_date(http_headers_get(&head.headers, "Date"), &date));

@@ -127,8 +127,8 @@ static const Fault *prepare(Arena *a, Invocation *inv, Chat *chat)
 	status_stop();
 	chat->config.store.memory = &chat->unsaved;
 	if (!chat->edited)
-TRY(reader_open(a, S("-"), MESSAGE_MAX, &chat->lines));
-return NULL;
+		TRY(reader_open(a, S("-"), MESSAGE_MAX, &chat->lines));
+	return NULL;
 }
 
 const Fault *chat_main(Arena *a, Invocation *inv)

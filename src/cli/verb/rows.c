@@ -50,13 +50,13 @@ static const Fault *next_row(Arena *a, Batch *b, Str *row)
 		TRY(reader_line(a, &b->lines, b->inv->run.deadline, row, &more));
 		*row = str_trim(*row);
 		if (!more)
-return NULL;
-if (!row->n)
-continue;
-bool ours = (int64_t)b->rows % b->shards == b->shard;
-b->rows++;
-if (ours)
-return NULL;
+			return NULL;
+		if (!row->n)
+			continue;
+		bool ours = (int64_t)b->rows % b->shards == b->shard;
+		b->rows++;
+		if (ours)
+			return NULL;
 	}
 }
 
@@ -66,12 +66,12 @@ static const Fault *count_rows(Arena *a, Batch *b)
 	if (!b->lines.regular)
 		return NULL;
 	for (;;) {
-Str row;
-TRY(next_row(a, b, &row));
-if (!row.n)
-break;
-b->total++;
-}
+		Str row;
+		TRY(next_row(a, b, &row));
+		if (!row.n)
+			break;
+		b->total++;
+	}
 	b->rows = 0;
 	reader_rewind(&b->lines);
 	return NULL;
@@ -155,8 +155,8 @@ static const Fault *claim_in_turn(Arena *a, Batch *b, Slot **slot, Str *row, siz
 	TRY(wait_check(a, b->inv->run.deadline));
 	TRY(wait_lock(a, &b->reading, b->inv->run.deadline));
 	const Fault *f = NULL;
-if (!b->fault)
-f = claim(a, b, slot, row, number);
+	if (!b->fault)
+		f = claim(a, b, slot, row, number);
 	b->reading = false;
 	return f;
 }

@@ -7,7 +7,7 @@
 
 static bool is_valid_mark(Str name, const Json *property, const StrList *names)
 {
-	if (!message_is_token(name) || names->n == MAX_MARKS)
+	if (!http_is_token(name) || names->n == MAX_MARKS)
 		return false;
 	for (size_t i = 0; i < names->n; i++)
 		if (str_eq_nocase(names->at[i], name))

@@ -301,7 +301,8 @@ const Fault *child_wait(Arena *a, Child *child, Deadline deadline, int *status)
 		ssize_t got = recv(control, &child->end, sizeof child->end, MSG_DONTWAIT);
 		child->ended = got > 0;
 	}
-	*status = child->ended ? child->end.status : SIGKILL; /* It does not outlive its supervisor. */
+	*status = child->ended ? child->end.status
+	                       : SIGKILL; /* It does not outlive its supervisor. */
 	return NULL;
 }
 
@@ -323,11 +324,11 @@ void child_kill(Child *child)
 void child_release(Child *child, Run *run)
 {
 	if (child->ended && child->end.left_none) { /* Another call may need its process. */
-child_kill(child);
-return;
-}
-close_ends(child);
-send(child->supervisor.control, "", 1, MSG_NOSIGNAL);
+		child_kill(child);
+		return;
+	}
+	close_ends(child);
+	send(child->supervisor.control, "", 1, MSG_NOSIGNAL);
 
 	/* Those that have ended give up their descriptor, and one of them its place. */
 	Leftover *vacant = NULL;

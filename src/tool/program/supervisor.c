@@ -89,7 +89,7 @@ static void reap_or_exit(Supervised *supervised)
 			_exit(0);
 		if (pid == supervised->program) {
 			ProgramEnd end = { .status = status, .left_none = !has_children() };
-send(supervised->control, &end, sizeof end, MSG_NOSIGNAL);
+			send(supervised->control, &end, sizeof end, MSG_NOSIGNAL);
 			supervised->program = 0;
 		}
 	}

@@ -18,7 +18,7 @@ typedef struct {
 } Supervisor;
 
 typedef struct {
-	int status;     /* As waitpid gives it. */
+	int status;    /* As waitpid gives it. */
 	int left_none; /* No descendant lives on, so the supervisor is ending too. */
 } ProgramEnd;
 
