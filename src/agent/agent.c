@@ -77,14 +77,14 @@ static const Fault *run_calls(Arena *a, Agent *agent, Reply *reply)
 	TRY(tools_run(a, budget->run, agent->policy, &agent->tools, calls.at, calls.n,
 	              budget->deadline));
 
-	const ToolCall *call = calls.at;
-	for (size_t i = 0; i < reply->parts.n; i++) {
+	size_t next = 0;
+	for (size_t i = 0; i < reply->parts.n && next < calls.n; i++) {
 		Part *part = &reply->parts.at[i];
 		if (part->kind != PART_CALL)
 			continue;
-		part->result = call->result;
-		part->failed = call->failed;
-		call++;
+		part->result = calls.at[next].result;
+		part->failed = calls.at[next].failed;
+		next++;
 	}
 	return NULL;
 }

@@ -19,7 +19,7 @@ void buf_add_c(Buf *b, const char *z);
 void buf_byte(Buf *b, char c);
 /* A NUL follows the text. "%.*s" stops at a NUL, so add other people's data with buf_add. */
 PRINTF(2) void buf_fmt(Buf *b, const char *format, ...);
-__attribute__((format(printf, 2, 0))) void buf_vfmt(Buf *b, const char *format, va_list args);
+VPRINTF(2) void buf_vfmt(Buf *b, const char *format, va_list args);
 void buf_join(Buf *b, const char *separator, Str s); /* The separator, unless b is empty; then s. */
 void buf_drop(Buf *b, size_t n);                     /* The first n bytes, which it must have. */
 Str buf_str(const Buf *b);

@@ -43,8 +43,7 @@ void run_report(const Run *run, const Event *event)
 	arena_free(&scratch);
 }
 
-__attribute__((format(printf, 3, 0))) static void say(const Run *run, EventKind kind,
-                                                      const char *format, va_list args)
+VPRINTF(3) static void say(const Run *run, EventKind kind, const char *format, va_list args)
 {
 	Arena scratch = { 0 };
 	Buf text = buf_new(&scratch);

@@ -21,6 +21,7 @@ typedef struct {
 
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+#define VPRINTF(at) __attribute__((format(printf, at, 0))) /* With a va_list. */
 
 /* Views. A count past the end stops at the end. */
 Str str_c(const char *z); /* NULL gives the empty text. */

@@ -17,7 +17,7 @@ static Source source_of(const Loader *l, const char *at)
 	return found;
 }
 
-static const Fault *format_at(Loader *l, const char *at, const char *fmt, va_list args)
+VPRINTF(3) static const Fault *format_at(Loader *l, const char *at, const char *fmt, va_list args)
 {
 	Buf message = buf_new(l->a);
 	buf_vfmt(&message, fmt, args);
