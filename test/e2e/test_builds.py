@@ -14,7 +14,7 @@ class Both(CrewTest):
         leaf = pki.issue("localhost", root, LOOPBACK)
         [origin] = pki.nginx(pki.site(leaf, reply=f"proxy_pass {route.origin};"))
         self.env["OPENAI_BASE_URL"] = f"{origin}/v1"
-        self.failed_turn("tls", "certificate")
+        self.failed_turn("tls", "unknown issuer")
         self.write("ca.pem", root.pem.read_bytes())
         self.assertEqual(self.turn("--ca-file", "ca.pem")["result"], "Done.")
         self.assertEqual(self.requests[-1].tools, ["get_working_folder", "run_shell"])
