@@ -100,8 +100,8 @@ static const Fault *open_folder(Arena *a, Session *s)
 /* Sets s->lock.fd, unless another turn has the lock or has only just let it go. */
 static const Fault *try_lock(Arena *a, Session *s)
 {
-	int fd = openat(s->lock.folder, s->lock.name, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
-	                0600);
+	int fd = openat(s->lock.folder, s->lock.name,
+	                O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return unwritable(a, s);
 	LockResult result = staged_file_lock(fd, s->lock.folder, s->lock.name);
@@ -114,8 +114,15 @@ static const Fault *try_lock(Arena *a, Session *s)
 		return f;
 	}
 	s->lock.fd = fd;
-	struct stat info; /* A killed turn may have left something in it. */
-	if (fstat(fd, &info) || (info.st_size && ftruncate(fd, 0)))
+	struct stat info;
+	if (fstat(fd, &info))
+		return unwritable(a, s);
+	if (!S_ISREG(info.st_mode)) {
+		file_close(&s->lock.fd); /* It is not ours to remove. */
+		return fault(a, FAULT_STORE, "%s in %.*s is not a regular file", s->lock.name,
+		             FMT(s->folder));
+	}
+	if (info.st_size && ftruncate(fd, 0)) /* A killed turn may have left something in it. */
 		return unwritable(a, s);
 	return NULL;
 }

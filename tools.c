@@ -2,6 +2,7 @@
 #include "tools.h"
 
 #include "base/jobs.h"
+#include "base/resources.h"
 #include "base/wait.h"
 #include "tool/arguments.h"
 #include "tool/excerpt.h"
@@ -123,17 +124,28 @@ static const Fault *wait_in_queue(Arena *a, Deadline deadline)
 	return f;
 }
 
-/* A call that finds no descriptor or process waits for others to end. Its time-out starts anew. */
+/*
+ * A call that finds no descriptor or process tries again, with its time-out begun anew. Other calls
+ * are sure to end and make room. Other jobs and background processes only may, so with none but
+ * those to hope for, it waits no longer than it could have run.
+ */
 static const Fault *run_when_there_is_room(Arena *a, const Tool *tool, ToolUse use, Str *result)
 {
+	Deadline patience = deadline_in(use.policy->timeout_ms, use.deadline);
 	for (;;) {
-		bool began_alone = calls_running == 0;
+		bool others_ran = calls_running > 0;
 		use.run->tool_calls++;
 		const Fault *f = run_with_timeout(a, tool, use, result);
 		if (!fault_is(f, FAULT_SHORTAGE))
 			return f;
 		use.run->tool_calls--;
-		if (began_alone && calls_running == 0)
+		if (resources_more_descriptors())
+			continue;
+
+		bool may_ease = child_reap_released(use.run) || jobs_overlap();
+		if (others_ran || calls_running > 0)
+			patience = deadline_in(use.policy->timeout_ms, use.deadline);
+		else if (!may_ease || deadline_passed(patience))
 			return f;
 		TRY(wait_in_queue(a, use.deadline));
 	}

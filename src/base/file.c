@@ -19,6 +19,16 @@ static const Fault *cannot(Arena *a, const char *verb, Str path)
 	return fault_errno(a, FAULT_CONFIG, "cannot %s %.*s", verb, FMT(path));
 }
 
+/* If the writer has finished, it is we who are late, having been stopped or kept busy. */
+static const Fault *wait_to_read(Arena *a, int fd, Deadline deadline)
+{
+	const Fault *f = wait_fd(a, fd, POLLIN, deadline);
+	struct pollfd writer = { .fd = fd };
+	if (fault_is(f, FAULT_TIMEOUT) && poll(&writer, 1, 0) > 0 && writer.revents & POLLHUP)
+		return NULL;
+	return f;
+}
+
 const Fault *file_read_fd(Arena *a, int fd, Str name, size_t limit, Deadline deadline, Str *bytes)
 {
 	struct stat info;
@@ -31,8 +41,7 @@ const Fault *file_read_fd(Arena *a, int fd, Str name, size_t limit, Deadline dea
 	buf_reserve(&all, regular ? (size_t)info.st_size + 1 : 4 * KIB);
 	for (;;) {
 		if (!regular)
-			TRY(fault_in(a, wait_fd(a, fd, POLLIN, deadline), "reading %.*s",
-			             FMT(name)));
+			TRY(fault_in(a, wait_to_read(a, fd, deadline), "reading %.*s", FMT(name)));
 		char *end = buf_reserve(&all, 1);
 		ssize_t got = read(fd, end, all.room - all.n);
 		if (got == 0)
@@ -101,7 +110,10 @@ static void remove_if_abandoned(int folder, const char *name)
 	close(fd);
 }
 
-/* The names are numbered, so that the next writer finds the one that a kill left behind. */
+/*
+ * The names are numbered, so that the next writer finds the one that a kill left behind,
+ * by this release or an earlier one.
+ */
 static bool stage(Arena *a, StagedFile *file, mode_t mode)
 {
 	for (unsigned slot = 0;; slot++) {

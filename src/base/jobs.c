@@ -21,7 +21,7 @@ typedef struct Worker {
 } Worker;
 
 static size_t limit = 1;
-static size_t free_slots;
+static size_t slots, free_slots; /* Besides the one that the first fiber has. */
 static bool slots_counted;
 static Worker *workers;
 static Arena worker_memory;
@@ -37,10 +37,16 @@ static bool has_free_slot(void)
 {
 	if (!slots_counted) {
 		size_t at_once = limit > 1 ? resources_room_for_jobs(limit) : 1;
-		free_slots = at_once - 1; /* The caller has one. */
+		slots = at_once - 1;
+		free_slots = slots;
 		slots_counted = true;
 	}
 	return free_slots > 0;
+}
+
+bool jobs_overlap(void)
+{
+	return free_slots < slots;
 }
 
 static void add_worker(Batch *batch);

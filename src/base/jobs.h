@@ -10,8 +10,9 @@
 
 #define JOBS_MAX 256
 
-/* 1 to JOBS_MAX; it starts as 1. Fewer run at once if descriptors or memory would not last. */
+/* 1 to JOBS_MAX; it starts as 1. No more run at once than resources.h has room for. */
 void jobs_limit(size_t at_once);
+bool jobs_overlap(void); /* Is more than one under way? */
 
 /*
  * Starts job(context, 0), job(context, 1) and so on, in order, until `count` or until one returns

@@ -1,44 +1,57 @@
-/* Writes that cannot block: first ask poll, then write no more than its answer promises. */
+/*
+ * Writes that cannot hold the thread: poll says that there is some room, and a timer interrupts
+ * the write if there was not enough.
+ */
 #include "base/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <sys/stat.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/time.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/wait.h"
 
 #define GRACE_MS 1000
+#define LONGEST_WRITE_US 5000
+#define LARGEST_WRITE MIB
 
 static Output streams[2];
 Output *standard_output = &streams[0], *standard_error = &streams[1];
 
-/* A terminal promises no room at all, but it can be opened anew, with flags of our own. */
-static int without_blocking(int fd)
+/* ---- Opening ---- */
+
+static bool is_file(const Output *out)
 {
-	char name[64];
-	bool is_master = ptsname_r(fd, name, sizeof name) == 0; /* Its name opens a new one. */
-	if (is_master || ttyname_r(fd, name, sizeof name))
-		return fd;
-	int own = open(name, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	return own < 0 ? fd : own;
+	return S_ISREG(out->info.st_mode);
 }
 
-static void open_as(Output *out, int fd, const char *name, mode_t mode)
+static bool has_reader_of(const Output *out, const struct stat *other)
 {
-	*out = (Output){ .fd = fd, .name = name, .is_file = S_ISREG(mode) };
+	return !is_file(out) && other->st_ino && other->st_ino == out->info.st_ino &&
+	       other->st_dev == out->info.st_dev;
+}
+
+static void set_up(Output *out, int fd, const char *name, struct stat info)
+{
+	*out = (Output){ .fd = fd, .name = name, .info = info };
 	out->queue = buf_new(&out->memory);
-	if (S_ISCHR(mode))
-		out->fd = without_blocking(fd);
 }
 
-void output_open(Output *out, int fd, const char *name)
+Output *output_open(Arena *a, int fd, const char *name)
 {
 	struct stat info = { 0 };
 	fstat(fd, &info);
-	open_as(out, fd, name, info.st_mode);
+	if (has_reader_of(standard_output, &info))
+		return standard_output;
+	if (has_reader_of(standard_error, &info))
+		return standard_error;
+	Output *out = NEW(a, Output, 1);
+	set_up(out, fd, name, info);
+	return out;
 }
 
 /* Or the first file that we opened would take the stream's place. */
@@ -56,35 +69,81 @@ void output_open_standard(void)
 	stat_or_fill(STDIN_FILENO);
 	struct stat out = stat_or_fill(STDOUT_FILENO);
 	struct stat err = stat_or_fill(STDERR_FILENO);
-	open_as(standard_output, STDOUT_FILENO, "standard output", out.st_mode);
-	bool same = out.st_ino && out.st_ino == err.st_ino && out.st_dev == err.st_dev;
-	if (same && !standard_output->is_file)
+	set_up(standard_output, STDOUT_FILENO, "standard output", out);
+	if (has_reader_of(standard_output, &err))
 		standard_error = standard_output;
 	else
-		open_as(standard_error, STDERR_FILENO, "standard error", err.st_mode);
+		set_up(standard_error, STDERR_FILENO, "standard error", err);
 }
+
+/* ---- Writing ---- */
 
 /* If the reader has gone, or poll cannot say, it is for the write to find out. */
 static bool has_room(const Output *out, int64_t patience_ms)
 {
-	if (out->is_file)
-		return true;
 	struct pollfd reader = { .fd = out->fd, .events = POLLOUT };
 	int ready = poll(&reader, 1, (int)patience_ms);
 	return ready > 0 || (ready < 0 && errno != EINTR);
+}
+
+static void on_alarm(int signal_number)
+{
+	(void)signal_number;
+}
+
+/* An alarm that we were started with is put back afterwards. */
+static ssize_t write_briefly(int fd, Str bytes)
+{
+	const struct timeval span = { .tv_usec = LONGEST_WRITE_US };
+	struct itimerval timer = { .it_value = span, .it_interval = span };
+	struct sigaction action = { .sa_handler = on_alarm };
+	struct itimerval old_timer;
+	struct sigaction old_action;
+	sigset_t alarm_only, old_mask;
+	sigemptyset(&alarm_only);
+	sigaddset(&alarm_only, SIGALRM);
+
+	sigaction(SIGALRM, &action, &old_action);
+	sigprocmask(SIG_UNBLOCK, &alarm_only, &old_mask);
+	setitimer(ITIMER_REAL, &timer, &old_timer);
+	ssize_t written = write(fd, bytes.p, bytes.n);
+	int error = errno;
+	setitimer(ITIMER_REAL, &old_timer, NULL);
+	sigprocmask(SIG_SETMASK, &old_mask, NULL);
+	sigaction(SIGALRM, &old_action, NULL);
+	errno = error;
+	return written;
+}
+
+/*
+ * Other processes may write to the same pipe, so a write ends where a line does: after those that
+ * a pipe takes whole, or else after one longer line.
+ */
+static Str next_write(Str bytes)
+{
+	if (bytes.n <= PIPE_BUF)
+		return bytes;
+	bytes = str_head(bytes, LARGEST_WRITE);
+	const char *line_end = memrchr(bytes.p, '\n', PIPE_BUF);
+	if (!line_end)
+		line_end = memchr(bytes.p, '\n', bytes.n);
+	return line_end ? str_between(bytes.p, line_end + 1) : bytes;
 }
 
 /* Writes for as long as there is room, and gives what is left. */
 static Str write_what_fits(Output *out, Str bytes)
 {
 	while (bytes.n && !out->error && has_room(out, 0)) {
-		size_t size = out->is_file ? bytes.n : MIN(bytes.n, PIPE_BUF);
-		ssize_t written = write(out->fd, bytes.p, size);
+		Str some = next_write(bytes);
+		ssize_t written = write_briefly(out->fd, some);
 		if (written < 0 && errno != EAGAIN && errno != EINTR)
 			out->error = errno;
 		if (written <= 0)
 			break;
+		out->stalled = false;
 		bytes = str_skip(bytes, (size_t)written);
+		if ((size_t)written < some.n)
+			break;
 	}
 	return bytes;
 }
@@ -108,9 +167,9 @@ void output_add(Output *out, Str bytes)
 {
 	if (out->error)
 		return;
-	if (out->is_file) {
-		if (write_what_fits(out, bytes).n && !out->error)
-			out->error = EIO;
+	if (is_file(out)) { /* It has no reader to wait for. */
+		if (!file_write_all(out->fd, bytes))
+			out->error = errno;
 		return;
 	}
 	buf_add(&out->queue, bytes);
@@ -133,11 +192,12 @@ const Fault *output_flush(Arena *a, Output *out, Deadline deadline)
 
 const Fault *output_finish(Arena *a, Output *out, Deadline deadline)
 {
+	if (out->stalled)
+		return output_flush(a, out, deadline_in(0, deadline));
 	const Fault *f = output_flush(a, out, deadline);
 	if (!f || !output_flush(a, out, deadline_in(GRACE_MS, DEADLINE_NEVER)))
 		return NULL;
-	if (!out->error)
-		out->error = ETIMEDOUT; /* A reader is given up only once. */
+	out->stalled = true;
 	return f;
 }
 

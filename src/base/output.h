@@ -8,15 +8,17 @@
 #ifndef BASE_OUTPUT_H
 #define BASE_OUTPUT_H
 
+#include <sys/stat.h>
+
 #include "base/clock.h"
 #include "base/fault.h"
 
-/* It must not move once it is open. */
 typedef struct {
 	int fd;
 	const char *name; /* For faults. */
-	bool is_file;     /* It has no reader to wait for. */
+	struct stat info;
 	int error;
+	bool stalled; /* output_finish has given the reader up, and it has taken nothing since. */
 	bool complained; /* For its user: the error has been told. */
 	Arena memory;
 	Buf queue;
@@ -28,7 +30,8 @@ extern Output *standard_output, *standard_error;
 
 /* Once, at the start. A standard stream that is closed gets /dev/null. */
 void output_open_standard(void);
-void output_open(Output *out, int fd, const char *name);
+/* For a pipe or terminal that a standard stream leads to as well, it gives that stream. */
+Output *output_open(Arena *a, int fd, const char *name);
 
 /* Never waits. If memory runs out, none of the bytes has been written. */
 void output_add(Output *out, Str bytes);

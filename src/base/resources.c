@@ -12,7 +12,9 @@
 /* For starting one program, which never waits halfway, and for idle connections. */
 #define SPARE_DESCRIPTORS 24
 /* Of address space: a stack, and a few arenas with a long reply in them. */
-#define MEMORY_PER_JOB (4 * MIB)
+#define MEMORY_PER_JOB (16 * MIB)
+/* A command, one that it starts, their supervisor, and the temporary folder's cleaner. */
+#define PROCESSES_PER_JOB 4
 
 static struct rlimit original_files; /* All zeros unless the limit was raised. */
 
@@ -44,6 +46,25 @@ static size_t free_descriptors(size_t wanted)
 	return unused;
 }
 
+bool resources_more_descriptors(void)
+{
+	struct rlimit before, after;
+	if (getrlimit(RLIMIT_NOFILE, &before))
+		return false;
+	free_descriptors(SPARE_DESCRIPTORS);
+	return !getrlimit(RLIMIT_NOFILE, &after) && after.rlim_cur > before.rlim_cur;
+}
+
+/* At best, since the user's other processes count against the same limit. */
+static size_t room_for_processes(void)
+{
+	struct rlimit processes = { .rlim_cur = RLIM_INFINITY };
+	getrlimit(RLIMIT_NPROC, &processes);
+	if (processes.rlim_cur <= PROCESSES_PER_JOB)
+		return 1;
+	return (size_t)MIN((processes.rlim_cur - 1) / PROCESSES_PER_JOB, SIZE_MAX);
+}
+
 /* Asking is the one test that covers `ulimit -v`, `ulimit -d` and strict overcommit alike. */
 static bool could_map(size_t size)
 {
@@ -61,8 +82,9 @@ size_t resources_room_for_jobs(size_t wanted)
 	if (descriptors < SPARE_DESCRIPTORS + DESCRIPTORS_PER_JOB)
 		return 1;
 	size_t jobs = (descriptors - SPARE_DESCRIPTORS) / DESCRIPTORS_PER_JOB;
+	jobs = MIN(jobs, room_for_processes());
 	while (jobs > 1 && !could_map(jobs * MEMORY_PER_JOB))
-		jobs /= 2;
+		jobs = jobs * 3 / 4;
 	return jobs;
 }
 

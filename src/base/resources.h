@@ -1,7 +1,8 @@
-/* What the system's limits on descriptors and memory leave room for. */
+/* What the system's limits on descriptors, processes and memory leave room for. */
 #ifndef BASE_RESOURCES_H
 #define BASE_RESOURCES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /*
@@ -9,6 +10,8 @@
  * descriptors as far as is needed and allowed.
  */
 size_t resources_room_for_jobs(size_t wanted);
+/* Raises that limit if too few are left to start a program. False if it did not. */
+bool resources_more_descriptors(void);
 void resources_restore_limits(void); /* In a child: as we found them. */
 
 #endif

@@ -110,7 +110,6 @@ const Fault *trace_open(Arena *a, Trace *trace, Str path)
 		open(path_z(a, path), O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return fault_errno(a, FAULT_CONFIG, "cannot write the trace %.*s", FMT(path));
-	trace->file = NEW(a, Output, 1);
-	output_open(trace->file, fd, "the trace");
+	trace->file = output_open(a, fd, "the trace");
 	return NULL;
 }

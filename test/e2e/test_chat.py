@@ -4,6 +4,8 @@ import os
 import random
 import signal
 import subprocess
+import termios
+import threading
 import unittest
 from pathlib import Path
 
@@ -103,6 +105,20 @@ class Typed(ConsoleTest):
             self.assertEqual(self.sent(console, keys), message)
         console.type("\x04")
         self.assertRegex(console.finish(), r"To go on: crew chat -s [-0-9a-f]{36}\Z")
+
+    def test_a_terminal_that_was_paused_past_the_deadline_is_spoken_to_again(self):
+        def reply(request):
+            if len(self.requests) == 1:
+                termios.tcflow(console.slave, termios.TCOOFF)
+                threading.Timer(2.5, termios.tcflow, (console.slave, termios.TCOON)).start()
+            return say(f"Answer {len(self.requests)}.")
+
+        self.serve(reply)
+        console = self.chat("--timeout", 1)
+        for number in (1, 2):
+            console.type("Go.\r")
+            console.expect(f"Answer {number}.")
+            console.expect(PROMPT)
 
     def test_wide_characters_wrap_whole(self):
         self.serve(say("Ok."))

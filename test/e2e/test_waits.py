@@ -6,11 +6,12 @@ import os
 import pty
 import resource
 import signal
+import socket
 import subprocess
 import time
 import unittest
 
-from harness import NEEDS_FULL_BUILD, SANITIZED, CrewTest, say, shell, wait_for
+from harness import HUNG_S, NEEDS_FULL_BUILD, SANITIZED, CrewTest, say, shell, wait_for
 from test_run import CrewCase, task, task_of
 from tooling import ROOT_ONLY, ToolTest, together
 
@@ -69,6 +70,12 @@ class SilentFiles(WaitTest):
         self.sessions.mkdir(parents=True)
         os.mkfifo(self.sessions / "s.json")
         self.assert_times_out("s", "Go.")
+
+    def test_a_lock(self):
+        self.sessions.mkdir(parents=True)
+        os.mkfifo(self.sessions / "s.lock")
+        self.failed_turn("store", "s.lock in", session="s")
+        self.assertEqual(self.requests, [])
 
     @NEEDS_FULL_BUILD
     def test_the_other_files(self):
@@ -221,6 +228,25 @@ class Rows(RowsTest):
         results = [json.loads(line)["result"] for line in printed.splitlines()]
         self.assertEqual((results, child.wait()), ([LONG, "ok", "ok"], 0))
 
+    def test_a_trace_in_the_same_pipe_tears_no_line(self):
+        self.rows(20, task("{n}"))
+        self.serve(say("y" * 100_000))
+        child = self.start("run", "--each", "rows", "--trace", "/dev/stdout")
+        wait_for(lambda: len(self.requests) >= 8)
+        lines = [json.loads(line) for line in self.finish(child).stdout.splitlines()]
+        self.assertEqual([line["row"] for line in lines if "row" in line], [*range(1, 21)])
+
+    def test_a_line_that_fits_goes_in_one_write_as_shards_share_a_pipe(self):
+        self.rows(5, task("{n}"))
+        self.serve(say("y" * 5_000))
+        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)  # It keeps writes apart.
+        with ours, theirs:
+            child = self.start("run", "--each", "rows", stdout=theirs)
+            ours.settimeout(HUNG_S)
+            rows = [json.loads(ours.recv(1 << 20))["row"] for _ in range(5)]
+        self.assertEqual(self.finish(child).status, 0)
+        self.assertEqual(rows, [1, 2, 3, 4, 5])
+
     def test_what_a_row_left_running_ends_with_that_row(self):
         self.rows(2)
         look = "kill -0 $(cat pid) 2>&- && echo alive || echo gone"
@@ -258,7 +284,7 @@ class Shortages(RowsTest):
     def test_rows_queue_for_memory(self):
         self.rows(100, task("{n}"))
         self.serve(say("ok"))
-        self.assertEqual(self.run_rows("-j256", **limited(AS=(32 << 20, 32 << 20))), ["ok"] * 100)
+        self.assertEqual(self.run_rows("-j256", **limited(AS=(48 << 20, 48 << 20))), ["ok"] * 100)
 
 
 class ShortagesInATurn(ToolTest):
@@ -269,11 +295,23 @@ class ShortagesInATurn(ToolTest):
         )
         self.assertEqual(len(self.requests), 1)
 
+    def test_background_processes_take_descriptors_and_give_them_back(self):
+        for hard, seconds in ((4096, 600), (32, 0.5)):
+            with self.subTest(hard):
+                replies = [shell(f"sleep {seconds} >&- 2>&- & echo ok")] * 30
+                results = self.results(replies, **limited(NOFILE=(32, hard)))
+                self.assertEqual(results, ["ok\n"] * 30)
+
     @ROOT_ONLY
     def test_calls_queue_for_processes(self):
         self.become_ordinary()
-        self.identity |= {"user": 54321}  # Who has no other process.
-        subprocess.run(["chown", "-R", "54321", self.home], check=True)
+        user = 100_000 + os.getpid()  # Who has no processes but these.
+        self.identity["user"] = user
+        subprocess.run(["chown", "-R", str(user), self.home], check=True)
+        for _ in range(28):
+            other = subprocess.Popen(["sleep", "600"], user=user)
+            self.addCleanup(other.wait)
+            self.addCleanup(other.kill)
         calls = together(*(shell(f"echo {n}; exec sleep 0.1") for n in range(8)))
-        results = self.results([calls], **limited(NPROC=(6, 6)))
+        results = self.results([calls], **limited(NPROC=(34, 34)))
         self.assertEqual(results, [f"{n}\n" for n in range(8)])

@@ -18,7 +18,7 @@
 #define TAB_WIDTH 8
 
 static int tty_input; /* An Output may write through a descriptor of its own. */
-static Output tty;
+static Output *tty;
 static bool asking;
 static Arena memory;
 static Index *always_allowed; /* By the tool's name. */
@@ -31,13 +31,13 @@ static const Fault *ask(Arena *a, const char *question, Deadline deadline, Str *
 {
 	char *line = arena_bytes(a, MAX_ANSWER);
 	size_t got = MAX_ANSWER;
-	TRY(output_flush(a, &tty, deadline));
+	TRY(output_flush(a, tty, deadline));
 	tcflush(tty_input, TCIFLUSH);
-	output_add(&tty, screen_tint(a, tty.fd, TINT_BOLD, str_c(question)));
-	TRY(output_flush(a, &tty, deadline));
+	output_add(tty, screen_tint(a, tty->fd, TINT_BOLD, str_c(question)));
+	TRY(output_flush(a, tty, deadline));
 	const Fault *f = screen_read(a, tty_input, line, &got, deadline);
 	if (!got || line[got - 1] != '\n')
-		output_add(&tty, S("\n"));
+		output_add(tty, S("\n"));
 	*answer = (Str){ 0 };
 	if (got)
 		*answer = str_trim((Str){ line, got });
@@ -59,7 +59,7 @@ static void add_heading(Buf *out, Str name, const char *suffix)
 {
 	name = glyphs_fit(out->a, secret_scrub(out->a, name), MAX_HEADING);
 	Str heading = str_fmt(out->a, "%.*s%s", FMT(name), suffix);
-	buf_add(out, screen_tint(out->a, tty.fd, TINT_YELLOW, heading));
+	buf_add(out, screen_tint(out->a, tty->fd, TINT_YELLOW, heading));
 	buf_byte(out, '\n');
 }
 
@@ -82,7 +82,7 @@ static Str describe_call(Arena *a, Str tool, const Json *arguments)
 /* Padding could push the harm out of sight. The count errs on the high side. */
 static bool overflows(Str text)
 {
-	ScreenSize size = screen_size(tty.fd);
+	ScreenSize size = screen_size(tty->fd);
 	size_t rows = 0;
 	for (Str line; str_next(&text, '\n', &line);) {
 		size_t columns = 0;
@@ -110,11 +110,11 @@ static const Fault *ask_approval(Arena *a, Deadline deadline, Str tool, const Js
                                  bool *approved)
 {
 	Str call = describe_call(a, tool, arguments);
-	output_add(&tty, call);
-	if (tty.error) /* What nobody could see, nobody has allowed. */
+	output_add(tty, call);
+	if (tty->error) /* What nobody could see, nobody has allowed. */
 		return NULL;
 	if (overflows(call))
-		output_add(&tty,
+		output_add(tty,
 		           S("This call is longer than the screen: scroll up to read it all.\n"));
 	Choice choice = CHOICE_UNCLEAR;
 	while (choice == CHOICE_UNCLEAR) {
@@ -160,7 +160,7 @@ static const Fault *review(Arena *a, Run *run, Str task, Str answer, Str *feedba
 	add_heading(&out, task, ": the answer, for your review");
 	add_quoted(&out, answer, GLYPHS_PROSE);
 	TRY(begin_question(a, run->deadline));
-	output_add(&tty, buf_str(&out));
+	output_add(tty, buf_str(&out));
 	const Fault *f =
 		ask(a, "Enter accepts it; or say what to change: ", run->deadline, feedback);
 	end_question();
@@ -188,7 +188,7 @@ void consent_offer(AgentConfig *config)
 	tty_input = open_terminal();
 	if (tty_input < 0)
 		return;
-	output_open(&tty, tty_input, "the terminal");
+	tty = output_open(&memory, tty_input, "the terminal");
 	config->policy.approve = approve;
 	config->review = review;
 }

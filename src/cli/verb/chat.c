@@ -83,7 +83,7 @@ static void take_turn(Arena *a, Chat *chat, Str text)
 	int status = terminal_conclude(a, &turn);
 
 	if (chat->typed)
-		chat->over = f && signals_caught();
+		chat->over = (f && signals_caught()) || standard_output->error;
 	else
 		chat->over = f || status;
 	if (chat->over)

@@ -330,14 +330,10 @@ void child_release(Child *child, Run *run)
 	close_ends(child);
 	send(child->supervisor.control, "", 1, MSG_NOSIGNAL);
 
-	/* Those that have ended give up their descriptor, and one of them its place. */
-	Leftover *vacant = NULL;
-	for (Leftover *left = run->children; left; left = left->next) {
-		if (left->supervisor.pid && supervisor_has_ended(&left->supervisor))
-			supervisor_stop(&left->supervisor);
-		if (!left->supervisor.pid)
-			vacant = left;
-	}
+	child_reap_released(run);
+	Leftover *vacant = run->children;
+	while (vacant && vacant->supervisor.pid)
+		vacant = vacant->next;
 	if (!vacant) {
 		vacant = NEW(&run->memory, Leftover, 1);
 		vacant->next = run->children;
@@ -345,6 +341,19 @@ void child_release(Child *child, Run *run)
 	}
 	vacant->supervisor = child->supervisor;
 	child->supervisor.pid = 0;
+}
+
+bool child_reap_released(Run *run)
+{
+	bool any = false;
+	for (Leftover *left = run->children; left; left = left->next) {
+		if (!left->supervisor.pid)
+			continue;
+		any = true;
+		if (supervisor_has_ended(&left->supervisor))
+			supervisor_stop(&left->supervisor);
+	}
+	return any;
 }
 
 void child_kill_released(Run *run)

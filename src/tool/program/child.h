@@ -38,6 +38,7 @@ MUST_CHECK const Fault *child_wait(Arena *a, Child *child, Deadline deadline, in
 void child_kill(Child *child);
 /* Closes our ends and lets what it started run on until child_kill_released. */
 void child_release(Child *child, Run *run);
+bool child_reap_released(Run *run); /* Those that have ended. False if there were none at all. */
 void child_kill_released(Run *run);
 
 Str child_find(Arena *a, Str program); /* Where it is on PATH, or empty. */
