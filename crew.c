@@ -1,4 +1,5 @@
-/* The entry point: sets the process up, reads the options, picks the verb, and tells the outcome.
+/*
+ * The entry point: sets the process up, reads the options, picks the verb, and tells the outcome.
  */
 #include <unistd.h>
 

@@ -38,7 +38,8 @@ void output_add(Output *out, Str bytes);
 MUST_CHECK const Fault *output_flush(Arena *a, Output *out, Deadline deadline);
 /* For last words. After the deadline or a cancellation, the reader has one more second. */
 MUST_CHECK const Fault *output_finish(Arena *a, Output *out, Deadline deadline);
-/* Adds and finishes in that one second, with no memory and no other job's turn. False: it failed.
+/*
+ * Adds and finishes in that one second, with no memory and no other job's turn. False: it failed.
  */
 bool output_finish_now(Output *out, Str bytes);
 

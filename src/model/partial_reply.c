@@ -12,7 +12,8 @@ PartialReply partial_new(Arena *a)
 
 PartialPart *partial_add(PartialReply *partial, PartKind kind, int64_t index)
 {
-	/* The reply will fail. Until then the last place is reused, so that callers need no check.
+	/*
+	 * The reply will fail. Until then the last place is reused, so that callers need no check.
 	 */
 	if (partial->parts.n == REPLY_MAX_PARTS) {
 		partial->too_many_parts = true;

@@ -1,4 +1,5 @@
-/* Text gathers until there is enough to scrub. It then fills the head, and runs through the tail.
+/*
+ * Text gathers until there is enough to scrub. It then fills the head, and runs through the tail.
  */
 #include "tool/excerpt.h"
 

@@ -1,4 +1,5 @@
-/* test/e2e/test_yaml.py compares with PyYAML; here are the messages, the limits and what differs.
+/*
+ * test/e2e/test_yaml.py compares with PyYAML; here are the messages, the limits and what differs.
  */
 #include "format/yaml.h"
 #include "check.h"

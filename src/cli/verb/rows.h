@@ -5,7 +5,8 @@
 #include "cli/invocation.h"
 #include "crew/kickoff.h"
 
-/* Each row is a run of its own. Its kickoff is a copy of `pattern`, and counts in that one's meter.
+/*
+ * Each row is a run of its own. Its kickoff is a copy of `pattern`, and counts in that one's meter.
  */
 MUST_CHECK const Fault *rows_run(Arena *a, Invocation *inv, Kickoff *pattern, const Json *inputs);
 
