@@ -11,7 +11,6 @@
 #include "base/signals.h"
 #include "cli/features.h"
 
-static Arena memory;
 static Options options;
 static Invocation invocation = { .options = &options, .as_envelope = true };
 
@@ -76,6 +75,6 @@ int main(int argc, char **argv)
 	process_serve_as_init();
 	arena_exhausted = on_out_of_memory;
 	hide_keys();
-	invocation.outcome.fault = dispatch(&memory, &invocation, argc, argv);
-	return features.conclude(&memory, &invocation);
+	invocation.outcome.fault = dispatch(&process_arena, &invocation, argc, argv);
+	return features.conclude(&process_arena, &invocation);
 }

@@ -30,6 +30,7 @@ typedef struct ArenaBlock {
 	size_t size; /* With this header. */
 } Block;
 
+Arena process_arena;
 void (*arena_exhausted)(void);
 
 #if ADDRESS_SANITIZER || defined(ARENA_SHARE_NOTHING)

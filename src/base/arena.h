@@ -13,6 +13,9 @@ typedef struct {
 	size_t room;
 } Arena;
 
+/* For whatever lasts as long as the process. It is never freed. */
+extern Arena process_arena;
+
 /* Runs when the system refuses memory. The process ends afterwards, if the hook has not. */
 extern void (*arena_exhausted)(void);
 

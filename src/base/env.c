@@ -6,7 +6,6 @@
 
 #include "base/secret.h"
 
-static Arena memory;
 static StrList copies; /* Each is NAME=VALUE. Of two with one name, the later counts. */
 static StrList hidden_keys;
 
@@ -23,8 +22,8 @@ static Str value_of(Str entry, Str name)
 
 static Str keep_copy(Str entry)
 {
-	Str copy = str_copy(&memory, entry);
-	str_push(&memory, &copies, copy);
+	Str copy = str_copy(&process_arena, entry);
+	str_push(&process_arena, &copies, copy);
 	return copy;
 }
 
@@ -56,7 +55,7 @@ Str env_get(const char *name)
 void env_set_default(Str name, Str value)
 {
 	if (value.n && !env_value(name).n)
-		keep_copy(str_fmt(&memory, "%.*s=%.*s", FMT(name), FMT(value)));
+		keep_copy(str_fmt(&process_arena, "%.*s=%.*s", FMT(name), FMT(value)));
 }
 
 /* The kernel shows /proc/PID/environ from these very bytes, and root can always read that. */
@@ -74,7 +73,7 @@ void env_hide(Str name)
 	for (char **slot = slot_of(name); slot; slot = slot_of(name)) {
 		Str key = value_of(wipe(slot), name);
 		if (secret_add(key))
-			str_push(&memory, &hidden_keys, key);
+			str_push(&process_arena, &hidden_keys, key);
 	}
 }
 

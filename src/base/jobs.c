@@ -24,7 +24,6 @@ static size_t limit = 1;
 static size_t slots, free_slots; /* Besides the one that the first fiber has. */
 static bool slots_counted;
 static Worker *workers;
-static Arena worker_memory;
 
 void jobs_limit(size_t at_once)
 {
@@ -86,7 +85,7 @@ static Worker *idle_worker(void)
 	Fiber *fiber = fiber_new(worker_main);
 	if (!fiber)
 		return NULL;
-	Worker *w = NEW(&worker_memory, Worker, 1);
+	Worker *w = NEW(&process_arena, Worker, 1);
 	*w = (Worker){ .start = { .fiber = fiber, .ready = true }, .next = workers };
 	workers = w;
 	return w;

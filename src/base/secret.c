@@ -3,7 +3,6 @@
 
 #define SHORTEST_KEY 8
 
-static Arena memory;
 static StrList keys;
 
 bool secret_add(Str key)
@@ -13,7 +12,7 @@ bool secret_add(Str key)
 	for (size_t i = 0; i < keys.n; i++)
 		if (str_eq(keys.at[i], key))
 			return false;
-	str_push(&memory, &keys, str_copy(&memory, key));
+	str_push(&process_arena, &keys, str_copy(&process_arena, key));
 	return true;
 }
 

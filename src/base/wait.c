@@ -11,7 +11,6 @@
 #define LONGEST_POLL SECONDS(3600)
 
 static Waiter *queue; /* Oldest first, which makes turns fair. */
-static Arena poll_memory;
 static LIST(struct pollfd) polled;
 
 Deadline (*wait_idle)(void);
@@ -25,7 +24,7 @@ static void gather_descriptors(void)
 	for (const Waiter *w = queue; w; w = w->next)
 		for (size_t i = 0; i < w->count; i++)
 			if (w->fds[i].fd >= 0)
-				PUSH(&poll_memory, &polled,
+				PUSH(&process_arena, &polled,
 				     (struct pollfd){ w->fds[i].fd, w->fds[i].events });
 }
 

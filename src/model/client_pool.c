@@ -10,7 +10,6 @@ typedef struct PooledClient {
 	struct PooledClient *next;
 } PooledClient;
 
-static Arena memory;
 static PooledClient *pool;
 
 /* The route's own; or, once enough others lie idle, one of those; or NULL. */
@@ -35,7 +34,7 @@ HttpClient *client_pool_take(const Route *route)
 {
 	PooledClient *pooled = find_idle(route);
 	if (!pooled) {
-		pooled = NEW(&memory, PooledClient, 1);
+		pooled = NEW(&process_arena, PooledClient, 1);
 		pooled->next = pool;
 		pool = pooled;
 	}

@@ -20,7 +20,6 @@
 static int tty_input; /* An Output may write through a descriptor of its own. */
 static Output *tty;
 static bool asking;
-static Arena memory;
 static Index *always_allowed; /* By the tool's name. */
 
 /*
@@ -124,7 +123,7 @@ static const Fault *ask_approval(Arena *a, Deadline deadline, Str tool, const Js
 	}
 	*approved = choice == CHOICE_YES || choice == CHOICE_ALWAYS;
 	if (choice == CHOICE_ALWAYS)
-		index_add(&memory, &always_allowed, str_copy(&memory, tool));
+		index_add(&process_arena, &always_allowed, str_copy(&process_arena, tool));
 	return NULL;
 }
 
@@ -188,7 +187,7 @@ void consent_offer(AgentConfig *config)
 	tty_input = open_terminal();
 	if (tty_input < 0)
 		return;
-	tty = output_open(&memory, tty_input, "the terminal");
+	tty = output_open(&process_arena, tty_input, "the terminal");
 	config->policy.approve = approve;
 	config->review = review;
 }
