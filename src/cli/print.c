@@ -7,7 +7,7 @@
 #include "base/secret.h"
 #include "cli/term/glyph.h"
 
-static Buf harmless(Arena *a, const Output *out, Str text)
+static Str harmless_line(Arena *a, const Output *out, Str text)
 {
 	Buf safe = buf_new(a);
 	text = secret_scrub(a, text);
@@ -15,21 +15,18 @@ static Buf harmless(Arena *a, const Output *out, Str text)
 		glyphs_add(&safe, text, GLYPHS_PROSE);
 	else
 		buf_add(&safe, text);
-	return safe;
+	buf_byte(&safe, '\n');
+	return buf_str(&safe);
 }
 
 void print_line(Arena *a, Output *out, Str text)
 {
-	Buf line = harmless(a, out, text);
-	buf_byte(&line, '\n');
-	output_add(out, buf_str(&line));
+	output_add(out, harmless_line(a, out, text));
 }
 
 Str print_warning_line(Arena *a, Str warning)
 {
-	Buf line = harmless(a, standard_error, str_fmt(a, "crew: warning: %.*s", FMT(warning)));
-	buf_byte(&line, '\n');
-	return buf_str(&line);
+	return harmless_line(a, standard_error, str_fmt(a, "crew: warning: %.*s", FMT(warning)));
 }
 
 const Fault *print_warnings(Arena *a, void *context, const Run *run, const Event *event)

@@ -69,11 +69,7 @@ static void write_reply(Request *r, const Reply *reply)
 static void write_round(Request *r, const Round *round)
 {
 	write_reply(r, &round->reply);
-	EACH_PART (part, &round->reply)
-		if (part->kind == PART_CALL)
-			write_result(r->w, part);
-	if (round->follow_up.n)
-		request_put_message(r, "user", round->follow_up);
+	request_put_results(r, round, write_result);
 }
 
 static void write_tool(JsonWriter *w, const ToolSchema *tool)

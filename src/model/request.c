@@ -130,6 +130,15 @@ static void write_message(Request *r, size_t *turns, Message message)
 	write_turn(r, turns, message.role, message_text(r->a, message));
 }
 
+void request_put_results(Request *r, const Round *round, WriteResult *write_result)
+{
+	EACH_PART (part, &round->reply)
+		if (part->kind == PART_CALL)
+			write_result(r->w, part);
+	if (round->follow_up.n)
+		request_put_message(r, "user", round->follow_up);
+}
+
 void request_put_conversation(Request *r, WriteRound *write_round)
 {
 	const Conversation *conversation = r->conversation;

@@ -19,6 +19,7 @@ typedef struct {
 } Request;
 
 typedef void WriteTool(JsonWriter *w, const ToolSchema *tool);
+typedef void WriteResult(JsonWriter *w, const Part *call);
 typedef void WriteRound(Request *r, const Round *round);
 
 bool request_has_quirk(const Request *r, unsigned quirk);
@@ -35,6 +36,8 @@ void request_put_tools(Request *r, WriteTool *write_tool);
 
 /* Items of the list of messages, which the dialect opens and closes. */
 void request_put_message(Request *r, const char *role, Str text);
+/* An item for each call's result, and then the round's follow-up. */
+void request_put_results(Request *r, const Round *round, WriteResult *write_result);
 /* The history and the prompt, alternating from the user; then the rounds. */
 void request_put_conversation(Request *r, WriteRound *write_round);
 

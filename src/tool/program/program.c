@@ -143,7 +143,7 @@ const Fault *program_run(Arena *a, const ToolUse *use, ChildSpec spec, Str input
 }
 
 /* Models write bash, whatever they are told. */
-Str program_shell(Arena *a)
+static Str find_shell(Arena *a)
 {
 	static const char *const shells[] = { "/bin/bash", "bash", "/bin/sh", "sh" };
 	for (size_t i = 0; i < COUNT(shells); i++) {
@@ -172,7 +172,7 @@ static void add_in_pieces(Arena *a, StrList *argv, Str command)
 
 const Fault *program_run_shell(Arena *a, const ToolUse *use, Str *result)
 {
-	Str shell = program_shell(a);
+	Str shell = find_shell(a);
 	Str command = json_text(use->arguments, "command");
 	if (!shell.n)
 		return fault(a, FAULT_TOOL, "this machine has no shell, so commands cannot be run");

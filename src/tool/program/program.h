@@ -12,6 +12,5 @@ MUST_CHECK const Fault *program_run(Arena *a, const ToolUse *use, ChildSpec spec
                                     Str *result);
 
 const Fault *program_run_shell(Arena *a, const ToolUse *use, Str *result);
-Str program_shell(Arena *a); /* The shell that run_shell uses. Empty if this machine has none. */
 
 #endif
