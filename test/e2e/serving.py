@@ -12,6 +12,7 @@ from harness import HUNG_S, KEY, CrewTest, say, wait_for
 
 TOKEN = "tok-7c1e94b2d0a6"
 COMPLETIONS = "/v1/chat/completions"
+HEALTH = b"GET /healthz HTTP/1.1\r\nHost: crew\r\n\r\n"
 
 
 def user(text):
@@ -20,6 +21,10 @@ def user(text):
 
 def chat(text="Go.", **fields):
     return {"model": "crew", "messages": [user(text)], **fields}
+
+
+def session(name):
+    return {"X-Crew-Session": name}
 
 
 def head(*headers, line=f"POST {COMPLETIONS} HTTP/1.1"):
@@ -113,9 +118,9 @@ class ServeTest(CrewTest):
         for _ in range(3):
             self.assertEqual(self.get("/healthz").status, 200)
 
-    def project(self, folder, *tasks, **fields):
-        agent = {"role": "Writer", "goal": "Write", "backstory": "Writes"}
-        self.write(f"{folder}/agents/writer.jsonc", agent)
+    def project(self, folder, *tasks, agent=None, **fields):
+        writer = {"role": "Writer", "goal": "Write", "backstory": "Writes"}
+        self.write(f"{folder}/agents/writer.jsonc", writer | (agent or {}))
         usual = {"agent": "writer", "expected_output": "A line"}
         crew = {"agents": ["writer"], "tasks": [usual | task for task in tasks], **fields}
         self.write(f"{folder}/crew.jsonc", crew)

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import unittest
 
 from console import ConsoleTest
 from harness import KEY, MODEL, call, refuse, say, shell
@@ -283,7 +282,3 @@ class FirstRun(ProfileTest):
     def test_it_is_not_offered_to_a_script_or_with_something_set(self):
         for more in ({"stdin": subprocess.DEVNULL}, {"env": {"OPENAI_MODEL": "m"}}):
             self.assertNotIn("Write a profile", self.console("ask", "Go.", **more).finish(2))
-
-
-if __name__ == "__main__":
-    unittest.main()

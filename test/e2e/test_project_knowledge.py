@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from harness import call, say
 from test_export import ExportTest
 from test_project import CREW_PY, ProjectTest, task
 from test_retrieval import embeddings, passages
-from test_tool_objects import ToolTest, tool
+from test_tool_objects import ToolObjectTest, tool
+from test_web_services import WebTest
 
 DISK = task(description="Mend the disk.")
 
@@ -145,27 +144,7 @@ class Sources(ProjectTest):
         self.assertRegex(self.checked().stdout, "once exported.*Python sets knowledge_sources")
 
 
-class Page(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-    def do_GET(self):
-        self.server.asked.append(self.path)
-        self.send_response(200 if self.path == "/" else 404)
-        self.send_header("Content-Type", "text/html")
-        self.end_headers()
-        self.wfile.write(b"<p>" + b"Filler here.</p><p>" * 4000 + b"The quorum is five.</p>")
-
-
-class SearchTools(ToolTest):
-    def site(self):
-        site = ThreadingHTTPServer(("127.0.0.1", 0), Page)
-        self.asked = site.asked = []
-        threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
-        self.addCleanup(site.server_close)
-        self.addCleanup(site.shutdown)
-        return f"http://127.0.0.1:{site.server_port}/"
-
+class SearchTools(ToolObjectTest, WebTest):
     def test_a_source_in_the_constructor_or_in_the_call(self):
         tools = [
             tool("TXTSearchTool", txt="a.txt", config={"llm": {"provider": "groq"}}),
@@ -210,10 +189,12 @@ class SearchTools(ToolTest):
             self.assertEqual((self.crew("run").status, self.requests), (2, []))
 
     def test_a_page_is_fetched_only_by_a_call_and_searched_whole(self):
-        url = self.site()
+        page = "<p>" + "Filler here.</p><p>" * 4000 + "The quorum is five.</p>"
+        self.site.answers |= {"/": page, "/x": (404, page)}
+        url = self.site.origin + "/"
         self.jsonc(agent={"tools": [tool("WebsiteSearchTool", website=url), "WebsiteSearchTool"]})
         self.ran("--allow-private")
-        self.assertEqual(self.asked, [])
+        self.assertEqual(self.site.asked, [])
         calls = [call("search_website_2", query="quorum", website=url + end) for end in ("", "x")]
         self.serve(call("search_website", query="quorum"), *calls, say("Done."))
         self.ran("--allow-private")

@@ -230,7 +230,7 @@ class Meaning(Searches):
         self.write("docs/b", "Call the doctor.")
 
     def embedded(self):
-        """What was, since the last call."""
+        """The texts that were sent to be embedded since the last call."""
         texts = [text for r in self.requests if not r.dialect for text in r.json["input"]]
         self.requests.clear()
         return sorted(texts)

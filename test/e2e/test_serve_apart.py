@@ -9,16 +9,12 @@ from test_retrieval import embeddings
 from test_serve_mcp import tool_call
 from test_web_services import WebTest, stock
 
+TASK = {"description": "{message}"}
+
 
 class Apart(ServeTest, WebTest):
-    def one_task(self, folder, agent=None, task=None, **crew):
-        job = {"description": "{message}", "expected_output": "e", "agent": "a"} | (task or {})
-        self.write(f"{folder}/crew.jsonc", {"agents": ["a"], "tasks": [job]} | crew)
-        persona = {"role": "r", "goal": "g", "backstory": "b"}
-        self.write(f"{folder}/agents/a.jsonc", persona | (agent or {}))
-
     def test_a_missing_input_file_leaves_the_working_folder_as_it_is(self):
-        self.one_task("p", task={"input_files": {"x": "in/notes.txt"}, "output_file": "out.txt"})
+        self.project("p", TASK | {"input_files": {"x": "in/notes.txt"}, "output_file": "out.txt"})
         self.write("p/in/note.txt", "")
         self.serve(say("Done."))
         self.start_server("--crew", "p")
@@ -28,7 +24,7 @@ class Apart(ServeTest, WebTest):
         self.assertEqual(list(self.work.rglob("out.txt")), [self.work / "out.txt"])
 
     def test_an_input_file_costs_no_descriptor(self):
-        self.one_task("p", task={"input_files": {"x": "notes.txt"}})
+        self.project("p", TASK | {"input_files": {"x": "notes.txt"}})
         self.write("p/notes.txt", "Tea is at four.")
         self.serve(say("Done."))
         self.start_server("--crew", "p")
@@ -69,7 +65,7 @@ class Apart(ServeTest, WebTest):
     def test_each_project_searches_with_its_own_key(self):
         tools = {"p": "web_search", "q": "web_search", "r": stock("SerperDevTool")}
         for name, tool in tools.items():
-            self.one_task(name, agent={"tools": [tool]})
+            self.project(name, TASK, agent={"tools": [tool]})
             self.write(f"{name}/.env", f"SERPER_API_KEY=key-4711-of-{name}\n")
         self.serve(*[call("web_search", query="tea"), say("Done.")] * 3)
         self.start_server(*(f"--crew={name}" for name in tools))
@@ -78,7 +74,7 @@ class Apart(ServeTest, WebTest):
             self.assertEqual(self.site.asked[-1].headers["X-API-KEY"], f"key-4711-of-{name}")
 
     def test_a_projects_memory_is_not_shared_among_callers(self):
-        self.one_task("p", memory=True)
+        self.project("p", TASK, memory=True)
         self.serve(say('{"memories": [{"text": "The PIN is 4711."}]}'))
         self.start_server("--crew", "p")
         for _ in range(2):

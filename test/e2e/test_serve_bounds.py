@@ -5,14 +5,10 @@ import json
 
 from harness import call, say, shell, wait_for
 from python_project import PythonTest, echo
-from serving import ServeTest, chat
+from serving import ServeTest, chat, session
 from test_memory import FACT, is_learning, recalled
 from test_sandbox import NEEDS_LANDLOCK
 from tooling import ToolTest, is_alive
-
-
-def session(name):
-    return {"X-Crew-Session": name}
 
 
 class Choices(ServeTest):

@@ -4,7 +4,7 @@ import base64
 import json
 
 from harness import KEY, call, refuse, say, shell
-from serving import ServeTest, chat, user
+from serving import ServeTest, chat, session, user
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(20))
 
@@ -51,12 +51,12 @@ class Whole(ServeTest):
         self.start_server()
         self.turn(session="notes", message="First")
         messages = [user("Not this"), {"role": "assistant", "content": "Nor this"}, user("Second")]
-        self.post(chat(messages=messages), headers={"X-Crew-Session": "notes"})
+        self.post(chat(messages=messages), headers=session("notes"))
         self.turn(session="notes", message="Third")
         self.assertEqual(self.requests[1].said("user"), ["First", "Second"])
         self.assertEqual(self.requests[2].said("assistant"), ["One.", "Two."])
         for bad in ("../notes", "", ".hidden"):
-            answer = self.post(chat(), headers={"X-Crew-Session": bad})
+            answer = self.post(chat(), headers=session(bad))
             self.assert_refused(answer, 400, "is not a session id")
 
     def test_images_come_only_as_data(self):
@@ -201,7 +201,7 @@ class Streams(ServeTest):
     def test_a_reply_that_breaks_off_is_an_error_and_is_not_saved(self):
         self.serve(deltas("Half an", end=False), say("Another."))
         self.start_server()
-        answer = self.post(chat(stream=True), headers={"X-Crew-Session": "notes"})
+        answer = self.post(chat(stream=True), headers=session("notes"))
         self.assertEqual(answer.content, "Half an")
         self.assertIn("the answer broke off", answer.events[-1]["error"]["message"])
         self.assertNotIn("[DONE]", answer.text)

@@ -5,12 +5,11 @@ import socket
 import stat
 
 from harness import HUNG_S, call, refuse, say, shell
-from serving import COMPLETIONS, TOKEN, ServeTest, chat, head, read_answer, whole
+from serving import COMPLETIONS, HEALTH, TOKEN, ServeTest, chat, head, read_answer, session, whole
 
 KIB, MIB = 1 << 10, 1 << 20
 CHUNKED = "Transfer-Encoding: chunked"
 MODELS = head(line="GET /v1/models HTTP/1.1")
-HEALTH = b"GET /healthz HTTP/1.1\r\nHost: crew\r\n\r\n"
 
 
 def chunks(data, size, extension=b""):
@@ -214,7 +213,7 @@ class Token(ServeTest):
         self.serve(shell(command), say(f"It is {TOKEN}."), refuse(400, f"What is {TOKEN}?"))
         options = ("--tools", "run_shell", "--verbose", "--trace", self.home / "trace")
         self.start_server(*options, env={"THE_SAME": TOKEN, "OTHER": "harmless"})
-        answer = self.post(chat(stream=True), headers={"X-Crew-Session": "notes"})
+        answer = self.post(chat(stream=True), headers=session("notes"))
         self.assertEqual(answer.content, "It is [key].")
         self.assertEqual(self.requests[1].said("result"), ["[key]\n[key]\n"])
         self.assert_refused(self.post(chat()), 502, "What is [key]?")

@@ -48,14 +48,6 @@ def waits_for_a_file(request):
 
 
 class McpTest(ServeTest):
-    def project(self, folder, *tasks):
-        agent = {"role": "Writer", "goal": "Write", "backstory": "Writes"}
-        self.write(f"{folder}/agents/writer.jsonc", agent)
-        usual = {"agent": "writer", "expected_output": "A line"}
-        crew = {"agents": ["writer"], "tasks": [usual | task for task in tasks]}
-        self.write(f"{folder}/crew.jsonc", crew)
-        return ("--crew", folder)
-
     def command_of(self, name):
         """Waits until the command of `waits_for_a_file` runs. Gives its folder in /proc."""
         file = self.work / f"{name}.pid"

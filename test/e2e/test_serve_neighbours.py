@@ -11,12 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness import HUNG_S, SANITIZED, call, refuse, say, shell, wait_for
-from serving import ServeTest, chat, head, limited, read_answer, whole
+from serving import HEALTH, ServeTest, chat, head, limited, read_answer, session, whole
 from test_sandbox import NEEDS_LANDLOCK
 from tooling import ToolTest, is_alive
 
 MIB = 1 << 20
-HEALTH = b"GET /healthz HTTP/1.1\r\nHost: crew\r\n\r\n"
 PLAIN_MEMORY = unittest.skipIf(SANITIZED, "the sanitizer has its own use for memory")
 
 
@@ -33,10 +32,6 @@ def waiting_command(name):
 def hungry(items):
     """A body whose tree is over ten times its size."""
     return json.dumps(chat())[:-1] + ',"metadata":[' + "0," * items + "0]}"
-
-
-def session(name):
-    return {"X-Crew-Session": name}
 
 
 class SlowClients(ServeTest):

@@ -27,8 +27,8 @@ class SkillTest(ProjectTest):
         self.assertEqual(self.outcome.status, 0, self.outcome)
         return self.requests[-1].said("result")
 
-    def system(self, number=0):
-        return "".join(self.requests[number].said("system"))
+    def system(self):
+        return "".join(self.requests[0].said("system"))
 
 
 class Operators(SkillTest):

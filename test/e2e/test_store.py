@@ -8,6 +8,7 @@ from harness import NEEDS_HOST, CrewTest, call, refuse, say, wait_for
 
 OLD = [{"role": "user", "content": "Zoë \U0001f600"}, {"role": "assistant", "content": "a\tb"}]
 NEW = [{"role": "user", "content": "Go."}, {"role": "assistant", "content": "Hi."}]
+SMALL_FILES = ["sh", "-c", 'ulimit -f 1; exec "$@"', "sh"]
 
 
 class Store(CrewTest):
@@ -48,19 +49,16 @@ class Store(CrewTest):
 
     def test_a_file_that_departs_from_our_layout_only_at_its_end(self):
         said = [{"role": "user", "content": 'a "é"\n'}, {"role": "assistant", "content": "b"}]
-        added = [{"role": "user", "content": "Go."}, {"role": "assistant", "content": "Hi."}]
         text = json.dumps(said, indent=2)
-        self.sessions.mkdir(parents=True)
-        path = self.sessions / "s.json"
         for last in '"b"', '"é"', '"\x7f"', '"\t"', ' "b"', '"b", "n": 1':
             self.serve(say("Hi."))
-            path.write_text(text.replace('"b"', last))
-            before = json.loads(path.read_text(), strict=False)
+            self.put(text.replace('"b"', last).encode())
+            before = json.loads(self.file.read_text(), strict=False)
             self.turn(session="s")
-            self.assertEqual(path.read_text(), json.dumps(before + added, indent=2))
+            self.assertEqual(self.file.read_text(), json.dumps(before + NEW, indent=2))
             self.assertEqual(self.requests[0].said("user"), ['a "é"\n', "Go."])
         for broken in text.replace('"b"', r'"\b\q"'), text[:-2] + ",\n]", text + "]", text[:-2]:
-            path.write_text(broken)
+            self.put(broken.encode())
             self.failed_turn("store", "s.json:", session="s")
 
     def test_a_long_file_however_it_departs_from_our_layout(self):
@@ -143,15 +141,13 @@ class Store(CrewTest):
 
     def test_a_reply_that_cannot_be_saved_is_given(self):
         self.serve(say("x" * 5000))
-        wrapper = ["sh", "-c", 'ulimit -f 1; exec "$@"', "sh"]
-        envelope = self.failed_turn("store", "too large", session="s", wrapper=wrapper)
+        envelope = self.failed_turn("store", "too large", session="s", wrapper=SMALL_FILES)
         self.assertEqual((envelope["unsaved_reply"], os.listdir(self.sessions)), ("x" * 5000, []))
 
     def test_no_room_for_the_transcript_costs_no_request(self):
-        wrapper = ["sh", "-c", 'ulimit -f 1; exec "$@"', "sh"]
         for exchanges in (100, 1000):
             self.put(json.dumps(OLD * exchanges, indent=2).encode())
-            self.failed_turn("store", "too large", session="s", wrapper=wrapper)
+            self.failed_turn("store", "too large", session="s", wrapper=SMALL_FILES)
             self.assertEqual((self.requests, os.listdir(self.sessions)), ([], ["s.json"]))
 
     def test_folders(self):
@@ -168,7 +164,7 @@ class Store(CrewTest):
         self.turn("--sessions", "elsewhere", session="s")
         self.assertEqual((json.loads(old.read_text()), self.file.exists()), (OLD + NEW, False))
 
-    def test_no_save_reads_and_writes_nothing(self):
+    def test_no_save_reads_the_transcript_and_leaves_it_as_it_is(self):
         self.put(json.dumps(OLD).encode())
         self.turn("--no-save", session="s")
         self.assertEqual(len(self.requests[0].said("user")), 2)

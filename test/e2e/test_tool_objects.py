@@ -5,6 +5,7 @@ import re
 
 from harness import KEY, call, say, shell
 from test_project import ProjectTest, task
+from tooling import together
 
 READER = "crewai_tools.tools.file_read_tool.file_read_tool.FileReadTool"
 COUNTER = {
@@ -19,11 +20,7 @@ def tool(kind, **arguments):
     return {"tool_type": kind, **arguments}
 
 
-def together(*calls):
-    return {"call": [one for reply in calls for one in reply["call"]]}
-
-
-class ToolTest(ProjectTest):
+class ToolObjectTest(ProjectTest):
     def setUp(self):
         super().setUp()
         self.write("a.txt", "Alpha\n")
@@ -41,7 +38,7 @@ class ToolTest(ProjectTest):
         return [result.strip() for result in self.requests[-1].said("result")]
 
 
-class Objects(ToolTest):
+class Objects(ToolObjectTest):
     def test_two_readers_each_with_its_own_file(self):
         tools = [tool(READER, file_path="a.txt"), tool("FileReadTool", file_path="data/b.txt")]
         calls = call("read_file"), call("read_file_2"), call("read_file_2", file_path="a.txt")
@@ -150,7 +147,7 @@ class Objects(ToolTest):
             self.assertIn("usage limit", two["output"])
 
 
-class Cache(ToolTest):
+class Cache(ToolObjectTest):
     def test_who_has_one(self):
         self.write("tools/count.json", COUNTER)
         for crew, agent, expected in [
@@ -183,7 +180,7 @@ class Cache(ToolTest):
         self.assertEqual(seen, ["Alpha", "1", "2"])
 
 
-class Log(ToolTest):
+class Log(ToolObjectTest):
     def test_text(self):
         for given, name in (True, "logs.txt"), ("out/run.log", "out/run.log.txt"):
             self.jsonc(output_log_file=given)

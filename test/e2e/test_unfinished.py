@@ -37,7 +37,7 @@ class Turns(CrewCase):
         self.assertNotIn("stopped", self.turn())
         self.assertRegex(self.requests[3].text, "fifth time.*no more calls.*show the time")
 
-    def test_so_is_one_that_goes_round_in_a_circle(self):
+    def test_one_that_goes_round_in_a_circle_is_stopped(self):
         self.serve(until_forbidden(LOOK, call("no_such_tool")))
         self.assertEqual(self.turn()["stopped"], "repeating")
 

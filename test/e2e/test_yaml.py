@@ -1,10 +1,15 @@
-"""The YAML reader against PyYAML, on seeded documents: it may refuse, but it never misreads."""
+"""The YAML reader against PyYAML, on seeded documents: it may refuse, but it never misreads.
+
+CREW_ROUNDS sets how many of each kind are tried.
+"""
 
 import json
 import os
 import random
 import subprocess
 import unittest
+
+from harness import PROBES
 
 try:
     import yaml
@@ -22,7 +27,7 @@ SIGNS = [*"\n\n\n    :-#'\"\\[]{},|>&*?", ": ", "- ", "\n  ", "\n\n", " #", "---
 
 
 def ours(texts):
-    probe = os.path.join(os.environ["CREW_PROBES"], "format")
+    probe = PROBES / "format"
     done = subprocess.run(
         [probe, "yaml"], input=json.dumps(texts).encode(), stdout=subprocess.PIPE, check=True
     )
