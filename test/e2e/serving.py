@@ -40,7 +40,7 @@ def whole(body, *headers, **more):
 
 def limited(*limits):
     """A wrapper that runs a command under `ulimit`, with arguments such as "-n 64"."""
-    return ["sh", "-c", "".join(f"ulimit {limit}; " for limit in limits) + 'exec "$@"', "sh"]
+    return ["sh", "-c", "".join(f"ulimit {limit} && " for limit in limits) + 'exec "$@"', "sh"]
 
 
 @dataclass

@@ -44,9 +44,11 @@ class CrewCase(CrewTest):
         return outcome.envelope
 
     def failed_run(self, kind, words, *options, **more):
-        envelope = self.crew("run", "--json", *options, **more).envelope
+        outcome = self.crew("run", "--json", *options, **more)
+        envelope = outcome.envelope
         self.assertEqual(envelope.get("error"), kind, envelope)
         self.assertIn(words, envelope["result"])
+        self.assertEqual(outcome.status, 2 if kind in ("usage", "config") else 1)
         return envelope
 
 
@@ -214,13 +216,11 @@ class Tasks(CrewCase):
         self.failed_run("timeout", "max_execution_time")
         self.project(task("a"), task("b"), task("c"), max_rpm=2)
         for kind, words, option in (
-            ("timeout", "max_rpm", "--timeout=1"),
+            ("timeout", "max_rpm", "--timeout=3"),
             ("limit", "36 tokens", "--max-total-tokens=30"),
         ):
             self.serve(echo)
-            self.failed_run(
-                kind, words, option, "--timeout=1" if kind == "timeout" else "--timeout=30"
-            )
+            self.failed_run(kind, words, "--timeout=30", option)
             self.assertEqual(len(self.requests), 2)
 
     def test_human_input_is_never_skipped_in_silence(self):

@@ -73,7 +73,11 @@ class Whole(ServeTest):
 
         self.assertEqual(ask(url).content, "A dot.")
         self.assertIn(url, self.requests[0].text)
-        for bad in (self.route.url, "file:///etc/passwd", "data:image/png;base64,!!"):
+        for bad in (
+            self.route.url,
+            self.write("dot.png", PNG).as_uri(),
+            "data:image/png;base64,!!",
+        ):
             self.assert_refused(ask(bad), 400, "data: URL")
         self.assertEqual(len(self.requests), 1)
 
@@ -113,25 +117,27 @@ class Whole(ServeTest):
     def test_a_client_sets_nothing_of_the_route(self):
         self.serve(say("Ok."))
         self.start_server("--temperature", "0.5")
-        answer = self.post(chat(temperature=2, max_tokens=1, tools=[], n=1, base_url="http://x"))
+        answer = self.post(chat(temperature=2, max_tokens=1, tools=[], n=1, unheard_of="x"))
         self.assertEqual(answer.headers["X-Crew-Ignored"], "temperature, max_tokens")
         self.assertEqual(self.requests[0].json["temperature"], 0.5)
         self.assertNotIn("max_tokens", self.requests[0].json)
 
     def test_failures_get_a_fitting_status(self):
-        replies = [
-            (refuse(401, f"bad key {KEY}"), 502, "auth"),
-            (refuse(429, "slow down"), 429, "rate_limit"),
-            (refuse(500, "oops"), 502, "route"),
-            (say("Late.", delay_s=60), 504, "timeout"),
-        ]
-        self.serve(*(reply for reply, _, _ in replies for _ in range(2)))
-        self.start_server("--retries", "0", "--timeout", "0.5")
-        for _, status, code in replies:
+        for reply, options, status, code in (
+            (refuse(401, f"bad key {KEY}"), [], 502, "auth"),
+            (refuse(429, "slow down"), [], 429, "rate_limit"),
+            (refuse(500, "oops"), [], 502, "route"),
+            (say("Late.", delay_s=60), ["--timeout", "0.5"], 504, "timeout"),
+        ):
+            self.serve(reply)
+            self.start_server("--retries", "0", *options)
             for stream in (False, True):
                 answer = self.post(chat(stream=stream))
                 self.assertEqual((answer.status, answer.json["error"]["code"]), (status, code))
-        self.assertIn("a call of crew failed", self.stop_server().stderr)
+            outcome = self.stop_server()
+            self.assertEqual(
+                (outcome.status, outcome.stderr.count("a call of crew failed")), (0, 2)
+            )
 
     def test_a_failure_after_a_tool_is_not_to_be_resent(self):
         self.serve(shell("true"), refuse(500, "oops"))

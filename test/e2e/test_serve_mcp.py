@@ -421,6 +421,7 @@ class Lifetimes(StdioTest):
         self.serve(say("No."))
         outcome = self.crew("serve", "--mcp", "--trace", "/dev/stdout")
         self.assertEqual((outcome.status, outcome.stdout), (2, ""))
+        self.assertIn("trace", outcome.stderr)
 
 
 class Http(McpTest):

@@ -141,8 +141,9 @@ class Connections(ServeTest):
         self.server.send_signal(signal.SIGSTOP)
         readers = [self.send_bytes(whole(chat(f"n{n}"))) for n in range(80)]
         self.server.send_signal(signal.SIGCONT)
-        for n, reader in enumerate(readers):
-            answer = read_answer(reader)
+        answers = [read_answer(reader) for reader in readers]
+        self.assertIn(200, [answer.status for answer in answers])
+        for n, answer in enumerate(answers):
             if answer.status != 429:
                 self.assertEqual(answer.content, f"n{n}")
 
@@ -234,15 +235,11 @@ class Queue(ServeTest):
 
 class Shutdown(ServeTest, ToolTest):
     def stop_accepting(self):
-        def is_closed():
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", self.port))
-
         idle = self.send_bytes(HEALTH)
         read_answer(idle)
         self.server.terminate()
         self.assertEqual(idle.read(), b"")
-        self.assertTrue(is_closed())
+        self.assertRaises(ConnectionError, self.connect)
 
     def test_work_under_way_and_in_the_queue_is_finished(self):
         self.echo_route()
@@ -362,7 +359,8 @@ class Leaks(ServeTest):
             self.skipTest("only root can look into a server that has run a command")
 
     def address_space(self):
-        return int(Path(f"/proc/{self.server.pid}/statm").read_text().split()[0]) * 4096
+        pages = int(Path(f"/proc/{self.server.pid}/statm").read_text().split()[0])
+        return pages * os.sysconf("SC_PAGE_SIZE")
 
     @NEEDS_LANDLOCK
     def test_no_descriptor_process_or_folder_is_left(self):

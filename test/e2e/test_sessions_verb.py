@@ -28,7 +28,8 @@ class Sessions(CrewTest):
         )
 
     def test_none_yet(self):
-        self.assertEqual(self.crew("sessions").stdout, "")
+        outcome = self.crew("sessions")
+        self.assertEqual((outcome.status, outcome.stdout), (0, ""))
         self.assertEqual(self.crew("sessions", "--json").stdout, "[]\n")
         self.assertEqual(self.crew("sessions", "prune", "--older-than", "1d").status, 0)
         self.assertIn("there is no session x", self.crew("sessions", "rm", "x").stderr)
@@ -36,9 +37,9 @@ class Sessions(CrewTest):
 
     def test_list(self):
         self.env["OPENAI_API_KEY"] = KEY
-        self.keep("old.json", exchange("日" * 99) * 3, 40 * DAY)
-        self.keep("torn.json", '[{"role"', 5 * 3600)
-        self.keep("young.json", exchange(f"a\n\x1b[2J {KEY}"), 600)
+        self.keep("old.json", exchange("日" * 99) * 3, 40 * DAY + 5)
+        self.keep("torn.json", '[{"role"', 5 * 3600 + 5)
+        self.keep("young.json", exchange(f"a\n\x1b[2J {KEY}"), 605)
         self.keep("young.summary", "{}")
         self.keep("not an id.json", "[]")
         os.mkfifo(self.sessions / "pipe.json")

@@ -82,9 +82,11 @@ class Shell(ToolTest):
     def test_no_call_starts_without_its_line_in_the_trace(self):
         [seen] = self.results([shell("cat trace # marker")], "--trace", "trace")
         self.assertIn("# marker", seen)
-        self.serve(shell("touch ran"), say("Done."))
-        outcome = self.crew("--trace", "/dev/full", "--", "", "Go.")
-        self.assertIn("trace", outcome.result)
+        # This trace has room for the request and the reply, but not for the call.
+        self.serve(shell("touch ran # " + "x" * 4000), say("Done."))
+        small_files = ["sh", "-c", 'ulimit -f 2 && exec "$@"', "sh"]
+        self.failed_turn("store", "the trace", "--no-save", "--trace", "small", wrapper=small_files)
+        self.assertIn('"tool_call"', (self.work / "small").read_text())
         self.assertFalse((self.work / "ran").exists())
 
     def test_without_a_shell_the_model_is_told(self):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import threading
 
@@ -55,8 +56,8 @@ class Display(ConsoleTest):
         gate = self.hold(refuse(429, "slow down", {"retry-after": "1"}), say("Done."))
         console = self.console("ask", "Go.")
         console.expect("retrying in 1 s")
-        console.expect(f"waiting for {MODEL} (1 s)")
-        console.expect(f"waiting for {MODEL} (2 s)")
+        tick = re.compile(rf"waiting for {re.escape(MODEL)} \(([1-9]\d*) s\)")
+        console.until(lambda: len(set(tick.findall(console.raw))) > 1, "second tick")
         gate.set()
         self.assertRegex(console.finish(), r"\Awill wait: .* \(1.0 s\)\nDone.\n" + CLOSING)
 

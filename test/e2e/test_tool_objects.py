@@ -141,7 +141,9 @@ class Objects(ToolObjectTest):
         self.jsonc([task("one"), task("two")], {"tools": tools})
         self.write("rows", "{}\n{}\n")
         self.serve(lambda r: say(r.said("result")[0]) if r.said("result") else call("read_file"))
-        for line in self.ran("--each", "rows").splitlines():
+        lines = self.ran("--each", "rows").splitlines()
+        self.assertEqual(len(lines), 2)
+        for line in lines:
             one, two = json.loads(line)["tasks"]
             self.assertEqual(one["output"], "Alpha")
             self.assertIn("usage limit", two["output"])

@@ -13,7 +13,7 @@ import unittest
 
 from harness import HUNG_S, NEEDS_FULL_BUILD, SANITIZED, CrewTest, say, shell, wait_for
 from test_run import CrewCase, task, task_of
-from tooling import ROOT_ONLY, ToolTest, together
+from tooling import ROOT_ONLY, ToolTest, is_alive, together
 
 LONG = "y" * 300_000  # More than a pipe or a terminal holds.
 
@@ -173,10 +173,11 @@ class Lateness(ToolTest):
     def test_a_command_that_ended_while_we_were_stopped_has_not_timed_out(self):
         self.serve(runs("echo $$ >pid; until [ -e go ]; do sleep 0.01; done; seq 9000 | tail -1"))
         child = self.start("--tool-timeout", 3, "", "Go.")
-        self.pids_in("pid")
+        [pid] = self.pids_in("pid")
         child.send_signal(signal.SIGSTOP)
         self.write("go", "")
         time.sleep(3)
+        wait_for(lambda: not is_alive(pid), "the command's end")
         child.send_signal(signal.SIGCONT)
         self.assertEqual(self.finish(child).result, "9000")
 

@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from harness import CrewTest, call, say
 from pki import AUTHORITY, LOOPBACK, Pki
+from test_sandbox import NEEDS_LANDLOCK
 
 HTML = {"Content-Type": "text/html"}
 PAGES = {
@@ -105,14 +106,11 @@ class Fetch(CrewTest):
             )
         self.assertEqual(self.site.asked, [])
 
+    @NEEDS_LANDLOCK
     def test_a_sandbox_needs_allow_net(self):
         reply = call("fetch_url", url=self.origin + "/untyped")
         options = ("--tools", "fetch_url", "--allow-private", "--sandbox", "read-only")
-        self.serve(reply, say("Done."))
-        outcome = self.crew(*options, "--", "", "Go.")
-        if "Landlock" in outcome.result:
-            self.skipTest(outcome.result)
-        self.assertIn("--allow-net", self.requests[-1].said("result")[0])
+        self.assertIn("--allow-net", self.tool_result(reply, *options))
         self.assertEqual(self.site.asked, [])
         self.assertEqual(self.tool_result(reply, *options, "--allow-net"), "found")
 

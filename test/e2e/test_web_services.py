@@ -161,7 +161,8 @@ class StockTools(WebTest):
         self.assertEqual(self.site.asked[0].fields, fields | {"contents": contents})
 
     def test_firecrawl_reads_a_page(self):
-        self.write(".env", f"FIRECRAWL_API_KEY={THEIRS}\nFIRECRAWL_BASE_URL=http://127.0.0.1:1\n")
+        overruled = self.new_site()
+        self.write(".env", f"FIRECRAWL_API_KEY={THEIRS}\nFIRECRAWL_BASE_URL={overruled.origin}\n")
         self.site.answers["/v2/scrape"] = {"data": {"markdown": "# Hi", "metadata": {}}}
         tool = stock("FirecrawlScrapeWebsiteTool", config={"wait_for": 5, "headers": {"a_b": "c"}})
         self.assertEqual(self.use(tool, call("firecrawl_scrape", url="https://one.test")), "# Hi")
@@ -169,6 +170,7 @@ class StockTools(WebTest):
         fields = {"url": "https://one.test", "waitFor": 5, "headers": {"a_b": "c"}}
         self.assertEqual(asked.fields, fields | {"formats": ["markdown"]})
         self.assertEqual(asked.headers["Authorization"], f"Bearer {THEIRS}")
+        self.assertEqual(overruled.asked, [])
 
     def test_a_projects_address_gets_only_the_projects_key(self):
         self.env["SERPER_API_KEY"] = OURS
