@@ -9,12 +9,15 @@ import importlib
 import multiprocessing
 import multiprocessing.connection
 import os
+import signal
 import sys
 import time
 import traceback
 import unittest
 from collections import Counter
 from pathlib import Path
+
+CLEANUP_S = 30  # What a test that ran out of time has left to end its processes.
 
 
 def flatten(suite):
@@ -23,7 +26,8 @@ def flatten(suite):
 
 
 def discover(folder, words):
-    """Returns the chosen tests by class, and a report for each file that does not load."""
+    """Returns the chosen tests by class, and a report for each file that does not load and each
+    word that chooses nothing."""
     sys.path.insert(0, str(folder))
     classes, broken = {}, []
     for path in sorted(folder.glob("test_*.py")):
@@ -38,18 +42,31 @@ def discover(folder, words):
         for test in flatten(suite):
             if not words or any(word in test.id() for word in words):
                 classes.setdefault(test.id().rpartition(".")[0], {})[test.id()] = test
+    chosen = [name for tests in classes.values() for name in tests]
+    for word in words:
+        if not any(word in name for name in chosen):
+            broken.append(f"FAIL no test's name holds {word}")
     return {name: list(tests.values()) for name, tests in classes.items()}, broken
 
 
 class Result(unittest.TestResult):
     """Sends each outcome to the parent as it happens, so that a hang can be named."""
 
-    def __init__(self, pipe):
+    def __init__(self, pipe, timeout):
         super().__init__()
-        self.pipe = pipe
+        self.pipe, self.timeout = pipe, timeout
+        signal.signal(signal.SIGALRM, self.give_up)
+
+    def give_up(self, *_):
+        """Fails the test where it stands, so that its cleanups still run."""
+        raise AssertionError(f"still running after {self.timeout} s")
 
     def startTest(self, test):
         self.pipe.send(("started", test.id()))
+        signal.alarm(self.timeout)
+
+    def stopTest(self, test):
+        signal.alarm(0)
 
     def addSuccess(self, test):
         self.pipe.send(("passed", test.id()))
@@ -71,21 +88,21 @@ class Result(unittest.TestResult):
 
 
 class Worker:
-    def __init__(self, name, tests):
+    def __init__(self, name, tests, timeout):
         context = multiprocessing.get_context("fork")
         self.name = self.doing = name
+        self.timeout = timeout
         self.began = self.heard = time.monotonic()
         self.pipe, theirs = context.Pipe(duplex=False)
         self.process = context.Process(target=self.work, args=(tests, theirs))
         self.process.start()
         theirs.close()
 
-    @staticmethod
-    def work(tests, pipe):
-        unittest.TestSuite(tests).run(Result(pipe))
+    def work(self, tests, pipe):
+        unittest.TestSuite(tests).run(Result(pipe, self.timeout))
         pipe.send(("finished", ""))
 
-    def news(self, timeout):
+    def news(self):
         """Yields (outcome, text) for what has happened; "finished" comes last."""
         try:
             while self.pipe.poll():
@@ -96,10 +113,10 @@ class Worker:
                 yield outcome, text
                 if outcome == "finished":
                     return
-            if time.monotonic() - self.heard < timeout:
+            if time.monotonic() - self.heard < self.timeout + CLEANUP_S:
                 return
             self.process.kill()
-            yield "failed", f"FAIL {self.doing} was still running after {timeout} s"
+            yield "failed", f"FAIL {self.doing} was still running after {self.timeout} s"
         except EOFError:
             yield "failed", f"FAIL {self.doing} ended its process"
         yield "finished", ""
@@ -110,10 +127,10 @@ def run(classes, options):
     waiting = sorted(classes.items(), key=lambda item: len(item[1]))
     while waiting or running:
         while waiting and len(running) < options.jobs:
-            running.append(Worker(*waiting.pop()))
+            running.append(Worker(*waiting.pop(), options.timeout))
         multiprocessing.connection.wait([worker.pipe for worker in running], 1)
         for worker in list(running):
-            for outcome, text in worker.news(options.timeout):
+            for outcome, text in worker.news():
                 counts[outcome] += 1
                 if outcome == "failed" or (options.verbose and outcome in ("passed", "skipped")):
                     print(text, flush=True)
