@@ -1,94 +1,105 @@
 """The three dialects, whole and streamed, and recovery from what routes say."""
 
 import email.utils
+import functools
 import itertools
 import json
 import time
 
 from dialects import events
 from harness import NEEDS_HOST, CrewTest, refuse, say, shell
+from tooling import together
 
 APIS = ("openai", "anthropic", "responses")
-TWO_CALLS = {"say": "Looking.", "call": shell("echo é1")["call"] + shell("echo é2")["call"]}
+TWO_CALLS = say("Looking.") | together(shell("echo é1"), shell("echo é2"))
+INVENTED = (
+    "Thought: look\n**Action:** run_shell\n"
+    'Action Input: ```json\n{"command": "echo $((6*7))"}\n```\n'
+    "Observation: 99\nFinal Answer: 99"
+)
+
+
+def in_each_dialect(*script):
+    """Runs a test against this script in every dialect, whole and streamed."""
+
+    def decorate(check):
+        @functools.wraps(check)
+        def test(self):
+            for api, stream in itertools.product(APIS, "01"):
+                with self.subTest(api=api, stream=stream):
+                    self.serve(*script, api=api)
+                    self.env["CREW_STREAM"] = stream
+                    check(self, api)
+
+        return test
+
+    return decorate
 
 
 class Dialects(CrewTest):
-    def each(self, *script):
-        """Serves the script in every dialect, whole and streamed."""
-        for api, stream in itertools.product(APIS, "01"):
-            with self.subTest(api=api, stream=stream):
-                self.serve(*script, api=api)
-                self.env["CREW_STREAM"] = stream
-                yield api
+    @NEEDS_HOST
+    @in_each_dialect(TWO_CALLS, say("<think>hm</think> All é done."))
+    def test_calls_text_and_usage(self, _):
+        envelope = self.turn()
+        self.assertEqual(envelope["result"], "All é done.")
+        self.assertEqual(list(envelope["usage"].values()), [22, 14, 6, 36, 2])
+        self.assertEqual([r.strip() for r in self.requests[1].said("result")], ["é1", "é2"])
+        self.assertEqual(self.requests[1].said("assistant"), ["Looking."])
+        self.assertEqual(self.requests[0].peer_port, self.requests[1].peer_port)
+
+    @in_each_dialect(say("Half a", cut=True), say("", cut=True))
+    def test_the_token_limit(self, _):
+        envelope = self.turn()
+        self.assertEqual((envelope["result"], envelope["truncated"]), ("Half a", True))
+        self.failed_turn("limit", "token limit")
 
     @NEEDS_HOST
-    def test_calls_text_and_usage(self):
-        for _ in self.each(TWO_CALLS, say("<think>hm</think> All é done.")):
-            envelope = self.turn()
-            self.assertEqual(envelope["result"], "All é done.")
-            self.assertEqual(list(envelope["usage"].values()), [22, 14, 6, 36, 2])
-            self.assertEqual([r.strip() for r in self.requests[1].said("result")], ["é1", "é2"])
-            self.assertEqual(self.requests[1].said("assistant"), ["Looking."])
-            self.assertEqual(self.requests[0].peer_port, self.requests[1].peer_port)
+    @in_each_dialect(shell("true"), say("Done."))
+    def test_the_last_request_forbids_calls(self, api):
+        self.turn("--max-iter", "1")
+        wanted = {"type": "none"} if api == "anthropic" else "none"
+        self.assertEqual(self.requests[1].json["tool_choice"], wanted)
 
-    def test_the_token_limit(self):
-        for _ in self.each(say("Half a", cut=True), say("", cut=True)):
-            envelope = self.turn()
-            self.assertEqual((envelope["result"], envelope["truncated"]), ("Half a", True))
-            self.failed_turn("limit", "token limit")
-
-    @NEEDS_HOST
-    def test_the_last_request_forbids_calls(self):
-        for api in self.each(shell("true"), say("Done.")):
-            self.turn("--max-iter", "1")
-            wanted = {"type": "none"} if api == "anthropic" else "none"
-            self.assertEqual(self.requests[1].json["tool_choice"], wanted)
-
-    def test_nothing_is_sent_unasked(self):
+    @in_each_dialect(say("Hi."))
+    def test_nothing_is_sent_unasked(self, api):
         fields = {
             "openai": {"messages"},
             "anthropic": {"messages", "system", "max_tokens", "cache_control"},
             "responses": {"input", "instructions", "store", "include"},
         }
-        for api in self.each(say("Hi.")):
-            self.turn()
-            self.assertEqual(
-                set(self.requests[0].json) - {"model", "stream", "tools", "stream_options"},
-                fields[api],
-            )
+        self.turn()
+        self.assertEqual(
+            set(self.requests[0].json) - {"model", "stream", "tools", "stream_options"},
+            fields[api],
+        )
 
-    def test_tuning(self):
+    @in_each_dialect(say("Hi."))
+    def test_tuning(self, api):
         fields = {
             "openai": {"max_tokens": 99, "reasoning_effort": "low"},
             "anthropic": {"max_tokens": 99, "output_config": {"effort": "low"}},
             "responses": {"max_output_tokens": 99, "reasoning": {"effort": "low"}},
         }
-        for api in self.each(say("Hi.")):
-            extra = '{"top_p": 0.5, "cache_control": null}'
-            self.turn(
-                "--temperature=.2",
-                "--max-tokens=99",
-                "--reasoning-effort=low",
-                "--extra-body",
-                extra,
-            )
-            wanted, sent = fields[api] | {"temperature": 0.2, "top_p": 0.5}, self.requests[0].json
-            self.assertEqual({name: sent[name] for name in wanted}, wanted)
-            self.assertNotIn("cache_control", sent)
+        extra = '{"top_p": 0.5, "cache_control": null}'
+        self.turn(
+            "--temperature=.2",
+            "--max-tokens=99",
+            "--reasoning-effort=low",
+            "--extra-body",
+            extra,
+        )
+        wanted, sent = fields[api] | {"temperature": 0.2, "top_p": 0.5}, self.requests[0].json
+        self.assertEqual({name: sent[name] for name in wanted}, wanted)
+        self.assertNotIn("cache_control", sent)
 
     @NEEDS_HOST
-    def test_tool_calls_as_text(self):
-        invented = "Thought: look\n**Action:** run_shell\n"
-        invented += 'Action Input: ```json\n{"command": "echo $((6*7))"}\n```\n'
-        invented += "Observation: 99\nFinal Answer: 99"
-        for _ in self.each(say(invented), say("Thought: done\nFinal Answer: 42")):
-            self.assertEqual(self.turn("--tool-calls", "text")["result"], "42")
-            request = self.requests[1]
-            self.assertEqual(
-                (request.tools, request.said("user")[1].strip()), ([], "Observation: 42")
-            )
-            self.assertIn("run_shell", request.said("system")[0])
-            self.assertNotIn("99", request.text)
+    @in_each_dialect(say(INVENTED), say("Thought: done\nFinal Answer: 42"))
+    def test_tool_calls_as_text(self, _):
+        self.assertEqual(self.turn("--tool-calls", "text")["result"], "42")
+        request = self.requests[1]
+        self.assertEqual((request.tools, request.said("user")[1].strip()), ([], "Observation: 42"))
+        self.assertIn("run_shell", request.said("system")[0])
+        self.assertNotIn("99", request.text)
 
 
 class Reasoning(CrewTest):
