@@ -13,6 +13,7 @@ import unicodedata
 
 from harness import HUNG_S, KEY, CrewTest
 
+READING = "\x1b[?2004h"  # The line editor has the terminal, and asks for bracketed paste.
 TOKEN = re.compile(r"\x1b\[([?\d;]*)([A-Za-z])|.", re.S)
 
 
@@ -47,7 +48,8 @@ class Picture:
             self.column = 0
         elif character == "\n":
             self.row += 1
-            self.rows += [[]] * (self.row == len(self.rows))
+            if self.row == len(self.rows):
+                self.rows.append([])
         elif unicodedata.combining(character):
             self.rows[self.row][self.column - 1] += character
         else:

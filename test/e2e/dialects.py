@@ -73,9 +73,8 @@ def anthropic(text, calls, stream, cut):
 
 def responses(text, calls, stream, cut):
     content = [{"type": "output_text", "text": text, "annotations": []}]
-    output = [{"type": "message", "id": "msg_1", "role": "assistant", "content": content}] * bool(
-        text
-    )
+    message = {"type": "message", "id": "msg_1", "role": "assistant", "content": content}
+    output = [message] if text else []
     for id_, name, args in calls:
         call = {"id": f"fc_{id_}", "call_id": id_, "name": name, "arguments": json.dumps(args)}
         output.append({"type": "function_call", **call})

@@ -108,7 +108,7 @@ class CrewTest(unittest.TestCase):
         self.home.symlink_to(inside)
         binary = "/" + Path(shutil.copy(CREW, root)).name
         unshare = [shutil.which("unshare") or "unshare", *(["-r"] if os.geteuid() else [])]
-        if not can_unshare(*unshare, f"--root={root}", binary, "version"):
+        if not can_unshare(*unshare, "--root=/", "true"):
             self.skipTest("this user cannot change root")
         return lambda folder: [*unshare, f"--root={root}", f"--wd={folder}", binary]
 
@@ -132,6 +132,13 @@ class CrewTest(unittest.TestCase):
         for number, request in enumerate(route.requests, 1):
             if request.dialect:
                 self.assertIsNone(wire_fault(request), f"request {number}")
+
+    def need_sandbox(self):
+        """Skips only for what the kernel lacks: a sandbox that is broken must fail its tests."""
+        route = ("--base-url", self.listen([say("Hi.")]).url, "--model", MODEL)
+        outcome = self.crew(*route, "--sandbox", "read-only", "--no-save", "--", "", "Go.")
+        if "the sandbox cannot be enforced" in outcome.stdout:
+            self.skipTest("this kernel has no sandbox")
 
     def write(self, name, content):
         """Makes a file in the working folder from text, bytes or a value for JSON."""

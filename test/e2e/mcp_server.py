@@ -4,6 +4,7 @@ Options (for the program, one JSON argument):
   version    the revision that it answers `initialize` with
   refuse     an error code for `initialize`, which makes it stateless
   tools      tool definitions in place of the usual ones; each answers "LABEL:NAME"
+  label      that LABEL
   page       tools per page of the list
   stubborn   ignore the end of input and SIGTERM
   pid_file   where to write its process id
@@ -57,8 +58,7 @@ class Server:
             return self.changed.wait_for(condition, 10)
 
     def reply(self, request, send):
-        outcome = self.outcome(request, send)
-        return outcome and {"jsonrpc": "2.0", "id": request["id"], **outcome}
+        return {"jsonrpc": "2.0", "id": request["id"], **self.outcome(request, send)}
 
     def outcome(self, request, send):
         method, params = request["method"], request["params"]

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import sys
 import threading
 import time
 from dataclasses import dataclass
@@ -114,8 +115,11 @@ class Route(ThreadingHTTPServer):
             return serial, self.script(request)
         return serial, self.script[min(serial, len(self.script)) - 1]
 
-    def handle_error(self, *_):
-        pass  # A client that hangs up early is part of many tests.
+    def handle_error(self, request, client_address):
+        """A client that hangs up, even in mid-request, is part of many tests. Any other error is a
+        script's, and is shown: to the client it only looks like a dropped connection."""
+        if not isinstance(sys.exc_info()[1], (OSError, json.JSONDecodeError, UnicodeDecodeError)):
+            super().handle_error(request, client_address)
 
     def close(self):
         self.closing.set()

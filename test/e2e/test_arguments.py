@@ -87,8 +87,7 @@ class AnyTool(FileTest):
             self.assertEqual(seen, '{"reason":"x"}\n')
 
     def test_commands_that_cannot_write_run_side_by_side(self):
-        if "cannot be enforced" in self.crew("--sandbox", "read-only", "--", "", "Go.").stdout:
-            self.skipTest("this kernel has no sandbox")
+        self.need_sandbox()
         first = shell("until [ -e $TMPDIR/met ]; do sleep 0.01; done; echo met")
         batch = together(first, shell("echo > $TMPDIR/met"))
         self.assertEqual(self.results([batch], "--sandbox", "read-only")[0], "met\n")

@@ -36,7 +36,7 @@ class Lacking(CrewTest):
         self.assertTrue(text.strip().endswith("use crew"), text)
 
     def test_a_verb_is_not_taken_for_a_session(self):
-        for verb in ("ask", "chat", "run", "check", "new", "sessions", "doctor", "help"):
+        for verb in ("ask", "chat", "run", "check", "new", "sessions", "doctor", "serve", "help"):
             with self.subTest(verb):
                 outcome = self.crew(verb, "Go.")
                 self.assertEqual((outcome.status, outcome.stdout), (2, ""))

@@ -4,10 +4,9 @@ import json
 import os
 import signal
 
-from console import ConsoleTest
+from console import READING, ConsoleTest
 from harness import CREW, KEY, MODEL, call, refuse, say, shell, wait_for
 
-READING = "?2004h"  # The line editor has the terminal.
 REMINDER = "had already run"
 
 

@@ -10,6 +10,7 @@ from test_files import GUESSED, FileTest, edit, read, write
 from tooling import FILE_TOOLS, ROOT_ONLY
 
 ACL = "system.posix_acl_access"
+# Tag, permissions and id: the owner, one more user, the group, the mask, and others.
 ENTRIES = [(1, 6, -1), (2, 6, 1234), (4, 0, -1), (16, 6, -1), (32, 0, -1)]
 ONE_MORE_USER = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *e) for e in ENTRIES)
 

@@ -4,10 +4,17 @@ import json
 
 from harness import ROOT, CrewTest
 
+KEYS = {"about", "message", "api", "options", "replies", "expect"}
+EXPECT_KEYS = {"ok", "result", "error", "error_has", "requests", "sent"}
+SENT_KEYS = {"request", "has", "lacks", "max_bytes"}
+
 
 class Cases(CrewTest):
     def run_case(self, case):
         expect = case["expect"]
+        # A misspelt key would check nothing.
+        self.assertLessEqual(set(case), KEYS)
+        self.assertLessEqual(set(expect), EXPECT_KEYS)
         self.serve(*case["replies"], api=case.get("api", "openai"))
         outcome = self.crew(*case.get("options", []), "", case["message"])
         envelope = outcome.envelope
@@ -19,6 +26,7 @@ class Cases(CrewTest):
         self.assertIn(expect.get("error_has", ""), envelope["result"])
         self.assertEqual(len(self.requests), expect.get("requests", len(self.requests)))
         for sent in expect.get("sent", []):
+            self.assertLessEqual(set(sent), SENT_KEYS)
             body = self.requests[sent["request"] - 1].text
             self.assertLessEqual(len(body), sent.get("max_bytes", len(body)))
             for words in sent.get("has", []):

@@ -1,6 +1,5 @@
 """`crew chat`: from a pipe, and with its line editor on a terminal."""
 
-import os
 import random
 import signal
 import subprocess
@@ -9,10 +8,10 @@ import threading
 import unittest
 from pathlib import Path
 
-from console import ConsoleTest
+from console import READING, ConsoleTest
 from harness import SANITIZED, CrewTest, refuse, say, shell, wait_for
+from tooling import is_alive
 
-PROMPT = "\x1b[?2004h"
 LEFT, RIGHT, UP, DOWN, HOME, END, DELETE = (
     "\x1b[" + key for key in ("D", "C", "A", "B", "H", "F", "3~")
 )
@@ -77,12 +76,12 @@ class Piped(CrewTest):
 class Typed(ConsoleTest):
     def chat(self, *options, **more):
         console = self.console("chat", *options, **more)
-        console.expect(PROMPT)
+        console.expect(READING)
         return console
 
     def sent(self, console, keys):
         console.type(keys + "\r")
-        console.expect(PROMPT)
+        console.expect(READING)
         return self.requests[-1].said("user")[-1]
 
     def test_editing_keys(self):
@@ -118,7 +117,7 @@ class Typed(ConsoleTest):
         for number in (1, 2):
             console.type("Go.\r")
             console.expect(f"Answer {number}.")
-            console.expect(PROMPT)
+            console.expect(READING)
 
     def test_wide_characters_wrap_whole(self):
         self.serve(say("Ok."))
@@ -172,12 +171,12 @@ class Typed(ConsoleTest):
             wait_for(lambda count=count: len(self.requests) == count)
             console.answer(doing, "\x03")
             console.expect("the session is as it was")
-            console.expect(PROMPT)
+            console.expect(READING)
         self.sent(console, "refused")
         console.type("dropped\x03")
-        console.answer(PROMPT, "/exti\r")
+        console.answer(READING, "/exti\r")
         console.expect("/exit or Ctrl-D")
-        console.expect(PROMPT)
+        console.expect(READING)
         self.sent(console, "two")
         self.assertEqual(self.requests[-1].said("user"), ["one", "two"])
         console.type("/exit\r")
@@ -194,8 +193,8 @@ class Typed(ConsoleTest):
     def test_what_a_turn_left_running_ends_with_it(self):
         self.serve(shell("sleep 600 >/dev/null 2>&1 & echo $!"), say("Ok."))
         self.sent(self.chat("--yes"), "Go.")
-        status = Path(f"/proc/{self.requests[-1].said('result')[0].strip()}/cmdline")
-        wait_for(lambda: not os.access(status, os.R_OK) or not status.read_bytes(), "its end")
+        pid = int(self.requests[-1].said("result")[0])
+        wait_for(lambda: not is_alive(pid), "its end")
 
     def test_signals_leave_the_terminal_as_it_was(self):
         self.serve(say("Never", delay_s=600))

@@ -5,10 +5,9 @@ import json
 import signal
 import stat
 
-from console import ConsoleTest
+from console import READING, ConsoleTest
 from harness import KEY, MODEL, refuse, say, shell, wait_for
 
-PROMPT = "\x1b[?2004h"
 UP = "\x1b[A"
 
 
@@ -22,14 +21,14 @@ def exchange(question, answer, **more):
 class ChatTest(ConsoleTest):
     def chat(self, *options, **more):
         self.screen = self.console("chat", "-s", "s", *options, **more)
-        self.screen.expect(PROMPT)
+        self.screen.expect(READING)
 
     def enter(self, *lines):
         """Gives what was printed."""
         start = self.screen.heard
         for line in lines:
             self.screen.type(line + "\r")
-            self.screen.expect(PROMPT)
+            self.screen.expect(READING)
         return self.screen.raw[start:]
 
     def leave(self):
@@ -161,7 +160,7 @@ class GoingBack(ChatTest):
         self.screen.type("/retry\r")
         wait_for(lambda: len(self.requests) == 3)
         self.screen.type("\x03")
-        self.screen.expect(PROMPT)
+        self.screen.expect(READING)
         self.assert_stored(exchange("one", "A"))
         self.enter("/retry")
         self.assert_stored(exchange("one", "B"))

@@ -6,10 +6,10 @@ import shutil
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import harness
 from harness import ROOT, say
+from tooling import is_alive
 
 # Stands in for llama.cpp: it notes its process and its address, and answers any GET.
 SERVER = f"""#!{sys.executable}
@@ -23,13 +23,6 @@ with open("served", "w") as note:
     print(os.getpid(), host, port, file=note)
 http.server.HTTPServer((host, int(port)), Ready).serve_forever()
 """
-
-
-def is_running(pid):
-    try:
-        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
-    except OSError:
-        return False
 
 
 class Checkout(harness.CrewTest):
@@ -93,7 +86,7 @@ class LocalModel(Checkout):
         printed = self.type_in("scripts/demo chat -c")
         pid, host, port = self.served()
         self.assertEqual((host, printed), ("127.0.0.1", f"http://{host}:{port}/v1 chat -c\n"))
-        self.assertFalse(is_running(pid))
+        self.assertFalse(is_alive(pid))
 
     def test_the_server_outlives_ctrl_c_but_not_the_script(self):
         self.program("crew", "#!/bin/sh\ntrap '' INT\necho ready\nread -r a\necho $a\nread -r a")
@@ -106,9 +99,9 @@ class LocalModel(Checkout):
             demo.stdin.write(b"still here\n")
             self.assertEqual(demo.stdout.readline(), b"still here\n")
             pid = self.served()[0]
-            self.assertTrue(is_running(pid))
+            self.assertTrue(is_alive(pid))
             demo.kill()
-            harness.wait_for(lambda: not is_running(pid), "the server's end")
+            harness.wait_for(lambda: not is_alive(pid), "the server's end")
 
 
 class HostTriage(Checkout):

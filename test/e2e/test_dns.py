@@ -1,22 +1,17 @@
 """Looking names up, in namespaces where the test owns port 53 and the files in /etc."""
 
-import shutil
-import subprocess
 import sys
 
 import dns_lab
 from dns_lab import FAILING, GOOD, SILENT
-from harness import CrewTest
+from harness import CrewTest, can_unshare
 
 ISOLATED = ["unshare", "--map-root-user", "--net", "--mount"]
 
 
 class Names(CrewTest):
     def look_up(self, host, resolv_conf=f"nameserver {GOOD}", hosts="", timeout="30"):
-        if (
-            not shutil.which("unshare")
-            or subprocess.run([*ISOLATED, "true"], check=False).returncode
-        ):
+        if not can_unshare(*ISOLATED, "true"):
             self.skipTest("namespaces are not allowed here")
         files = [self.write("hosts", hosts), self.write("resolv.conf", resolv_conf)]
         wrapper = [*ISOLATED, sys.executable, "-B", dns_lab.__file__, host, *files]
@@ -88,4 +83,6 @@ class Names(CrewTest):
         )
 
     def test_a_server_that_ignores_one_family(self):
-        self.assertEqual(self.look_up("no-aaaa.test", timeout="4")[0], "Found.")
+        """Waiting for the other family would outlast the turn."""
+        settings = f"nameserver {GOOD}\noptions timeout:15"
+        self.assertEqual(self.look_up("no-aaaa.test", settings, timeout="12")[0], "Found.")

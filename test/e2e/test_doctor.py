@@ -1,7 +1,6 @@
 """crew doctor: each line is ok, or says what is wrong and what to do."""
 
 import socket
-import unittest
 
 from harness import call, refuse, say
 from pki import AUTHORITY, Pki
@@ -66,7 +65,7 @@ class Doctor(WireTest):
 
     def test_the_key_the_model_and_the_call(self):
         self.serve(refuse(401, "Who?"), refuse(404, "No such model."), say("No."), say("No."))
-        self.assert_fault("key", "Who?")
+        self.assert_fault("key", r"Who\?")
         self.assert_fault("model", "No such model.*check")
         self.assert_fault("call", "--tool-calls text")
         self.assertNotIn("call", self.doctor("--tools", "none"))
@@ -88,7 +87,3 @@ class Doctor(WireTest):
         self.assertRegex(lines["tls"], 'ok issued by "Office Root".*valid from .* clock says')
         self.assertEqual(lines["proxy"], f"ok 127.0.0.1:{proxy.port} (HTTPS_PROXY)")
         self.assertRegex(lines["call"], "^ok")
-
-
-if __name__ == "__main__":
-    unittest.main()

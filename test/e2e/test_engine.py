@@ -12,6 +12,7 @@ import uuid
 from harness import (
     CREW,
     ENGINE_ONLY,
+    HUNG_S,
     KEY,
     MODEL,
     NEEDS_HOST,
@@ -344,6 +345,7 @@ class Routes(CrewTest):
             ("blue", "gateway-secret"),
         )
         self.assertRegex(self.requests[1].said("result")[0], r"(?m)^0$")
+        self.assertNotRegex(self.requests[1].said("result")[0], r"gateway-secret|\[key\]")
 
 
 class Trace(CrewTest):
@@ -412,20 +414,22 @@ class Alone(CrewTest):
             "Go.",
         ]
         url = self.route.url.replace("127.0.0.1", "localhost")
-        done = subprocess.run(
-            wrapper, env=self.env | {"OPENAI_BASE_URL": url}, capture_output=True, check=True
-        )
+        env = self.env | {"OPENAI_BASE_URL": url}
+        done = subprocess.run(wrapper, env=env, capture_output=True, check=True, timeout=HUNG_S)
         self.assertEqual(json.loads(done.stdout)["result"], "No shell.")
         self.assertIn("no shell", self.requests[1].said("result")[0])
         self.assertTrue((self.work / "s/s.json").exists())
 
     def test_as_pid_1(self):
-        look = "(true &); sleep 0.2; cat /proc/1/environ; "
+        look = "orphan=$(true & echo $!); while [ -e /proc/$orphan ]; do sleep 0.01; done; "
+        look += "cat /proc/1/environ; "
         look += "grep -l 'Z (zombie)' /proc/[0-9]*/status; echo end"
         self.serve(shell(look), say("Late.", delay_s=60))
         child = self.start("", "Go.", wrapper=self.isolated("--pid", "--fork", "--mount-proc"))
         wait_for(lambda: len(self.requests) == 2)
-        self.assertNotRegex(self.requests[1].said("result")[0], r"\[key\]|/status\n")
+        [seen] = self.requests[1].said("result")
+        self.assertRegex(seen, "end$")
+        self.assertNotRegex(seen, r"\[key\]|/status\n")
         with open(f"/proc/{child.pid}/task/{child.pid}/children") as children:
             os.kill(int(children.read()), signal.SIGTERM)
         outcome = self.finish(child)

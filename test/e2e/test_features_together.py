@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import unittest
 
 from harness import KEY, call, refuse, say, shell, wait_for
 from test_chat_commands import ChatTest
@@ -160,7 +159,3 @@ class Checking(ChatTest):
         self.assertEqual(self.check({"output_file": "notes.txt"}, reads), (0, False))
         self.write("notes.txt", "Here.")
         self.assertEqual(self.check(reads), (0, False))
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -5,7 +5,6 @@ import random
 import socket
 import struct
 import time
-import unittest
 import zlib
 
 from wire import WireTest, moved, ok
@@ -286,7 +285,3 @@ class Proxies(WireTest):
             env = {"all_proxy": proxy.url.replace("//", "//me:sesame@")}
             text = self.assert_fails(kind, f"all_proxy.*{words}", f"{scheme}://a.invalid", env=env)
             self.assertNotIn("sesame", text)
-
-
-if __name__ == "__main__":
-    unittest.main()

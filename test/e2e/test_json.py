@@ -6,7 +6,7 @@ import re
 import subprocess
 import unittest
 
-from harness import PROBES
+from harness import HUNG_S, PROBES
 
 CHARACTERS = (
     'ab z"\\/\b\f\n\r\t\x00\x1f\x7f\x80\x9fé\u2028\ud7ff\ue000\uffff\U00010000\U0010ffff{}[],:'
@@ -44,7 +44,7 @@ def spelled(rng, item):
 def probe(texts):
     stdin = b"".join(item + b"\0" for item in texts)
     fields = subprocess.run(
-        [PROBES / "json"], input=stdin, capture_output=True, check=True
+        [PROBES / "json"], input=stdin, capture_output=True, check=True, timeout=HUNG_S
     ).stdout.split(b"\0")
     return zip(texts, fields[0:-1:2], fields[1::2], strict=True)
 
@@ -62,11 +62,8 @@ class AgainstPython(unittest.TestCase):
             self.assertEqual(laid_out.decode(), json.dumps(json.loads(source), indent=2), source)
 
     def test_reading_takes_just_what_python_takes(self):
-        rng, texts, taken = (
-            random.Random(2),
-            [b'{"a"}', b"[1 2]", b"[tru]", b"{}{}", b" ", b"01"],
-            0,
-        )
+        rng, taken = random.Random(2), 0
+        texts = [b'{"a"}', b"[1 2]", b"[tru]", b"{}{}", b" ", b"01"]
         for _ in range(12000):
             source = spelled(rng, value(rng, 2))
             at = rng.randrange(len(source) + 1)

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import subprocess
-import unittest
 
 from console import ConsoleTest
 from harness import KEY, call, refuse, say, shell
@@ -22,10 +21,6 @@ class LimitTest(ConsoleTest):
         outcome = self.crew("ask", *options, "Go.", **more)
         self.assertEqual(outcome.status, 0, outcome)
         return outcome.stderr
-
-    def need_sandbox(self):
-        if self.crew("--sandbox", "read-only", "--no-save", "--", "", "Go.").status:
-            self.skipTest("this kernel has no sandbox")
 
 
 class Continuing(LimitTest):
@@ -205,6 +200,8 @@ class Sealing(LimitTest):
         ):
             outcome = self.crew("engine", *options.split())
             self.assertEqual((outcome.status, outcome.stdout), (2, ""), options)
+            causes = "absent|run_shel|/dev/stdin|bad URL|not a folder|need --crew"
+            self.assertRegex(outcome.stderr, causes, options)
 
     def test_sealing_needs_no_route_and_leaves_nothing(self):
         bare = {name: None for name in self.env if name.startswith("OPENAI")}
@@ -268,7 +265,3 @@ class Projects(LimitTest):
         self.assertEqual(outcome.status, 0, outcome)
         self.assertTrue((self.work / "out/crew.jsonc").exists())
         self.assertFalse((self.work / "made").exists())
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -45,8 +45,7 @@ class Abandoned(ServeTest, WireTest):
         self.start_server("--base-url", route.url, "--model", "m")
         client = self.send(chat(stream=True))
         response = client.getresponse()
-        while b'"A"' not in response.readline():
-            pass
+        self.assertTrue(any(b'"A"' in line for line in response))
         response.close()
         client.close()
         self.assertTrue(hung_up.wait(HUNG_S))

@@ -5,14 +5,13 @@ import json
 import signal
 import socket
 import sys
-from pathlib import Path
 
 import mcp_server
-from console import ConsoleTest
+from console import READING, ConsoleTest
 from harness import KEY, call, say, shell, wait_for
 from pki import AUTHORITY, LOOPBACK, Pki
+from tooling import is_alive, together
 
-READING = "?2004h"  # The line editor has the terminal.
 TOKEN = "ticket-token-91c4e7"
 
 
@@ -28,17 +27,6 @@ def script(text, server=None):
 
 def named(*names):
     return [{"name": name} for name in names]
-
-
-def together(*replies):
-    return {"call": [one for reply in replies for one in reply["call"]]}
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
 
 
 class McpTest(ConsoleTest):
@@ -59,7 +47,7 @@ class McpTest(ConsoleTest):
     def assert_ended(self, count=1):
         pids = (self.work / "pids").read_text().split()
         self.assertEqual(len(pids), count)
-        wait_for(lambda: not any(map(is_running, pids)), "the servers to end")
+        wait_for(lambda: not any(map(is_alive, pids)), "the servers to end")
 
 
 class EitherTransport:
@@ -172,7 +160,7 @@ class Programs(McpTest):
         ):
             self.failed_turn("tool", words, *self.config(good=program(pid_file="pids"), bad=server))
         self.assertEqual(self.requests, [])
-        wait_for(lambda: not any(map(is_running, (self.work / "pids").read_text().split())))
+        self.assert_ended(3)
 
     def test_a_server_that_only_chatters(self):
         self.serve(say("Unused."))
@@ -185,12 +173,12 @@ class Programs(McpTest):
         self.assert_ended()
 
     def test_no_server_outlives_a_signal(self):
-        for count, number in enumerate((signal.SIGTERM, signal.SIGKILL), 1):
+        for count, number, status in (1, signal.SIGTERM, 143), (2, signal.SIGKILL, -9):
             self.serve(call("hang", mark=number.name))
             child = self.start(*self.config(s=program(stubborn=True, pid_file="pids")), "", "Go.")
             wait_for((self.work / number.name).exists)
             child.send_signal(number)
-            self.assertEqual(self.finish(child).status, 143 if count == 1 else -9)
+            self.assertEqual(self.finish(child).status, status)
             self.assert_ended(count)
 
 

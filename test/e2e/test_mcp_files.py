@@ -1,4 +1,5 @@
-"""MCP files as editors write them, optional servers, and what arguments and results go through."""
+"""MCP files as editors write them, optional servers, what arguments and results go through, and
+tools that share a name."""
 
 import json
 import shlex
@@ -8,6 +9,7 @@ import sys
 import mcp_server
 from harness import call, say
 from test_mcp import McpTest, named, program, script
+from tooling import together
 
 
 class Editors(McpTest):
@@ -137,7 +139,7 @@ class Calls(McpTest):
             return {"result": {"resultType": "input_required", "requestState": "two"}}
 
         script.tool_hang, script.tool_again = slow, in_two_rounds
-        both = {"call": call("hang")["call"] + call("again")["call"]}
+        both = together(call("hang"), call("again"))
         self.assertEqual(self.results(server, both), ["slow", "renewed"])
         resumed = [headers["Mcp-Session-Id"] for method, headers in seen if method == "GET"]
         self.assertEqual(sorted(resumed), ["s-1", "s-1", "s-1x"])

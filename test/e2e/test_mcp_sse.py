@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import mcp_server
 from harness import call, say
 from pki import AUTHORITY, LOOPBACK, Pki
-from test_mcp import TOKEN, McpTest, together
+from test_mcp import TOKEN, McpTest
+from tooling import together
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import CREW, SANITIZED, CrewTest, say, wait_for
+from harness import CREW, HUNG_S, SANITIZED, CrewTest, can_unshare, say, wait_for
 
 FILE_TOOLS = ("--tools", "read_file,write_file,edit_file,list_directory,search_files")
 NOBODY = 65534
@@ -50,14 +50,14 @@ class ToolTest(CrewTest):
         if SANITIZED:
             self.skipTest("the sanitized binary is not static")
         shutil.copy(CREW, self.work / "crew")
-        wrapper = [shutil.which("chroot", path="/usr/sbin:/usr/bin:/sbin:/bin"), self.work]
+        chroot = [shutil.which("chroot", path="/usr/sbin:/usr/bin:/sbin:/bin") or "chroot"]
         if os.geteuid():
-            wrapper = ["unshare", "--map-root-user", *wrapper]
-        if subprocess.run([*wrapper, "/crew", "--version"], capture_output=True).returncode:
+            chroot = ["unshare", "--map-root-user", *chroot]
+        if not can_unshare(*chroot, "/", "true"):
             self.skipTest("this user cannot change root")
         self.serve(*replies, say("Done."))
-        argv = [*wrapper, "/crew", "--no-save", *options, "--", "", "Go."]
-        done = subprocess.run(argv, env=self.env, capture_output=True, timeout=60)
+        argv = [*chroot, self.work, "/crew", "--no-save", *options, "--", "", "Go."]
+        done = subprocess.run(argv, env=self.env, capture_output=True, timeout=HUNG_S)
         self.assertEqual(done.returncode, 0, done)
         return self.requests[-1].said("result")
 
