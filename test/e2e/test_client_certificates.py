@@ -88,10 +88,10 @@ class Older(MutualTest):
 
         def noting(name, script):
             def play(peer):
-                shown[name] = bool(peer.socket.getpeercert())
+                shown.setdefault(name, set()).add(bool(peer.socket.getpeercert()))
                 script(peer)
 
-            return self.server(play, tls=self.asking(ssl.CERT_OPTIONAL))
+            return self.server(play, play, tls=self.asking(ssl.CERT_OPTIONAL))
 
         self.leaf = self.issue("x", self.root, f"{LOOPBACK},DNS:model.test")
         page = noting("page", lambda peer: peer.answer(ok()))
@@ -103,8 +103,9 @@ class Older(MutualTest):
         proxy = noting("proxy", Peer.tunnel)
         far = {"OPENAI_BASE_URL": f"https://model.test:{route.port}", "HTTPS_PROXY": proxy.url}
         options = (*self.showing(self.me), "--tools", "fetch_url", "--allow-private")
-        self.crew("ask", *options, "--timeout", "2", "--retries", "0", "Go.", env=far)
-        self.assertEqual(shown, {"proxy": False, "route": True, "other": False, "page": False})
+        self.assertEqual(self.turn(*options, env=far)["result"], "Hi.")
+        expected = {"proxy": {False}, "route": {True}, "other": {False}, "page": {False}}
+        self.assertEqual(shown, expected)
 
 
 class Newer(Older):

@@ -165,14 +165,12 @@ class Certificate(ChecksTest):
 class Extensions(ChecksTest):
     """One that belongs in another message is refused; one that we do not know is passed over."""
 
-    def assert_only_a_misplaced_one_stops(self, script):
-        for code in tls.KEY_SHARE, 0xFAFA:
-            server = script(self.leaf)
-            server.extension = tls.coded(code, b"")
-            if code == tls.KEY_SHARE:
-                self.assert_stopped(server, "in the wrong message", ILLEGAL_PARAMETER)
-            else:
-                self.assert_answered(server)
+    def assert_only_a_misplaced_one_stops(self, script, assert_stopped):
+        misplaced, unknown = script(self.leaf), script(self.leaf)
+        misplaced.extension = tls.coded(tls.KEY_SHARE, b"")
+        unknown.extension = tls.coded(0xFAFA, b"")
+        assert_stopped(misplaced, "in the wrong message", ILLEGAL_PARAMETER)
+        self.assert_answered(unknown)
 
     def test_in_a_ticket(self):
         class Ticketing(Honest):
@@ -180,7 +178,7 @@ class Extensions(ChecksTest):
                 body = bytes(9) + tls.vector(2, b"t") + tls.vector(2, self.extension)
                 return self.record(tls.HANDSHAKE, self.message(4, body)) + super().reply()
 
-        self.assert_only_a_misplaced_one_stops(Ticketing)
+        self.assert_only_a_misplaced_one_stops(Ticketing, self.assert_stopped)
 
     def test_in_a_request_for_a_certificate(self):
         class Asking(Honest):
@@ -190,9 +188,11 @@ class Extensions(ChecksTest):
                     13, b"\0" + tls.vector(2, wanted)
                 )
 
-        server = Asking(self.leaf)
-        server.extension = tls.coded(tls.KEY_SHARE, b"")
-        self.assert_refused(server, "in the wrong message", ILLEGAL_PARAMETER)
+            def hear_client(self):
+                self.transcript += self.receive()  # Its empty chain.
+                super().hear_client()
+
+        self.assert_only_a_misplaced_one_stops(Asking, self.assert_refused)
 
 
 class Secret(ChecksTest):

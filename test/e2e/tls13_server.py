@@ -190,6 +190,9 @@ class Honest:
         steps = self.encrypted_extensions, self.certificate, self.certificate_verify, self.finished
         return self.record(HANDSHAKE, b"".join(step() for step in steps))
 
+    def hear_client(self):
+        assert self.receive()[4:] == self.verify_data(self.reading), "the client's Finished"
+
     def reply(self):
         return self.record(DATA, ok())
 
@@ -202,10 +205,10 @@ class Honest:
         self.writing = self.keys(secret, b"s hs traffic")
         self.reading = self.keys(secret, b"c hs traffic")
         self.peer.send(hello + self.flight())
-        assert self.receive()[4:] == self.verify_data(self.reading), "the client's Finished"
         secret = self.advance(secret, zeros)
-        self.writing = self.keys(secret, b"s ap traffic")
-        self.reading = self.keys(secret, b"c ap traffic")
+        for_data = self.keys(secret, b"s ap traffic"), self.keys(secret, b"c ap traffic")
+        self.hear_client()
+        self.writing, self.reading = for_data
 
     def __call__(self, peer):
         self.peer = peer
