@@ -2,18 +2,28 @@
 
 import datetime
 import os
+import random
+import select
 import socket
 import ssl
 import subprocess
+import time
 import unittest
 
-from harness import say
+from harness import NEEDS_FULL_BUILD, say, wait_for
 from pki import AUTHORITY, LOOPBACK, Pki, program
 from wire import Peer, WireTest, moved, ok
 
 
 def in_days(days):
     return (datetime.datetime.now(datetime.timezone.utc) + datetime.timedelta(days)).date()
+
+
+def dates_of(cert):
+    """As openssl reads them, in the form of our messages."""
+    command = [program("openssl"), "x509", "-noout", "-dates", "-dateopt", "iso_8601"]
+    lines = subprocess.check_output([*command, "-in", cert.pem], text=True).splitlines()
+    return [line.partition("=")[2].replace(" ", "T") for line in lines]
 
 
 class TlsTest(WireTest):
@@ -145,6 +155,11 @@ class Refused(TlsTest):
             ]
         )
 
+    def test_an_issuer_is_not_taken_for_a_server_whose_own_certificate_is_unreadable(self):
+        middle = self.issue("Middle", self.root, AUTHORITY)
+        nameless = self.issue("x", middle, "subjectAltName=DER:3000")
+        self.assert_each_refused([(self.site(nameless, middle), "no readable certificate")])
+
     def test_a_trusted_server_is_not_thereby_an_issuer(self):
         (url,) = self.pki.nginx(self.site(self.issue("x", self.leaf, LOOPBACK)))
         self.assert_fails("tls", "unknown issuer", "--ca-file", self.leaf.pem, url)
@@ -152,8 +167,9 @@ class Refused(TlsTest):
     def test_dates(self):
         lasting = self.issue("lasting", self.root, LOOPBACK, days=99)
         url, other = self.pki.nginx(self.site(self.leaf), self.site(lasting))
-        dates = f"valid from {in_days(0)}T.* to {in_days(30)}T.*says {in_days(40)}"
-        self.assert_fails("tls", f'"leaf" has expired.*{dates}', "--cert-time", in_days(40), url)
+        (first, last), late = dates_of(self.leaf), in_days(40)
+        dates = f"valid from {first} to {last}, .*says {late}"
+        self.assert_fails("tls", f'"leaf" has expired.*{dates}', "--cert-time", late, url)
         self.assert_fails("tls", "not valid yet", "--cert-time", in_days(-2), url)
         self.assert_fails("tls", '"Test Root" has expired', "--cert-time", in_days(70), other)
 
@@ -205,12 +221,13 @@ class Refused(TlsTest):
             middle = self.issue("Bound", self.root, AUTHORITY, f"nameConstraints={constraint}")
             return self.site(self.issue("x", middle, LOOPBACK), middle)
 
-        elsewhere, barred, by_address = self.pki.nginx(
+        elsewhere, unreadable, barred, by_address = self.pki.nginx(
             site("permitted;DNS:host"),
+            site(f"DER:300ca08030068204{b'host'.hex()}0000"),  # The same, with no stated length.
             site("excluded;DNS:localhost"),
             site("permitted;DNS:localhost,excluded;IP:127.0.0.0/255.0.0.0"),
         )
-        for url in (elsewhere, barred, by_address.replace("localhost", "127.0.0.1")):
+        for url in (elsewhere, unreadable, barred, by_address.replace("localhost", "127.0.0.1")):
             self.assert_fails("tls", '"Bound" has name constraints that forbid', url)
         self.assert_trusted(by_address)
 
@@ -237,7 +254,7 @@ class Refused(TlsTest):
             peer.socket.recv(9999)
             peer.send(b"HTTP/1.1 400 Bad Request\r\n\r\n")
 
-        server = self.server(plain, lambda peer: peer.socket.recv(9999), Peer.read_head)
+        server = self.server(plain, lambda peer: peer.socket.recv(9999))
         url = server.url.replace("http", "https")
         self.assert_fails("tls", "does not speak TLS", url)
         self.assert_fails("network", "closed during the handshake", url)
@@ -287,9 +304,11 @@ class Trust(TlsTest):
         other = self.issue("Other", None, AUTHORITY)
         pem = self.root.pem.read_text()
         der = ssl.PEM_cert_to_DER_cert
+        all_but_a_byte_of_a_read = b"\x30\x82" + (16379).to_bytes(2, "big") + bytes(16379)
         forms = {
             "der": der(pem),
             "two in der": der(other.pem.read_text()) + der(pem),
+            "der across reads": all_but_a_byte_of_a_read + der(pem),
             "windows": b"\xef\xbb\xbf" + pem.replace("\n", "\r\n").encode(),
             "utf-16": pem.encode("utf-16"),
             "indented": "  " + pem.replace("\n", "\n  ").rstrip(),
@@ -304,6 +323,42 @@ class Trust(TlsTest):
     def test_a_pipe_serves_every_connection(self):
         twice = ("--ca-file", "/dev/stdin", self.url, self.url.replace("localhost", "127.0.0.1"))
         self.assert_trusted(*twice, input=self.root.pem.read_bytes())
+
+    def pipe(self):
+        """Gives the reading end's descriptor, and the writing end as a file."""
+        reading, writing = os.pipe()
+        self.addCleanup(os.close, reading)
+        return reading, self.enterContext(open(writing, "wb", buffering=0))
+
+    def test_each_pipe_has_its_own_certificates(self):
+        """A fall-back route may name another CA file."""
+        reading, writing = self.pipe()
+        with writing:
+            writing.write(self.issue("Other", None, AUTHORITY).pem.read_bytes())
+        first = ("--ca-file", "/dev/stdin", self.url)
+        second = ("--ca-file", f"/dev/fd/{reading}", self.url.replace("localhost", "127.0.0.1"))
+        given = {"input": self.root.pem.read_bytes(), "pass_fds": [reading]}
+        trusted, other = self.fetch_all(*first, *second, **given)
+        self.assertEqual(trusted.get("status"), 200, trusted)
+        self.assertIn("unknown issuer", other.get("text", ""), other)
+
+    @NEEDS_FULL_BUILD
+    def test_rows_at_once_share_a_slow_pipe(self):
+        route = self.serve(say("Hi."))
+        site = self.site(self.leaf, reply=f"proxy_pass {route.origin};")
+        (self.env["OPENAI_BASE_URL"],) = self.pki.nginx(site)
+        self.write("config/agents.yaml", "a: {role: r, goal: g, backstory: b}")
+        self.write("config/tasks.yaml", "t: {description: d, expected_output: e, agent: a}")
+        reading, writing = self.pipe()
+        options = ("--each", self.write("rows", "{}\n" * 4), "--ca-file", f"/dev/fd/{reading}")
+        crew = self.start("run", *options, pass_fds=[reading])
+        with writing:
+            writing.write(b"\n")
+            wait_for(lambda: not select.select([reading], [], [], 0)[0], "the first reader")
+            time.sleep(0.2)  # For the other rows to come to the pipe too.
+            writing.write(self.root.pem.read_bytes())
+        outcome = self.finish(crew)
+        self.assertEqual((outcome.status, len(self.requests)), (0, 4), outcome)
 
     def test_a_named_file_that_is_of_no_use(self):
         for path, words in [
@@ -327,7 +382,7 @@ class Trust(TlsTest):
 
 class Traffic(TlsTest):
     def test_large_bodies_both_ways_on_one_connection(self):
-        data = os.urandom(400_000).hex()
+        data = random.Random(1).randbytes(400_000).hex()
         server = self.server([ok(data.encode())] * 2, tls=self.context())
         posting = ("--method", "POST", "--body-file", self.write("body", data))
         self.assertTrue(self.bodies(*posting, server.url, server.url) == [data, data])

@@ -225,8 +225,7 @@ const Fault *handshake_authenticate(Handshake *h)
 	Str schemes = S("");
 	TRY(hear_server(h, &schemes));
 
-	/* Both sets of keys come from the transcript as it is now, but ours wait for our Finished.
-	 */
+	/* Both sets of keys come from the transcript so far, but ours wait for our Finished. */
 	TrafficKeys ours;
 	schedule_enter_application(&h->schedule);
 	schedule_keys(&h->schedule, "s ap traffic", &h->records->reading);

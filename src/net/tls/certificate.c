@@ -290,6 +290,8 @@ bool certificate_permits(const Certificate *ca, Str host)
 	Str lists = ca->constraints;
 	Str permitted = der_take(&lists, TAG_PERMITTED_NAMES);
 	Str excluded = der_take(&lists, TAG_EXCLUDED_NAMES);
+	if (lists.n) /* What cannot be read may well forbid it. */
+		return false;
 	return find_in_subtrees(permitted, wanted) != NOT_LISTED &&
 	       find_in_subtrees(excluded, wanted) != LISTED;
 }

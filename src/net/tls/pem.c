@@ -113,6 +113,8 @@ static bool scan(Scanner *s, Str *input, Buf *der)
 /* A long SEQUENCE. Text never starts so, since these bytes are neither ASCII nor UTF-8. */
 static bool is_der(Str start)
 {
+	if (str_is(start, "\x30")) /* A read ended here. Between PEM blocks, a dash comes first. */
+		return true;
 	return str_starts(start, "\x30\x82") || str_starts(start, "\x30\x81");
 }
 

@@ -21,8 +21,7 @@ typedef struct Tls {
 	Link link;
 	ClientProof proof;
 	bool version_refused; /* The server turned down the first hello of TLS 1.3. */
-	/* Wipes the secrets. It may first write a farewell, within the deadline of the link below.
-	 */
+	/* Wipes the secrets. It may first write a farewell, within the lower link's deadline. */
 	void (*end)(struct Tls *self);
 } Tls;
 

@@ -61,8 +61,12 @@ static void end_certificate(const br_x509_class **self)
 {
 	ChainCollector *collector = (ChainCollector *)self;
 	Certificate c;
-	if (!collector->fault && certificate_parse(buf_str(&collector->der), &c))
+	if (collector->fault)
+		return;
+	if (certificate_parse(buf_str(&collector->der), &c))
 		PUSH(collector->a, &collector->verification.chain, c);
+	else if (!collector->verification.chain.n) /* Any but the server's own may be a stray. */
+		collector->fault = fault(collector->a, FAULT_TLS, NO_CERTIFICATE);
 }
 
 static unsigned end_chain(const br_x509_class **self)

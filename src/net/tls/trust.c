@@ -7,8 +7,10 @@
 
 #include "base/env.h"
 #include "base/file.h"
+#include "base/wait.h"
 #include "net/tls/pem.h"
 #include "net/tls/roots.h"
+#include "net/tls/wire.h"
 
 #define BUFFER_SIZE (16 * KIB)
 #define PIPE_LIMIT SECONDS(5)
@@ -74,16 +76,39 @@ static const Fault *search_stream(Arena *a, Stream *in, const Certificates *chai
 }
 
 /* A pipe, as from `--ca-file <(command)`, gives its bytes only once, so they are kept. */
-static const Fault *read_once(Arena *a, int fd, Deadline deadline, Str *bytes)
+typedef struct Pipe {
+	dev_t device;
+	ino_t inode;
+	bool being_read; /* By one job. A second would get some of the bytes. */
+	Str text;
+	struct Pipe *next;
+} Pipe;
+
+static Pipe *find_pipe(Arena *kept, const struct stat *info)
+{
+	static Pipe *known;
+	for (Pipe *pipe = known; pipe; pipe = pipe->next)
+		if (pipe->device == info->st_dev && pipe->inode == info->st_ino)
+			return pipe;
+	Pipe *pipe = NEW(kept, Pipe, 1);
+	*pipe = (Pipe){ .device = info->st_dev, .inode = info->st_ino, .next = known };
+	known = pipe;
+	return pipe;
+}
+
+static const Fault *read_once(Arena *a, int fd, const struct stat *info, Deadline deadline,
+                              Str *bytes)
 {
 	static Arena kept;
-	static Str text;
+	Pipe *pipe = find_pipe(&kept, info);
 	deadline = deadline_in(PIPE_LIMIT, deadline);
-	if (!text.n)
-		TRY(fault_keep(a,
-		               file_read_fd(&kept, fd, S("it"), TRUST_MAX_FILE, deadline, &text)));
-	*bytes = text;
-	return NULL;
+	TRY(wait_lock(a, &pipe->being_read, deadline));
+	const Fault *f = NULL;
+	if (!pipe->text.n)
+		f = file_read_fd(&kept, fd, S("it"), TRUST_MAX_FILE, deadline, &pipe->text);
+	pipe->being_read = false;
+	*bytes = pipe->text;
+	return fault_keep(a, f);
 }
 
 static const Fault *search_open_file(Arena *a, int fd, Deadline deadline, const Certificates *chain,
@@ -91,8 +116,10 @@ static const Fault *search_open_file(Arena *a, int fd, Deadline deadline, const 
 {
 	FileStream file = { .fd = fd };
 	struct stat info;
-	if (fstat(fd, &info) != 0 || S_ISFIFO(info.st_mode) || S_ISCHR(info.st_mode)) {
-		TRY(read_once(a, fd, deadline, &file.out.unread));
+	if (fstat(fd, &info) != 0)
+		return fault_errno(a, FAULT_CONFIG, "cannot read it");
+	if (S_ISFIFO(info.st_mode) || S_ISCHR(info.st_mode)) {
+		TRY(read_once(a, fd, &info, deadline, &file.out.unread));
 	} else if (info.st_size > (off_t)TRUST_MAX_FILE) {
 		return fault_limit(a, S("it"), TRUST_MAX_FILE);
 	} else {
@@ -113,27 +140,16 @@ static const Fault *search_file(Arena *a, Str path, Deadline deadline, const Cer
 	return f;
 }
 
-/* Takes a big-endian number of so many bytes. */
-static uint32_t take_number(Str *table, size_t size)
-{
-	Str bytes = str_take(table, size);
-	uint32_t number = 0;
-	for (size_t i = 0; i < bytes.n; i++)
-		number = number << 8 | (uint8_t)bytes.p[i];
-	return number;
-}
-
 void trust_find_built_in(Arena *a, Str name, Certificates *anchors)
 {
 	uint32_t wanted = roots_name_hash(0, (const uint8_t *)name.p, name.n);
-	Str table = { (const char *)roots_table, roots_size };
-	while (table.n) {
+	Wire table = wire_of((Str){ (const char *)roots_table, roots_size });
+	while (table.rest.n) {
 		Certificate root = { .subject = name, .is_ca = true };
-		uint32_t hash = take_number(&table, 4);
-		root.curve = (int)take_number(&table, 1);
-		root.exponent = str_take(&table, 3);
-		size_t key_length = take_number(&table, 2);
-		root.key = str_take(&table, key_length);
+		uint32_t hash = wire_number(&table, 4);
+		root.curve = (int)wire_number(&table, 1);
+		root.exponent = wire_bytes(&table, 3);
+		root.key = wire_vector(&table, 2);
 		if (hash == wanted)
 			PUSH(a, anchors, root);
 	}

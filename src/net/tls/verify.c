@@ -9,7 +9,8 @@
 #define MAX_STEPS 32 /* So that a chain full of like names cannot make the search explode. */
 #define DAYS_BEFORE_1970 719528 /* BearSSL counts from the year 0. */
 
-#define REISSUE "have it issued anew without that, or let a local proxy make the connection"
+#define OR_A_PROXY ", or let a local proxy make the connection"
+#define TRUST_ONE_BELOW "trust a certificate below it with --ca-file" OR_A_PROXY
 
 typedef struct {
 	Arena *a;
@@ -65,7 +66,8 @@ static const char *find_defect(const Search *s, const Certificate *c)
 	if (date_defect)
 		return date_defect;
 	if (c->curve == CERTIFICATE_OTHER_KEY)
-		return "has a key that BearSSL cannot use (only plain RSA, P-256, P-384 and P-521); trust a certificate below it with --ca-file, or let a local proxy make the connection";
+		return "has a key that BearSSL cannot use (only plain RSA, P-256, P-384 and "
+		       "P-521); " TRUST_ONE_BELOW;
 	if (c->curve == CERTIFICATE_RSA && certificate_bits(c->key) < 8 * MIN_RSA_BYTES)
 		return "has an RSA key of under 2048 bits";
 	if (!certificate_is_for_servers(c))
@@ -143,21 +145,20 @@ static const char *explain(unsigned error)
 		return "has a false signature: its issuer has the name of a trusted one, but not "
 		       "its key";
 	case BR_ERR_X509_LIMIT_EXCEEDED:
-		return "has an RSA key of over 4096 bits, which BearSSL cannot use; trust a certificate below it with --ca-file, or let a local proxy make the connection";
+		return "has an RSA key of over 4096 bits, which BearSSL cannot use; " TRUST_ONE_BELOW;
 	default:
 		return "is malformed";
 	}
 }
 
-/* An anchor's own signature and extensions are not BearSSL's to check, unless it is the server's.
- */
+/* BearSSL checks no anchor's signature, and its extensions only if it is the server's own. */
 static const char *way_round(bool is_the_servers_own, unsigned error)
 {
 	if (!is_the_servers_own)
 		return "to get round that, trust this intermediate itself, with --ca-file";
 	if (error == BR_ERR_X509_UNSUPPORTED)
 		return "to get round that, trust this certificate itself, with --ca-file";
-	return REISSUE;
+	return "have it issued anew without that" OR_A_PROXY;
 }
 
 static const Fault *check_certificate(const Search *s, const Certificate *c)

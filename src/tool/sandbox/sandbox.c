@@ -1,4 +1,4 @@
-/* Builds the Landlock rules, drops root's capabilities, and then installs the seccomp filter. */
+/* In order: Landlock's rules, root's capabilities, the environment, and the seccomp filter. */
 #include "tool/sandbox/sandbox.h"
 
 #include <errno.h>
