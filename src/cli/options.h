@@ -92,7 +92,7 @@ typedef struct {
 	StrList knowledge;
 	Str embedding_model;
 
-	Str crew, python_path, from, message_input, inputs, each, shard;
+	Str crew, python_path, python_module, from, message_input, inputs, each, shard;
 	StrList input;
 	bool python, ignore_python, resume;
 

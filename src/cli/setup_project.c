@@ -84,8 +84,11 @@ const Fault *setup_runnable(Arena *a, Invocation *inv, Runnable *runnable)
 	const Fault *refusal = setup_project(a, inv, project, &runnable->inputs);
 	if (!runnable->inputs) /* It is they that are wrong. */
 		return refusal;
+	bool has_module = inv->options->python_module.n > 0;
+	if (has_module && (!inv->options->python || python_is_script(source)))
+		return fault(a, FAULT_USAGE, "--python-module goes with a folder and --python");
 	if (setup_python_is_wanted(inv->options, source)) {
-		if (!refusal && project->is_only_files)
+		if (!refusal && project->is_only_files && !has_module)
 			return NULL;
 	} else if (refusal && project->needs_python) {
 		TRY(setup_python_ask(a, inv, source, refusal));

@@ -41,6 +41,7 @@ const Fault *setup_python(Arena *a, Invocation *inv, Str source, Project *projec
 	TRY(project_load_env(a, inv->run.deadline, project));
 	for (size_t i = 0; i < project->warnings.n; i++)
 		run_warn(&inv->run, "%.*s", FMT(project->warnings.at[i]));
+	found->module = o->python_module;
 	found->arguments = script_arguments(o);
 	found->dotenv = project->env;
 	found->config = &o->agents;

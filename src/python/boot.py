@@ -1,4 +1,4 @@
-"""The first code to run. `FILES` is the rest of the bundle: see interpreter.c."""
+"""The first code to run. `FILES` is the bundle, with this file first: see interpreter.c."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-SOURCES = dict(file.split("\n", 1) for file in globals()["FILES"])
+BUNDLE = globals()["FILES"]
+SOURCES = dict(file.split("\n", 1) for file in BUNDLE[1:])
 
 
 class BundleImporter:
@@ -33,6 +34,10 @@ class BundleImporter:
 
 sys.meta_path.insert(0, BundleImporter())
 
-from crew_stand_in.main import main  # noqa: E402
+from crew_stand_in import main, processes  # noqa: E402
 
-main()
+processes.install(BUNDLE)
+if "SPAWNED" in globals():
+    processes.join_as_spawned(*globals()["SPAWNED"])
+else:
+    main.main()

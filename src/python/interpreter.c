@@ -18,7 +18,7 @@ extern const size_t python_bundle_size;
 	"sys.path[:] = filter(None, sys.path)\n"                                          \
 	"import zlib\n"                                                                   \
 	"FILES = zlib.decompress(sys.stdin.buffer.read(%zu), 31).decode().split('\\f')\n" \
-	"exec(compile(FILES.pop(0), '<crew>', 'exec'))\n"
+	"exec(compile(FILES[0], '<crew>', 'exec'))\n"
 
 /* What a Python needs to read of its installation, its virtual environment or pyenv's folder. */
 #define INSTALLED_PARTS "bin lib lib64 pyvenv.cfg shims versions version libexec plugins pyenv.d"

@@ -22,6 +22,7 @@ typedef struct {
 	Str source, name; /* A folder or a script; and what in it to start, or empty. */
 	Str folder;       /* The project's, which has its .env and .venv. */
 	Str interpreter;
+	Str module;         /* If set, it is started in place of the source, as by python -m. */
 	StrList arguments;  /* For its sys.argv. */
 	Str export_to;      /* If set, its first kickoff is written there as a project, not run. */
 	const Json *dotenv; /* Or NULL. */

@@ -52,6 +52,7 @@ static const Fault *start(Arena *a, PythonRequest *r)
 	JsonWriter *w = &r->reply;
 	json_put_str(w, "source", project->source);
 	json_put_str(w, "name", project->name);
+	json_put_str(w, "module", project->module);
 	json_put_str(w, "folder", project->folder);
 	json_put_str(w, "export", project->export_to);
 	json_put_str(w, "stock_tools", stock_class_names(a));

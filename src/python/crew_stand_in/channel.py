@@ -12,7 +12,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import IO, Any
 
 from .errors import CrewError, stack_of
 
@@ -37,18 +37,20 @@ class Request:
         self.serving = False
 
 
-class Channel:
-    def __init__(self) -> None:
-        """Takes over standard input and output. What the project prints goes to standard error."""
-        self.incoming = os.fdopen(os.dup(0), "rb")
-        self.outgoing = os.fdopen(os.dup(1), "wb")
-        empty, unused = os.pipe()
-        os.dup2(empty, 0)
-        os.close(empty)
-        os.close(unused)
-        os.dup2(2, 1)
+def take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
+    """What the project prints then goes to standard error."""
+    streams = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    empty, unused = os.pipe()
+    os.dup2(empty, 0)
+    os.close(empty)
+    os.close(unused)
+    os.dup2(2, 1)
+    return streams
 
-        self.process = os.getpid()
+
+class Channel:
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
+        self.incoming, self.outgoing = incoming, outgoing
         self.writing = threading.Lock()
         self.numbers = itertools.count(1)
         self.requests: dict[int, Request] = {}
@@ -56,17 +58,18 @@ class Channel:
         self.overdue = 0  # The call that the main thread is to leave.
         self.slots = threading.Semaphore(1)  # For requests that crew is at work on: --jobs.
         signal.signal(STOP_SIGNAL, self.leave_overdue_call)
-        threading.Thread(target=self.listen, daemon=True).start()
+        self.listener = threading.Thread(target=self.listen, daemon=True)
 
     def send(self, message: Message) -> None:
-        if os.getpid() != self.process:
-            raise CrewError("crews cannot be run from another process: use threads")
         line = json.dumps(message, allow_nan=False).encode() + b"\n"
         with self.writing:
             self.outgoing.write(line)
             self.outgoing.flush()
 
     def ask(self, message: Message, server: Server | None = None) -> Message:
+        with self.writing:
+            if not self.listener.ident:  # Most forks never ask, and are better without a thread.
+                self.listener.start()
         number = next(self.numbers)
         request = self.requests[number] = Request(server)
         try:
@@ -110,6 +113,10 @@ class Channel:
                 self.hand_over(request, message)
             elif "do" in message:
                 self.send({"re": message["id"], "error": "it was stopped", "kind": "task"})
+        for request in list(self.requests.values()):
+            request.inbox.put(
+                {"error": "the process that started this one has ended", "kind": "task"}
+            )
 
     def hand_over(self, request: Request, call: Message) -> None:
         """To the thread that kicked off, if it is free: some libraries work in no other."""

@@ -191,10 +191,22 @@ def start_declared(folder: Path, script: str) -> bool:
     return path is not None
 
 
-def start_project(source: str, name: str) -> None:
+def start_module(name: str) -> None:
+    import importlib.util
+    import runpy
+
+    if not importlib.util.find_spec(name):
+        raise ModuleNotFoundError(name=name)
+    sys.argv = [name, *run.arguments]
+    runpy.run_module(name, run_name="__main__", alter_sys=True)
+
+
+def start_project(source: str, name: str, module: str) -> None:
     """`source` is a folder or a script."""
     path, folder = Path(source).resolve(), Path(run.folder).resolve()
     add_to_path(*([folder / "src"] if (folder / "src").is_dir() else []), folder)
+    if module:
+        return start_module(module)
     if path.is_dir():
         tables = read_tables(path / "pyproject.toml")
         definition = tables.get("tool.crewai", {}).get("definition", "")

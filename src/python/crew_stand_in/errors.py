@@ -85,6 +85,17 @@ def with_traceback(words: str, error: BaseException) -> str:
     return words + list_frames(traceback.walk_tb(error.__traceback__))
 
 
+def advice_for_streamlit(folder: str) -> str:
+    """Its app does nothing as a plain script, or fails in some odd way."""
+    runtime = sys.modules.get("streamlit.runtime")
+    if not runtime or runtime.exists():
+        return ""
+    source, script = os.path.relpath(folder), shown(sys.argv[0])
+    return (
+        f"\nTo serve the app: crew run {source} --python --python-module streamlit -- run {script}"
+    )
+
+
 def explain(error: BaseException, folder: str) -> CrewError:
     """Code often wraps an error in one of its own, so the causes are searched for the real one."""
     chain = causes(error)
@@ -106,6 +117,7 @@ def explain(error: BaseException, folder: str) -> CrewError:
         text += f"\nThis is Python {sys.version.split()[0]}: --python-path names another."
     if "sys.argv[" in text or "parse_args(" in text:
         text += "\nA script's arguments go after two dashes: crew run SOURCE -- ARG..."
+    text += advice_for_streamlit(folder)
     missing = first.filename if isinstance(first, FileNotFoundError) else None
     if isinstance(missing, str):
         homes = (folder, *map(os.path.dirname, sys.argv[:1]))

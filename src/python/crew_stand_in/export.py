@@ -110,6 +110,8 @@ class Export:
 
     def finish(self, crew: Crew, inputs: dict[str, Any], rows: list[Any]) -> NoReturn:
         watch.stop()
+        if run.tell_parent:
+            give_up("the code kicks off in another process")
         try:
             self.write(crew, inputs, rows)
         except BaseException as error:

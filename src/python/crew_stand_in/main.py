@@ -9,9 +9,9 @@ import sys
 import threading
 
 from . import modules
-from .channel import Channel, Message, StandardInput
+from .channel import Channel, Message, StandardInput, take_standard_streams
 from .entry import start_project
-from .errors import CrewError
+from .errors import CrewError, advice_for_streamlit
 from .inputs import overrides
 from .run import run
 
@@ -49,12 +49,15 @@ def set_up(start: Message) -> None:
 
 def conclude() -> None:
     """It runs last of all, when the project's threads have ended."""
+    if run.tell_parent:  # It was forked, and the run goes on.
+        return
     unused = overrides.unused()
     if run.has_failed or run.ended:
         run.end()
     elif not run.results:
         words = "FILE.py:NAME starts one of its crews or functions"
-        run.end(CrewError(f"the project's code ended without a kickoff ({words})"))
+        advice = advice_for_streamlit(run.folder)
+        run.end(CrewError(f"the project's code ended without a kickoff ({words}){advice}"))
     elif overrides.message is not None or overrides.message_name in unused:
         words = "use {message} in a task, or give --message-input NAME"
         run.end(CrewError(f"the project had no use for the message: {words}"))
@@ -66,7 +69,7 @@ def conclude() -> None:
 
 def main() -> None:
     run.arguments = sys.argv[1:]
-    serve(Channel())
+    serve(Channel(*take_standard_streams()))
 
 
 def serve(channel: Channel) -> None:
@@ -76,9 +79,11 @@ def serve(channel: Channel) -> None:
     start = run.ask("start")
     set_up(start)
     try:
-        start_project(start["source"], start["name"])
-    except SystemExit as error:
-        if error.code:
-            run.end(run.failures[-1] if run.has_failed else error)
+        start_project(start["source"], start["name"], start.get("module", ""))
     except BaseException as error:
-        run.end(error)
+        if run.tell_parent:  # A fork's end is for its parent to judge.
+            raise
+        if not isinstance(error, SystemExit):
+            run.end(error)
+        elif error.code:
+            run.end(run.failures[-1] if run.has_failed else error)

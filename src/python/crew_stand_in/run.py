@@ -7,7 +7,7 @@ import contextlib
 import contextvars
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 from .channel import Channel, Message, Server
@@ -35,6 +35,9 @@ class Run:
         self.has_failed = False  # In its latest piece of work.
         self.ended = False
         self.repeats: collections.Counter[str] = collections.Counter()
+        self.tell_parent: Callable[..., None] | None = (
+            None  # In a process that the project started.
+        )
 
     def ask(self, do: str, server: Server | None = None, /, **fields: Any) -> Message:
         return self.channel.ask({"do": do, **fields}, server)
@@ -75,8 +78,11 @@ class Run:
         """A flow that returns nothing leaves its last crew's result standing."""
         if in_callback.get():  # The work of a tool is for its caller.
             return
+        rank = min(rank, KICKOFF) if nested.get() else rank
         if text or not self.results:
-            self.results[min(rank, KICKOFF) if nested.get() else rank] = text
+            self.results[rank] = text
+        if self.tell_parent:
+            self.tell_parent(result=text, rank=rank)
 
     def path_for_crew(self, path: str | os.PathLike[str]) -> str:
         """From crew's working folder, which the project may have left."""
@@ -92,6 +98,8 @@ class Run:
         if not any(error is known for known in self.failures):
             self.failures.append(error)
         self.has_failed = self.has_failed or counts
+        if self.tell_parent:
+            self.tell_parent(failure=error, counts=counts)
 
     def end(self, error: BaseException | None = None) -> None:
         if self.ended:
