@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from harness import CREW, ROOT, call, say
+from harness import CREW, HUNG_S, ROOT, call, say
 from python_project import FIRST_LINE, PythonTest, echo
 
 ONE_TASK = "team = crew(task('note {topic}'))\n"
@@ -224,7 +224,7 @@ class NeverSilent(ExportTest):
             ("crew(task('a'), task('b', condition=bool)).kickoff()", "condition"),
             ("if input() != 'keep': open('kept.txt', 'w')", "input()"),
             ("int(input())", "input()"),
-            ("import socket\nsocket.create_connection(('127.0.0.1', 9))", "network"),
+            (f"import urllib.request as r\nr.urlopen('{self.route.url}', b'{{}}')", "network"),
             ("class Own(LLM): call = print\nagent(llm=Own()).kickoff('t')", "own requests"),
             ("print(1)", "without a kickoff"),
         ):
@@ -382,7 +382,9 @@ class Script(ExportTest):
     def exporter(self, script, *words, path=""):
         env = self.env | {"PATH": f"{path}:{os.defpath}"}
         command = [sys.executable, script, *words]
-        return subprocess.run(command, cwd=self.work, env=env, capture_output=True, text=True)
+        return subprocess.run(
+            command, cwd=self.work, env=env, capture_output=True, text=True, timeout=HUNG_S
+        )
 
     def try_out(self, script, path=""):
         self.script(ONE_TASK, "src/desk/plan.py")

@@ -182,6 +182,7 @@ class SearchTools(ToolObjectTest, WebTest):
         for words, entry in {
             "cannot read gone.pdf": tool("PDFSearchTool", pdf="gone.pdf"),
             "adapter is not supported": tool("TXTSearchTool", adapter="x"),
+            "text is not supported": tool("TXTSearchTool", text="x"),
             "limit must be": tool("TXTSearchTool", limit=0),
         }.items():
             self.jsonc(agent={"tools": [entry]})
@@ -202,6 +203,32 @@ class SearchTools(ToolObjectTest, WebTest):
         self.assertIn("The quorum is five.", fixed)
         self.assertEqual(named, fixed)
         self.assertRegex(missing, "^Error: .*404")
+
+    def test_a_rag_tool_searches_files_texts_and_pages_together(self):
+        sources = {"path": "a.txt", "text": ["Gamma", "Delta"]}
+        self.site.answers["/"] = "The quorum is five."
+        tools = [
+            tool("RagTool", **sources),
+            tool("RagTool", **sources, website=self.site.origin + "/"),
+        ]
+        self.jsonc(agent={"tools": tools})
+        query = "alpha delta quorum"
+        calls = [call(name, query=query) for name in ("knowledge_base", "knowledge_base_2")]
+        self.serve(*calls, say("Done."))
+        self.ran("--allow-private")
+        without_page, with_page = map(passages, self.requests[-1].said("result"))
+        self.assertEqual(without_page, {"a.txt:1": "Alpha", "text 2:1": "Delta"})
+        self.assertLess(without_page.items(), with_page.items())
+        self.assertIn("The quorum is five.", "".join(with_page.values()))
+
+    def test_a_rag_tool_with_no_source_gets_a_warning_and_takes_no_path(self):
+        self.jsonc(agent={"tools": ["RagTool"]})
+        calls = [call("knowledge_base", query="alpha", **more) for more in ({}, {"path": "a.txt"})]
+        self.serve(*calls, say("Done."))
+        self.assertIn("RagTool has nothing to search", self.crew("run").stderr)
+        nothing, refused = self.requests[-1].said("result")
+        self.assertEqual(nothing, "Error: there is no text to search")
+        self.assertRegex(refused, "^Error: .*path")
 
     def test_its_embeddings_are_counted(self):
         config = {"embedder": {"provider": "openai", "config": {"model": "tiny"}}}

@@ -3,10 +3,10 @@
 import json
 import os
 import signal
-from pathlib import Path
 
 from harness import KEY, call, refuse, say, wait_for
 from python_project import CREW_CLASS, FIRST_LINE, PythonTest, echo, task_of
+from tooling import is_alive
 
 KICKOFF = 'crew(task("note {topic}")).kickoff(inputs={"topic": "owls"})\n'
 MAIN = """\
@@ -14,13 +14,6 @@ from desk.crew import Desk
 def run(): Desk().crew().kickoff(inputs={"topic": "owls"})
 def other(): Desk().crew().kickoff(inputs={"topic": "bats"})
 """
-
-
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
-    except OSError:
-        return False
 
 
 class Entries(PythonTest):
@@ -58,7 +51,7 @@ class Entries(PythonTest):
         self.assertEqual(self.run_ok("crew.py:Desk", "-i", "topic=x").stdout, "did note x\n")
         self.assertIn("s.py has no three", self.crew("run", "s.py:three").stderr)
 
-    def test_a_project_may_have_files_named_like_the_standard_librarys(self):
+    def test_a_file_in_the_working_folder_hides_no_standard_module(self):
         self.write("json.py", "raise SystemExit('the wrong json')")
         self.script(KICKOFF, "p/main.py")
         self.run_ok("p", "--python")
@@ -305,9 +298,7 @@ class Endings(PythonTest):
 class Confined(PythonTest):
     def setUp(self):
         super().setUp()
-        self.serve(echo)
-        if "cannot be enforced" in self.crew("--sandbox", "workdir", "--", "", "x").stdout:
-            self.skipTest("this kernel has no sandbox")
+        self.need_sandbox()
         self.serve(echo)
 
     def test_the_sandbox_binds_the_python_and_keeps_the_key_from_it(self):

@@ -125,6 +125,19 @@ class Processes(PythonTest):
         """)
         self.assertEqual((lines, self.tasks), (["0", "3"], ["last"]))
 
+    def test_a_child_is_sandboxed_too(self):
+        self.need_sandbox()
+        definitions = """
+            def work(_):
+                try: open("../outside", "w")
+                except PermissionError: crew(task("denied")).kickoff()
+        """
+        for method in ("fork", "spawn"):
+            with self.subTest(method):
+                self.serve(echo)
+                self.printed(self.code(method, definitions), "--sandbox", "workdir")
+                self.assertEqual(self.tasks, ["denied"])
+
     def test_an_export_refuses_a_childs_kickoff(self):
         for method in METHODS:
             with self.subTest(method):

@@ -1,10 +1,10 @@
-"""Hooks round tool calls, and CodeInterpreterTool."""
+"""Hooks round tool calls, CodeInterpreterTool and RagTool."""
 
 from harness import call, say
 from python_project import PythonTest
 
 
-class ToolTest(PythonTest):
+class CallsTest(PythonTest):
     def calls(self, *replies):
         self.serve(*replies, say("done"))
 
@@ -13,7 +13,7 @@ class ToolTest(PythonTest):
         return self.requests[-1].said("result")
 
 
-class Hooks(ToolTest):
+class Hooks(CallsTest):
     TOOLS = """
             from crewai.hooks import *
             from crewai.tools import tool
@@ -115,7 +115,7 @@ class Hooks(ToolTest):
         self.assertIn("before_llm_call is not supported", self.failure("config", code))
 
 
-class CodeInterpreter(ToolTest):
+class CodeInterpreter(CallsTest):
     CODE = """
         from crewai_tools import CodeInterpreterTool
         crew(task("t", agent=agent(tools=[CodeInterpreterTool({})]))).kickoff()
@@ -123,11 +123,6 @@ class CodeInterpreter(ToolTest):
 
     def runs(self, *programs):
         self.calls(*(call("code_interpreter", code=code, libraries_used=[]) for code in programs))
-
-    def need_sandbox(self):
-        self.calls()
-        if "cannot be enforced" in self.crew("--sandbox", "workdir", "--", "", "x").stdout:
-            self.skipTest("this kernel has no sandbox")
 
     def test_the_code_is_confined_although_nothing_else_is(self):
         self.need_sandbox()
@@ -152,14 +147,66 @@ class CodeInterpreter(ToolTest):
         self.assertIn("CodeInterpreterTool", why)
         self.assertFalse((self.work / "ran").exists())
 
-    def test_it_has_the_tools_timeout_and_no_keys(self):
-        self.runs("import os; print(dict(os.environ))", "import time; time.sleep(60)")
-        self.printed(self.CODE.format("unsafe_mode=True"), "--tool-timeout", "1")
+    def test_it_has_no_keys(self):
+        self.runs("import os; print(dict(os.environ))")
+        self.printed(self.CODE.format("unsafe_mode=True"))
         self.assertIn("'PATH'", self.results[0])
         self.assertNotIn("OPENAI_API_KEY", self.results[0])
-        self.assertIn("timed out", self.results[1])
+
+    def test_it_has_the_tools_timeout(self):
+        self.runs("import time; time.sleep(60)")
+        self.printed(self.CODE.format("unsafe_mode=True"), "--tool-timeout", "0.3")
+        self.assertIn("timed out", self.results[0])
 
     def test_dockers_settings_are_refused(self):
         self.calls()
         code = self.CODE.format("user_dockerfile_path='Dockerfile'")
         self.assertIn("with user_dockerfile_path is not", self.failure("config", code))
+
+
+class Rag(CallsTest):
+    CODE = """
+        from crewai_tools import RagTool
+        from crewai_tools.rag.data_types import DataType
+        class Own(RagTool):
+            def _run(self, words: str): return super()._run(query=words)
+        rag = {}(name="Base")
+        {}
+        crew(task("t", agent=agent(tools=[rag]))).kickoff()
+    """
+    ADDS = """rag.add("a.txt", {"content": "Gamma"}); rag.add(path="data", data_type="directory")
+        rag.add("delta.txt", data_type=DataType.TEXT)"""
+    QUERY = "alpha beta gamma delta"
+
+    def setUp(self):
+        super().setUp()
+        self.write("a.txt", "Alpha")
+        self.write("data/b.txt", "Beta")
+
+    def assert_found_all(self):
+        for words in ("a.txt:1", "Alpha", "data/b.txt:1", "Beta", "Gamma", "delta.txt"):
+            self.assertIn(words, self.results[0])
+
+    def test_it_searches_what_was_added_also_for_a_subclass(self):
+        for kind, arguments in (("RagTool", {"query": self.QUERY}), ("Own", {"words": self.QUERY})):
+            with self.subTest(kind):
+                self.calls(call("base", **arguments))
+                self.assertEqual(self.printed(self.CODE.format(kind, self.ADDS)), [])
+                self.assert_found_all()
+
+    def test_its_export_has_copies_and_needs_no_python(self):
+        self.calls(call("base", query=self.QUERY))
+        self.script(self.CODE.format("RagTool", self.ADDS))
+        self.assertIn("needs no Python", self.crew("new", "out", "--from", "main.py").stdout)
+        (self.work / "a.txt").unlink()
+        self.run_ok("out")
+        self.assert_found_all()
+
+    def test_what_it_cannot_read_is_an_error(self):
+        self.calls()
+        for adding, words in (
+            ("rag.add('gone.pdf')", "cannot read gone.pdf"),
+            ("rag.add('db', data_type=DataType.MYSQL)", "data_type mysql is not supported"),
+            ("rag.add(youtube_url='x')", "with youtube_url is not supported"),
+        ):
+            self.assertIn(words, self.failure("config", self.CODE.format("RagTool", adding)))

@@ -112,7 +112,7 @@ class Objects(ToolObjectTest):
         classes = re.findall(r"\w+Tool", self.refused("unknown tool").splitlines()[0])
         fixed = tool("ScrapeWebsiteTool", website_url=self.route.url)
         self.results([*map(tool, classes), fixed])
-        self.assertEqual(len(self.requests[0].tools), 17)
+        self.assertEqual(len(self.requests[0].tools), 18)
         self.assertIn(", ".join(self.requests[0].tools), self.checked().stdout)
 
     def test_a_result_is_the_answer_whole_and_later_calls_do_not_run(self):

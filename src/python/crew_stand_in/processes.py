@@ -1,6 +1,6 @@
 """Processes that the project forks, or starts with multiprocessing, as a server does its workers.
 
-Each has the stand-in too. It talks to its parent as that talks to crew, and the parent passes it on.
+Each has the stand-in too. It talks to its parent as if to crew, and the parent passes that on.
 """
 
 from __future__ import annotations
@@ -149,7 +149,7 @@ class Forks(threading.local):
 
 
 class Boot:
-    """A spawned Python unpickles this before it imports the project's script, and so runs boot.py."""
+    """A spawned Python unpickles this, and so runs boot.py, before it imports any script."""
 
     def __init__(self, bundle: list[str]) -> None:
         self.bundle = bundle

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -46,8 +47,11 @@ TWINS = {
     "PDFSearchTool": searcher("Search a PDF's content", "pdf", query="query"),
     "DirectorySearchTool": searcher("Search a directory's content", "directory"),
     "WebsiteSearchTool": searcher("Search in a specific website", "website", source="url"),
+    "RagTool": Twin("Knowledge base", "path", searches=True),
 }
 SEARCHED = {kind: twin.first_setting for kind, twin in TWINS.items() if twin.searches}
+SOURCE_NAMES = ("source", "path", "file_path", "directory_path", "url", "website")  # RagTool.add's.
+READABLE_TYPES = "file pdf_file text_file csv json xml mdx directory website web_page".split()
 # The built-in tools that a JSONC project gets for a class's bare name.
 BUILT_IN = {
     "read_file": "FileReadTool",
@@ -140,9 +144,42 @@ class SearchTool(StockTool):
         return described
 
 
+def kind_of_source(source: str, data_type: Any) -> str:
+    """The setting of a RagTool that it belongs in."""
+    named = str(getattr(data_type, "__name__", None) or as_data(data_type) or "").lower()
+    if named == "text":
+        return "text"
+    if named and named not in READABLE_TYPES:
+        refuse(Lacking(f"RagTool with the data_type {named}"))
+    if source.startswith(("http://", "https://")):
+        return "website"
+    looks_like_file = re.fullmatch(r".*\.(pdf|txt|csv|json|xml|docx|mdx?)", source, re.IGNORECASE)
+    return "path" if named or looks_like_file or os.path.exists(source) else "text"
+
+
+class RagTool(StockTool):
+    _added: tuple[tuple[str, str], ...] = ()  # Each source, after its kind.
+
+    def add(self, *sources: Any, data_type: Any = None, metadata: Any = None, **named: Any) -> None:
+        for name in set(named) - set(SOURCE_NAMES):
+            refuse(Lacking(f"RagTool.add() with {name}"))
+        for source in (*sources, *filter(None, named.values())):
+            text = str(
+                source.get("source", source.get("content")) if isinstance(source, dict) else source
+            )
+            kind = kind_of_source(text, data_type)
+            self._added += ((kind, located(text) if kind == "path" else text),)
+
+    def describe(self) -> Message:
+        described = super().describe()
+        for kind, source in self._added:
+            described[kind] = [*as_list(described.get(kind)), source]
+        return described
+
+
 @functools.cache
 def stock_class(name: str) -> type:
-    base = SearchTool if name in SEARCHED else StockTool
+    base = RagTool if name == "RagTool" else SearchTool if name in SEARCHED else StockTool
     return type(name, (base,), {"TYPE": name, "name": TWINS[name].name})
 
 

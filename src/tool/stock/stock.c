@@ -27,6 +27,7 @@ static const StockClass classes[] = {
 	  .searches = "directory" },
 	{ "WebsiteSearchTool", "search_website", .check = stock_search_check,
 	  .searches = "website" },
+	{ "RagTool", "knowledge_base", .check = stock_search_check, .searches = "path" },
 };
 
 /* crewai_tools.FileReadTool and file_read_tool both give "fileread". */

@@ -7,6 +7,11 @@
 #define USUAL_THRESHOLD 600
 #define IDLE_ARGUMENTS "summarize collection_name" /* They are about CrewAI's own store. */
 
+static bool is_rag(const StockClass *class)
+{
+	return str_is(S("RagTool"), class->class_name);
+}
+
 static bool read_sources(Arena *a, const Json *value, StrList *sources)
 {
 	if (value->kind != JSON_ARRAY) {
@@ -29,12 +34,23 @@ static void read_config(const Json *config, SearchSettings *out)
 		secret_add(json_text(json_get(part, "config"), "api_key"));
 }
 
+/* The list that this argument fills, or NULL. Only a RagTool takes every kind of source. */
+static StrList *sources_named(const StockClass *class, Str name, SearchSettings *out)
+{
+	if (!str_is(name, class->searches) && !(is_rag(class) && str_among(name, "website text")))
+		return NULL;
+	if (str_is(name, "website"))
+		return &out->pages;
+	return str_is(name, "text") ? &out->texts : &out->paths;
+}
+
 static const char *read_argument(Arena *a, const StockClass *class, const Json *argument,
                                  SearchSettings *out)
 {
 	Str name = json_name(argument);
-	if (str_is(name, class->searches))
-		return read_sources(a, argument, &out->sources) ? NULL : "must be text";
+	StrList *sources = sources_named(class, name, out);
+	if (sources)
+		return read_sources(a, argument, sources) ? NULL : "must be text";
 	if (str_is(name, "limit")) {
 		out->limit = json_int(argument, 0);
 		return out->limit > 0 ? NULL : "must be a whole number from 1";
@@ -59,6 +75,7 @@ const Fault *stock_search_read(Arena *a, const StockTool *stock, SearchSettings 
 			return fault(a, FAULT_CONFIG, "%.*s: the argument %.*s %s",
 			             FMT(stock->class_name), FMT(json_name(argument)), flaw);
 	}
+	out->is_open = !is_rag(class) && !out->paths.n && !out->pages.n;
 	return NULL;
 }
 

@@ -5,7 +5,8 @@
 #include "tool/stock/stock.h"
 
 typedef struct {
-	StrList sources;          /* If there are none, each call names one. */
+	StrList paths, pages, texts;
+	bool is_open;             /* Each call names what to search. */
 	int64_t limit, threshold; /* The latter is in thousandths. */
 	const Json *embedder;     /* Or NULL. */
 } SearchSettings;
