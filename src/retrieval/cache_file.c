@@ -14,6 +14,7 @@
 
 #define BLOCK ((size_t)4096)
 #define SUM sizeof(uint64_t)
+#define LARGEST_WRITE (64 * KIB)
 
 typedef uint64_t __attribute__((may_alias, aligned(1))) Unaligned;
 
@@ -34,6 +35,18 @@ static uint64_t sum_of(uint64_t stamp, size_t number, Str from_block)
 	return cache_checksum(stamp + number, str_head(from_block, BLOCK));
 }
 
+/*
+ * For one long write the kernel takes huge pages, which a virtual machine must mostly ask its host
+ * for. That is four times as slow as reusing the small pages that were just freed.
+ */
+static bool write_in_pieces(int fd, Str bytes)
+{
+	for (size_t at = 0; at < bytes.n; at += LARGEST_WRITE)
+		if (!file_write_all(fd, str_head(str_skip(bytes, at), LARGEST_WRITE)))
+			return false;
+	return true;
+}
+
 /* It is not synced: what a power cut spoils fails its checksum. */
 const Fault *cache_file_write(Arena *a, Str path, uint64_t stamp, Str bytes)
 {
@@ -47,7 +60,7 @@ const Fault *cache_file_write(Arena *a, Str path, uint64_t stamp, Str bytes)
 	int folder = open(path_z(a, path_folder(path)), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	StagedFile file = { .folder = folder, .fd = -1 };
 	bool written = folder >= 0 && file_stage(a, &file, S_IRUSR | S_IWUSR) &&
-	               file_write_all(file.fd, bytes) &&
+	               write_in_pieces(file.fd, bytes) &&
 	               file_write_all(file.fd, (Str){ (const char *)sums, blocks * SUM }) &&
 	               renameat(folder, file.name, folder, target) == 0;
 	const Fault *f =

@@ -131,7 +131,10 @@ static const Fault *add_document(Arena *a, const Search *s, Build *build, const 
 static const Fault *build_index(Arena *a, Search *s)
 {
 	const Collection *c = s->c;
-	Build build = { .builder = word_index_begin(a) };
+	BuiltIndex built = { .stamp = s->documents.stamp, .users = 1 };
+	s->built = NEW(&built.memory, BuiltIndex, 1);
+	*s->built = built;
+	Build build = { .builder = word_index_begin(&s->built->memory, a) };
 	for (const Named *text = c->texts.at; text && text < c->texts.at + c->texts.n; text++)
 		TRY(add_chunks(a, &build, text->name, secret_scrub(a, utf8_clean(a, text->content)),
 		               false));
@@ -149,10 +152,7 @@ static const Fault *build_index(Arena *a, Search *s)
 	if (!build.chunks)
 		return fault(a, FAULT_CONFIG, "there is no text to search%s%.*s",
 		             remark.n ? ": " : "", FMT(remark));
-	BuiltIndex built = { .stamp = s->documents.stamp, .users = 1 };
-	s->built = NEW(&built.memory, BuiltIndex, 1);
-	built.bytes = word_index_finish(&built.memory, build.builder, remark);
-	*s->built = built;
+	s->built->bytes = word_index_finish(build.builder, remark);
 	return NULL;
 }
 

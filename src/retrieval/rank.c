@@ -57,11 +57,10 @@ const Fault *rank_texts(Arena *a, const Retrieval *retrieval, const Budget *budg
                         StrList texts, Ranking *ranking)
 {
 	Arena scratch = { 0 };
-	IndexBuilder *builder = word_index_begin(&scratch);
+	IndexBuilder *builder = word_index_begin(&scratch, &scratch);
 	for (size_t i = 0; i < texts.n; i++)
 		word_index_add(builder, (Passage){ .name = S(""), .text = texts.at[i] });
-	WordIndex index =
-		word_index_open(&scratch, word_index_finish(&scratch, builder, S("")), NULL);
+	WordIndex index = word_index_open(&scratch, word_index_finish(builder, S("")), NULL);
 	const Fault *f = rank_index(a, retrieval, budget, query, &index, ranking);
 	arena_free(&scratch);
 	return f;

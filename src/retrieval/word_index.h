@@ -15,12 +15,13 @@
 
 typedef struct IndexBuilder IndexBuilder;
 
-IndexBuilder *word_index_begin(Arena *a);
+/* The index's bytes grow in `a`. The builder, and all that only it needs, is in `scratch`. */
+IndexBuilder *word_index_begin(Arena *a, Arena *scratch);
 /* The words of its file's name count too. */
 void word_index_add(IndexBuilder *builder, Passage chunk);
 bool word_index_is_full(const IndexBuilder *builder); /* It has passed one of those limits. */
-/* The bytes are in `a`. `remark` is kept for whoever opens them. */
-Str word_index_finish(Arena *a, IndexBuilder *builder, Str remark);
+/* `remark` is kept for whoever opens the bytes. */
+Str word_index_finish(IndexBuilder *builder, Str remark);
 
 typedef struct {
 	Str bytes;

@@ -1,4 +1,7 @@
-/* Notes each word's chunks as they come, and at the end sorts the notes by word, by counting. */
+/*
+ * Notes each word's chunks as they come, and at the end sorts the notes by word, by counting.
+ * The texts are most of an index, so they go straight to their place in it, and are held only once.
+ */
 #include <string.h>
 
 #include "base/path.h"
@@ -6,6 +9,7 @@
 #include "retrieval/word_index_layout.h"
 
 #define FIRST_SLOTS 256
+#define PART_ALIGNMENT sizeof(uint64_t)
 
 typedef struct {
 	uint32_t entry;
@@ -19,8 +23,8 @@ typedef struct {
 } Entry;
 
 struct IndexBuilder {
-	Arena *a;
-	Buf texts;
+	Arena *scratch;
+	Buf bytes; /* The index so far: room for its header, and the texts. */
 	LIST(IndexChunk) chunks;
 	LIST(uint64_t) keys;
 	LIST(uint32_t) lengths;
@@ -44,16 +48,34 @@ static uint32_t *slot_for(const IndexBuilder *b, Word word)
 static void make_slots(IndexBuilder *b, size_t count)
 {
 	b->slot_count = count;
-	b->slots = NEW(b->a, uint32_t, count);
+	b->slots = NEW(b->scratch, uint32_t, count);
 	for (uint32_t i = 1; i < b->entries.n; i++)
 		*slot_for(b, b->entries.at[i].word) = i;
 }
 
-IndexBuilder *word_index_begin(Arena *a)
+/* With `from` NULL, the part is cleared. */
+static Span add_part(IndexBuilder *b, const void *from, size_t size)
 {
-	IndexBuilder *b = NEW(a, IndexBuilder, 1);
-	*b = (IndexBuilder){ .a = a, .texts = buf_new(a) };
-	PUSH(a, &b->entries, (Entry){ 0 });
+	size_t start = (b->bytes.n + PART_ALIGNMENT - 1) / PART_ALIGNMENT * PART_ALIGNMENT;
+	size_t more = start + size - b->bytes.n;
+	memset(buf_reserve(&b->bytes, more), 0, more);
+	b->bytes.n += more;
+	if (from)
+		memcpy(b->bytes.p + start, from, size);
+	return (Span){ (uint32_t)start, (uint32_t)size };
+}
+
+static size_t size_of_texts(const IndexBuilder *b)
+{
+	return b->bytes.n - sizeof(IndexHeader);
+}
+
+IndexBuilder *word_index_begin(Arena *a, Arena *scratch)
+{
+	IndexBuilder *b = NEW(scratch, IndexBuilder, 1);
+	*b = (IndexBuilder){ .scratch = scratch, .bytes = buf_new(a) };
+	add_part(b, NULL, sizeof(IndexHeader));
+	PUSH(scratch, &b->entries, (Entry){ 0 });
 	make_slots(b, FIRST_SLOTS);
 	return b;
 }
@@ -66,7 +88,7 @@ static void note_word(IndexBuilder *b, Word word, WordForm form)
 	uint32_t *slot = slot_for(b, word);
 	if (!*slot) {
 		*slot = (uint32_t)b->entries.n;
-		PUSH(b->a, &b->entries, (Entry){ .word = word });
+		PUSH(b->scratch, &b->entries, (Entry){ .word = word });
 	}
 	Entry *entry = &b->entries.at[*slot];
 	Posting *latest = entry->count ? &b->notes.at[entry->latest].posting : NULL;
@@ -77,14 +99,14 @@ static void note_word(IndexBuilder *b, Word word, WordForm form)
 	}
 	entry->count++;
 	entry->latest = (uint32_t)b->notes.n;
-	PUSH(b->a, &b->notes,
+	PUSH(b->scratch, &b->notes,
 	     (Note){ *slot, { .chunk = chunk, .repeats = 1, .forms = 1u << form } });
 }
 
 static Span add_text(IndexBuilder *b, Str text)
 {
-	Span span = { (uint32_t)b->texts.n, (uint32_t)text.n };
-	buf_add(&b->texts, text);
+	Span span = { (uint32_t)size_of_texts(b), (uint32_t)text.n };
+	buf_add(&b->bytes, text);
 	return span;
 }
 
@@ -92,13 +114,13 @@ void word_index_add(IndexBuilder *b, Passage chunk)
 {
 	Str file = path_name(chunk.name);
 	b->words.n = 0;
-	words_add(b->a, &b->words, str_take_until(&file, "."));
-	words_add(b->a, &b->words, chunk.text);
+	words_add(b->scratch, &b->words, str_take_until(&file, "."));
+	words_add(b->scratch, &b->words, chunk.text);
 	for (size_t i = 0; i < b->words.n; i++)
 		note_word(b, b->words.at[i], b->words.forms[i]);
 
 	if (!str_eq(chunk.name, b->name)) {
-		b->name = str_copy(b->a, chunk.name);
+		b->name = str_copy(b->scratch, chunk.name);
 		b->name_span = add_text(b, chunk.name);
 	}
 	IndexChunk entry = {
@@ -107,31 +129,18 @@ void word_index_add(IndexBuilder *b, Passage chunk)
 		.line = (uint32_t)chunk.line,
 		.page = (uint32_t)chunk.page,
 	};
-	PUSH(b->a, &b->chunks, entry);
-	PUSH(b->a, &b->keys, embedder_key(chunk.text));
-	PUSH(b->a, &b->lengths, (uint32_t)b->words.n);
+	PUSH(b->scratch, &b->chunks, entry);
+	PUSH(b->scratch, &b->keys, embedder_key(chunk.text));
+	PUSH(b->scratch, &b->lengths, (uint32_t)b->words.n);
 }
 
 bool word_index_is_full(const IndexBuilder *b)
 {
-	return b->texts.n > INDEX_MAX_TEXT || b->chunks.n > INDEX_MAX_CHUNKS ||
+	return size_of_texts(b) > INDEX_MAX_TEXT || b->chunks.n > INDEX_MAX_CHUNKS ||
 	       b->entries.n > INDEX_MAX_WORDS;
 }
 
 /* ---- Laying it out ---- */
-
-static Span place(size_t *end, size_t size)
-{
-	Span span = { (uint32_t)*end, (uint32_t)size };
-	*end += (size + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
-	return span;
-}
-
-static void copy_to(char *bytes, Span span, const void *from)
-{
-	if (span.size)
-		memcpy(bytes + span.offset, from, span.size);
-}
 
 static void sort_notes(IndexBuilder *b, IndexSlot *slots, Posting *postings)
 {
@@ -146,26 +155,19 @@ static void sort_notes(IndexBuilder *b, IndexSlot *slots, Posting *postings)
 		postings[b->entries.at[b->notes.at[i].entry].latest++] = b->notes.at[i].posting;
 }
 
-Str word_index_finish(Arena *a, IndexBuilder *b, Str remark)
+Str word_index_finish(IndexBuilder *b, Str remark)
 {
-	IndexHeader header;
-	size_t size = sizeof header;
-	header.remark = place(&size, remark.n);
-	header.lengths = place(&size, b->lengths.n * sizeof(uint32_t));
-	header.keys = place(&size, b->keys.n * sizeof(uint64_t));
-	header.chunks = place(&size, b->chunks.n * sizeof(IndexChunk));
-	header.slots = place(&size, b->slot_count * sizeof(IndexSlot));
-	header.postings = place(&size, b->notes.n * sizeof(Posting));
-	header.texts = place(&size, b->texts.n);
+	IndexHeader header = { .texts = { sizeof header, (uint32_t)size_of_texts(b) } };
+	header.remark = add_part(b, remark.p, remark.n);
+	header.lengths = add_part(b, b->lengths.at, b->lengths.n * sizeof(uint32_t));
+	header.keys = add_part(b, b->keys.at, b->keys.n * sizeof(uint64_t));
+	header.chunks = add_part(b, b->chunks.at, b->chunks.n * sizeof(IndexChunk));
+	header.slots = add_part(b, NULL, b->slot_count * sizeof(IndexSlot));
+	header.postings = add_part(b, NULL, b->notes.n * sizeof(Posting));
 
-	char *bytes = NEW(a, char, size);
+	char *bytes = b->bytes.p;
 	memcpy(bytes, &header, sizeof header);
-	copy_to(bytes, header.remark, remark.p);
-	copy_to(bytes, header.lengths, b->lengths.at);
-	copy_to(bytes, header.keys, b->keys.at);
-	copy_to(bytes, header.chunks, b->chunks.at);
-	copy_to(bytes, header.texts, b->texts.p);
 	sort_notes(b, (void *)(bytes + header.slots.offset),
 	           (void *)(bytes + header.postings.offset));
-	return (Str){ bytes, size };
+	return buf_str(&b->bytes);
 }
