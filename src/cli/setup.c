@@ -15,6 +15,7 @@
 #include "engine/default_agent.h"
 #include "tool/builtin.h"
 #include "tool/rules/rules.h"
+#include "tool/sandbox/allowed_paths.h"
 
 #define MAX_SYSTEM_FILE (4 * MIB)
 #define MAX_SERVED_JOBS 1024
@@ -257,6 +258,14 @@ const Fault *setup_agents(Arena *a, Invocation *inv, const char *tools)
 		TRY(features.add_outside_tools(a, inv));
 	rules_meet_tools(a, &config->policy, &config->tools);
 	return NULL;
+}
+
+bool setup_tools_reach(Arena *a, const Options *o, Str path, bool write)
+{
+	ToolUse use = { .policy = &o->agents.policy, .run = &(Run){ .tmpdir = NULL } };
+	Grants grants = allowed_paths_list(a, &use);
+	Str real;
+	return !path_resolve(a, path, &real) && allowed_paths_include(&grants, real, write);
 }
 
 /* ---- Turns ---- */

@@ -22,6 +22,8 @@ MUST_CHECK const Fault *setup_store(Arena *a, const Options *o, Store *store);
 MUST_CHECK const Fault *setup_settings(Arena *a, Options *o);
 /* After that: the jobs, the trace and the tools. `tools` is the default for --tools. */
 MUST_CHECK const Fault *setup_agents(Arena *a, Invocation *inv, const char *tools);
+/* After that: is this within the paths that tools may read, or write? It need not exist. */
+bool setup_tools_reach(Arena *a, const Options *o, Str path, bool write);
 
 HistoryOptions setup_history(const Options *o);
 MUST_CHECK const Fault *setup_refuse_inputs(Arena *a, const Options *o); /* There is no crew. */

@@ -17,7 +17,6 @@
 #include "cli/setup_layer.h"
 #include "cli/setup_profile.h"
 #include "cli/verb/latest.h"
-#include "tool/sandbox/allowed_paths.h"
 
 #define MAX_FILE (16 * MIB)
 
@@ -100,19 +99,6 @@ static Json *make_record(Arena *a, const Options *o)
 	return record;
 }
 
-static void warn_if_within_reach(Arena *a, const Run *run, const ToolPolicy *policy, Str path)
-{
-	Grants grants = allowed_paths_list(
-		a, &(ToolUse){ .policy = policy, .run = &(Run){ .tmpdir = NULL } });
-	Str real;
-	if (policy->sandbox != SANDBOX_OFF && !path_resolve(a, path, &real) &&
-	    allowed_paths_include(&grants, real, true))
-		run_warn(
-			run,
-			"the sandbox lets tools change %.*s, and so lift the limits of later turns: start in another folder, or give --sessions DIR",
-			FMT(path_folder(path)));
-}
-
 void setup_remember(Arena *a, const Run *run, const Options *o, const Store *store)
 {
 	if (o->question_file.n) /* A host says everything anew each time. */
@@ -127,7 +113,12 @@ void setup_remember(Arena *a, const Run *run, const Options *o, const Store *sto
 	Str before;
 	if (!file_read(a, path, MAX_FILE, run->deadline, &before) && str_eq(before, text))
 		return;
-	warn_if_within_reach(a, run, &o->agents.policy, path);
+	if (o->agents.policy.sandbox != SANDBOX_OFF && setup_tools_reach(a, o, path, true))
+		run_warn(
+			run,
+			"the sandbox lets tools change %.*s, and so lift the limits of later turns: "
+			"start in another folder, or give --sessions DIR",
+			FMT(path_folder(path)));
 	const Fault *f = file_replace(a, path, text, 0600);
 	if (f)
 		run_warn(run, "this session will not remember its options: %.*s", FMT(f->text));

@@ -8,7 +8,6 @@
 #include "cli/setup_offers.h"
 #include "serve/mcp_over_stdio.h"
 #include "serve/server.h"
-#include "tool/sandbox/allowed_paths.h"
 
 #define MAX_TOKEN (4 * KIB)
 #define MAX_REQUEST_MEMORY_MIB 2047
@@ -70,12 +69,7 @@ static void warn_of_token_in_reach(Arena *a, Invocation *inv)
 {
 	const Options *o = inv->options;
 	bool may_have_tools = o->agents.tools.n || o->crew.n;
-	Str real;
-	if (!may_have_tools || path_resolve(a, o->token_file, &real))
-		return;
-	ToolUse use = { .policy = &o->agents.policy, .run = &inv->run };
-	Grants grants = allowed_paths_list(a, &use);
-	if (allowed_paths_include(&grants, real, false))
+	if (may_have_tools && setup_tools_reach(a, o, o->token_file, false))
 		run_warn(&inv->run,
 		         "tools can reach the token in %.*s: keep it out of the working folder and "
 		         "the allowed paths",
