@@ -4,6 +4,8 @@
  */
 #include "model/route.h"
 
+#include <string.h>
+
 #include "base/env.h"
 #include "base/file.h"
 #include "base/secret.h"
@@ -12,6 +14,7 @@
 #include "json/members.h"
 
 #define FROM_LLM "the project's llm"
+#define LONGEST_WORD 15
 
 static const ProjectLlm no_project;
 
@@ -358,13 +361,35 @@ static void hide_secrets_in_query(Str query)
 	}
 }
 
-/* As it is written, since that is how a variable would show it. A name alone is a token. */
+/* As "postgres", "Password" or "PASSWORD" could be. */
+static bool may_be_word(Str text)
+{
+	if (text.n > LONGEST_WORD)
+		return false;
+	size_t capitals = str_take_while(&text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ").n;
+	if (capitals <= 1)
+		str_take_while(&text, "abcdefghijklmnopqrstuvwxyz");
+	return !text.n;
+}
+
+/*
+ * As it is written, since that is how a variable would show it. A name alone is a token. To mask a
+ * word everywhere would spoil other text, so that is hidden only together with its name and host.
+ */
 static void hide_password(Str url)
 {
-	Str scheme, login, host, name, password;
-	str_cut(url, "://", &scheme, &url);
-	if (str_cut(str_take_until(&url, "/"), "@", &login, &host))
-		secret_add(str_cut(login, ":", &name, &password) ? password : name);
+	Str scheme, name, password;
+	if (!str_cut(url, "://", &scheme, &url))
+		return;
+	Str authority = str_take_until(&url, "/");
+	const char *login_end = memrchr(authority.p, '@', authority.n);
+	if (!login_end)
+		return;
+	str_cut(str_between(authority.p, login_end), ":", &name, &password);
+	password = str_or(password, name);
+	if (!may_be_word(password))
+		secret_add(password);
+	secret_add(authority);
 }
 
 static BaseUrl base_url(const Search *s)

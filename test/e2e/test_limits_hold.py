@@ -90,11 +90,22 @@ class Continuing(LimitTest):
         self.assertNotIn("remember", self.crew("ask", "--tools", "none", "Go.").stderr)
 
     def test_a_password_in_the_url_is_a_key(self):
-        for login in ("me:sesame-5d1c9", "sesame-5d1c9"):
+        for login in ("me:sesame-5d1c9", "sesame-5d1c9", "sesame-5d1c9:", "me@home:sesame-5d1c9"):
             self.serve(shell("env"), say("It is sesame-5d1c9."))
             env = {"OPENAI_BASE_URL": self.route.url.replace("//", f"//{login}@")}
             self.assertEqual(self.turn(env=env)["result"], "It is [key].")
             self.assertNotIn("sesame", self.requests[1].text)
+
+    def test_a_password_that_is_a_word_is_masked_only_in_its_url(self):
+        text = "The Administrator keeps the PASSWORD of postgres."
+        self.write("notes", text)
+        for login in ("me:postgres", "me:PASSWORD", "Administrator", "me:of"):
+            self.serve(shell("cat notes settings; env"), say(text))
+            url = self.route.url.replace("//", f"//{login}@")
+            self.write("settings", url)
+            self.assertEqual(self.turn(env={"OPENAI_BASE_URL": url})["result"], text)
+            self.assertIn(f"{text}http://[key]/", self.requests[1].text)
+            self.assertNotIn(f"{login}@", self.requests[1].text)
 
     def test_a_damaged_record_stops_the_turn(self):
         self.ask("-s", "notes", "--tools", "none")
