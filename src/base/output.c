@@ -163,17 +163,32 @@ static void send_queue(Output *out)
 	}
 }
 
+static void write_to_file(Output *out, Str bytes)
+{
+	ssize_t written = write(out->fd, bytes.p, bytes.n);
+	bool may_go_on = written >= 0 || errno == EINTR;
+	if (may_go_on && file_write_all(out->fd, str_skip(bytes, (size_t)MAX(written, 0))))
+		return;
+	out->error = errno;
+	out->is_cut = written > 0;
+}
+
 void output_add(Output *out, Str bytes)
 {
 	if (out->error)
 		return;
 	if (is_file(out)) { /* It has no reader to wait for. */
-		if (!file_write_all(out->fd, bytes))
-			out->error = errno;
+		write_to_file(out, bytes);
 		return;
 	}
 	buf_add(&out->queue, bytes);
 	send_queue(out);
+}
+
+void output_try_again(Output *out)
+{
+	if (out->error && is_file(out) && (!out->is_cut || file_write_all(out->fd, S("\n"))))
+		out->error = 0;
 }
 
 const Fault *output_flush(Arena *a, Output *out, Deadline deadline)

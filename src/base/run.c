@@ -23,10 +23,10 @@ void run_observe(Arena *a, Run *run, Notify *notify, void *context)
 	run->observers = observer;
 }
 
-const Fault *run_record(Arena *a, const Run *run, const Event *event)
+const Fault *run_tell(Arena *a, const Run *run, const Observer *observers, const Event *event)
 {
 	const Fault *first = NULL;
-	for (const Observer *observer = run->observers; observer; observer = observer->next) {
+	for (const Observer *observer = observers; observer; observer = observer->next) {
 		Arena scratch = { 0 };
 		const Fault *f = observer->notify(&scratch, observer->context, run, event);
 		if (!first)
@@ -34,6 +34,11 @@ const Fault *run_record(Arena *a, const Run *run, const Event *event)
 		arena_free(&scratch);
 	}
 	return first;
+}
+
+const Fault *run_record(Arena *a, const Run *run, const Event *event)
+{
+	return run_tell(a, run, run->observers, event);
 }
 
 void run_report(const Run *run, const Event *event)

@@ -43,6 +43,9 @@ void run_cancel(Run *run, const char *who);
 void run_observe(Arena *a, Run *run, Notify *notify, void *context);
 /* For what must not happen without leaving proof: a request, or a call of a tool. */
 MUST_CHECK const Fault *run_record(Arena *a, const Run *run, const Event *event);
+/* Likewise, for an observer that passes the event on to others. */
+MUST_CHECK const Fault *run_tell(Arena *a, const Run *run, const Observer *observers,
+                                 const Event *event);
 void run_report(const Run *run, const Event *event);
 PRINTF(2) void run_note(const Run *run, const char *format, ...);
 PRINTF(2) void run_warn(const Run *run, const char *format, ...);

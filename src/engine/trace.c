@@ -100,11 +100,13 @@ const Fault *trace_notify(Arena *a, void *context, const Run *run, const Event *
 	Str line = line_for(a, run, event);
 	if (trace->file)
 		output_add(trace->file, line);
-	if (trace->verbose) {
+	if (trace->verbose)
 		output_add(standard_error, line);
+	/* Before any other wait, in which another run could try the file again. */
+	const Fault *f = trace->file ? output_flush(a, trace->file, run->deadline) : NULL;
+	if (trace->verbose)
 		(void)!output_flush(a, standard_error, run->deadline); /* It is no record. */
-	}
-	return trace->file ? output_flush(a, trace->file, run->deadline) : NULL;
+	return f;
 }
 
 const Fault *trace_open(Arena *a, Trace *trace, Str path)

@@ -33,12 +33,28 @@ void service_open_allowance(Service *service, Allowance *allowance)
 	allowance_open(allowance, service->memory_limit, &service->cancellation);
 }
 
+/* All calls share the trace, but a line that it loses fails only the call that it tells of. */
+static const Fault *tell_server(Arena *a, void *context, const Run *run, const Event *event)
+{
+	Call *call = context;
+	const Service *service = call->service;
+	if (service->trace)
+		output_try_again(service->trace);
+	const Fault *f = run_tell(a, run, service->run->observers, event);
+	if (!call->untraced)
+		call->untraced = fault_keep(call->a, f);
+	return call->untraced;
+}
+
 void service_begin(Arena *a, Service *service, Call *call)
 {
 	Deadline within = deadline_in(service->timeout_ms, DEADLINE_NEVER);
 	within.cancellation = &allowance_current->cancellation;
 	Str id = call->session.n ? call->session : random_uuid(a);
-	run_begin(&call->run, id, within, service->run->observers);
+	run_begin(&call->run, id, within, NULL);
+	call->a = a;
+	call->service = service;
+	run_observe(a, &call->run, tell_server, call);
 }
 
 /* ---- The queue ---- */
@@ -161,6 +177,7 @@ static const Fault *answer_call(Arena *a, Run *run, void *context, History *hist
 		history->session->messages = call->history;
 	TRY(turns->answer(a, run, turns->context, history, message, outcome));
 	/* An answer that the client will not get must not be in its session. */
+	TRY(call->untraced);
 	return deadline_cancelled_by(run->deadline) ? wait_check(a, run->deadline) : NULL;
 }
 
@@ -171,6 +188,7 @@ static const Fault *work(Arena *a, Call *call)
 	if (call->inputs) {
 		TRY(offer->kick_off(a, &call->run, offer->turns.context, call->inputs,
 		                    &call->outcome));
+		TRY(call->untraced);
 		return allowance_is_overdrawn() ? wait_check(a, call->run.deadline) : NULL;
 	}
 	TurnConfig config = offer->turns;

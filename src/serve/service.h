@@ -6,6 +6,7 @@
 #define SERVE_SERVICE_H
 
 #include "base/allowance.h"
+#include "base/output.h"
 #include "engine/turn.h"
 
 typedef const Fault *KickOff(Arena *a, Run *run, void *context, const Json *inputs,
@@ -33,6 +34,7 @@ typedef struct {
 	LIST(Offer) offers;
 	const Offer *default_agent; /* Among them; or NULL. */
 	const Run *run;             /* Of the whole server. Its observers hear every call. */
+	Output *trace;              /* Where one of them writes; or NULL. */
 	size_t jobs, queue_limit;
 	int64_t timeout_ms; /* For a call, with its time in the queue. */
 	size_t memory_limit;
@@ -55,6 +57,11 @@ typedef struct {
 
 	Run run;
 	Outcome outcome; /* With `fault` once it has failed. */
+
+	/* The rest is service.c's own. */
+	Arena *a;
+	const Service *service;
+	const Fault *untraced; /* Why the trace lacks one of its lines; or NULL. */
 } Call;
 
 const Offer *service_find(const Service *service, Str name); /* NULL if there is none. */

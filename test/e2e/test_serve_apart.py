@@ -1,5 +1,6 @@
 """What one request or one served crew does must leave no mark on the next."""
 
+import json
 import resource
 import threading
 
@@ -30,6 +31,37 @@ class Apart(ServeTest, WebTest):
         self.start_server("--crew", "p")
         resource.prlimit(self.server.pid, resource.RLIMIT_NOFILE, (50, 50))
         self.assertEqual({self.post(chat(model="p")).status for _ in range(50)}, {200})
+
+    def limit_files(self, size):
+        """To the server it is as a disk that is full at that size; with None, as one with room."""
+        _, most = resource.prlimit(self.server.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(self.server.pid, resource.RLIMIT_FSIZE, (size or most, most))
+
+    def test_the_trace_is_tried_again_and_goes_on_in_a_line_of_its_own(self):
+        self.serve(say("Done."))
+        self.start_server("--trace", "trace")
+        self.limit_files(9)
+        for _ in range(2):
+            self.assert_refused(self.post(chat()), 500, "cannot write to the trace")
+        self.assertEqual(self.requests, [])
+        self.limit_files(None)
+        self.assertEqual(self.post(chat()).content, "Done.")
+        cut, *lines = (self.work / "trace").read_text().splitlines()
+        self.assertEqual(cut, '{"time":"')
+        self.assertEqual([json.loads(line)["event"] for line in lines], ["request", "reply"])
+
+    def test_a_lost_line_of_the_trace_fails_its_own_request_alone(self):
+        self.echo_route()
+        self.start_server("--trace", "trace")
+        unlucky, lucky = self.hold("hold 1"), self.hold("hold 2")
+        self.limit_files((self.work / "trace").stat().st_size)
+        self.release("hold 1")
+        self.assert_refused(self.receive(unlucky), 500, "cannot write to the trace")
+        self.limit_files(None)
+        self.release("hold 2")
+        self.assertEqual(self.receive(lucky).content, "hold 2")
+        lines = map(json.loads, (self.work / "trace").read_text().splitlines())
+        self.assertEqual([line["event"] for line in lines], ["request", "request", "reply"])
 
     def test_many_jobs_are_not_cut_while_descriptors_last(self):
         if resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 10_000:

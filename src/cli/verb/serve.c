@@ -138,6 +138,7 @@ const Fault *serve_main(Arena *a, Invocation *inv)
 		TRY(read_token(a, inv, &config.access.token));
 	TRY(setup_settings(a, o));
 	TRY(setup_offers(a, inv, &service));
+	service.trace = inv->trace.file;
 	if (config.access.token.n)
 		warn_of_token_in_reach(a, inv);
 	fit_to_system(inv, &config);
