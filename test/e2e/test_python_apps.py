@@ -111,6 +111,12 @@ class Processes(PythonTest):
         self.serve(say("three"))
         self.assertEqual(self.printed(code, "--resume"), ["one", "two"])
 
+    def test_a_fork_can_await_kickoffs_after_its_parent_has(self):
+        definitions = "import asyncio\ndef work(t): asyncio.run(crew(task(t)).kickoff_async())\n"
+        self.serve(echo)
+        self.printed(self.code("fork", definitions, f"work('jam')\n{ONE_CHILD}"))
+        self.assertEqual(self.tasks, ["jam", "tea"])
+
     def test_a_bare_fork_ends_without_ending_the_run(self):
         self.serve(echo)
         self.env["PYTHONWARNINGS"] = "ignore"  # Of a fork beside the channel's thread.

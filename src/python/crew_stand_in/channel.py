@@ -51,6 +51,7 @@ def take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
 class Channel:
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         self.incoming, self.outgoing = incoming, outgoing
+        self.process = os.getpid()
         self.writing = threading.Lock()
         self.numbers = itertools.count(1)
         self.requests: dict[int, Request] = {}
@@ -61,6 +62,8 @@ class Channel:
         self.listener = threading.Thread(target=self.listen, daemon=True)
 
     def send(self, message: Message) -> None:
+        if os.getpid() != self.process:  # A library has forked behind Python's back.
+            raise CrewError("crews cannot be run from this process: use threads or multiprocessing")
         line = json.dumps(message, allow_nan=False).encode() + b"\n"
         with self.writing:
             self.outgoing.write(line)

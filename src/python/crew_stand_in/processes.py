@@ -19,6 +19,7 @@ from .channel import Channel, Message
 from .errors import CrewError, explain
 from .inputs import overrides
 from .run import run
+from .threads import pool
 
 if TYPE_CHECKING:
     from socket import socket
@@ -146,6 +147,7 @@ class Forks(threading.local):
     def in_child(self) -> None:
         self.child.our_end.close()
         join(self.child.its_end)
+        pool.cache_clear()  # Its threads have stayed in the parent.
 
 
 class Boot:
