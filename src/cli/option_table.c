@@ -7,7 +7,7 @@
 #define WORKERS (TURNS | FOR_RUN | FOR_DOCTOR)
 #define AGENTS (WORKERS | FOR_CHECK) /* `check` shows what `run` would do with these. */
 #define CREWS (TURNS | FOR_RUN | FOR_CHECK)
-#define ALL (~0u)
+#define ALL UINT16_MAX
 
 /* clang-format off */
 const Option option_table[] = {

@@ -33,10 +33,10 @@ typedef struct {
 	const char *argument; /* NULL for a switch. */
 	const char *preset;   /* Or NULL. */
 	const char *help;
-	size_t field; /* Its offset in Options. */
 	OptionType type;
 	OptionScope scope;
-	unsigned forms; /* FOR_ values. */
+	uint16_t field; /* Its offset in Options. */
+	uint16_t forms; /* FOR_ values. */
 	char letter;
 	bool adds_up;       /* A list to which every source adds; none replaces another's. */
 	bool not_in_engine; /* crew-engine lacks it, although it goes with the engine form. */
