@@ -14,7 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
-import programs
+import programs  # First: it puts test/e2e on the path.
+from pki import reserve_port
 
 WORDS = "all work and no play"  # What route.c says.
 TOKEN = "sk-bench-token-0123456789"
@@ -131,14 +132,14 @@ class Starter:
         return server
 
     def crew(self, route, jobs=CONNECTIONS):
-        port = programs.free_port()
+        port = reserve_port(self.stack.callback)
         command = [programs.CREW, "serve", f"--listen=127.0.0.1:{port}", "--token-file=token"]
         command += [f"--jobs={jobs}", "--timeout=30"]
         return self.start(command, port, "crew", {"token": TOKEN}, route)
 
     def nginx(self, route_port):
         """It only passes bytes on, keeps every connection alive, and logs nothing."""
-        port = programs.free_port()
+        port = reserve_port(self.stack.callback)
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         config = f"""daemon off; master_process off; pid pid; events {{}}
             http {{
@@ -160,13 +161,13 @@ class Starter:
         return self.start(command, port, "m", {"nginx.conf": config})
 
     def aichat(self, program, url):
-        port = programs.free_port()
+        port = reserve_port(self.stack.callback)
         files = {"config.yaml": json.dumps(aichat_config(url))}
         env = {"AICHAT_CONFIG_DIR": ".", "AICHAT_LOG_LEVEL": "off"}
         return self.start([program, "--serve", f"127.0.0.1:{port}"], port, "bench:m", files, env)
 
     def litellm(self, url):
-        port = programs.free_port()
+        port = reserve_port(self.stack.callback)
         route = {"model": "openai/m", "api_base": url, "api_key": "x"}
         config = {
             "model_list": [{"model_name": "m", "litellm_params": route}],

@@ -24,7 +24,6 @@ FOLDER = Path(os.environ.get("CREW_INTEROP_DIR") or ROOT / "build/interop").reso
 CREW = os.environ.get("CREW_BIN") or str(ROOT / "crew")
 WEIGHTS = local_model.MODELS["1.7B"]
 MODEL = WEIGHTS.name
-free_port = local_model.free_port
 
 QUIET = {
     "ANONYMIZED_TELEMETRY": "False",

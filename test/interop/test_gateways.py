@@ -2,14 +2,10 @@
 
 import os
 import subprocess
-import sys
 
-import programs
-
-sys.path.append(str(programs.ROOT / "test/e2e"))
-
+import programs  # First: it puts test/e2e on the path.
 from harness import HUNG_S, CrewTest, call, say
-from pki import AUTHORITY, LOOPBACK, Pki, serve
+from pki import AUTHORITY, LOOPBACK, Pki, reserve_port, serve
 
 BINARIES = (programs.CREW, programs.ROOT / "crew-engine")
 CADDYFILE = """{{
@@ -78,7 +74,7 @@ class Gateways(CrewTest):
 
     def test_caddy_with_tls_13_alone(self):
         caddy = programs.conda("caddy", ["caddy"]) / "caddy"
-        port = programs.free_port()
+        port = reserve_port(self.addCleanup)
         config = CADDYFILE.format(port=port, leaf=self.leaf, origin=self.origin)
         scratch = ["env", "-i", f"HOME={self.work}"]
         command = [*scratch, caddy, "run", "--config", self.write("Caddyfile", config)]
@@ -87,7 +83,7 @@ class Gateways(CrewTest):
 
     def test_go_in_fips_mode(self):
         go = programs.conda("go", ["go-nocgo>=1.25"]) / "go"
-        gateway, port = programs.FOLDER / "go-gateway", programs.free_port()
+        gateway, port = programs.FOLDER / "go-gateway", reserve_port(self.addCleanup)
         offline = {"GOTOOLCHAIN": "local", "GOPROXY": "off", "CGO_ENABLED": "0"}
         env = os.environ | offline | {"GOCACHE": str(programs.FOLDER / "go-cache")}
         source = programs.ROOT / "test/interop/gateway.go"

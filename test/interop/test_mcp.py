@@ -12,13 +12,11 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import programs
+import programs  # First: it puts test/e2e on the path.
+from harness import CrewTest, call, say, wait_for
+from pki import reserve_port
 
 HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / "e2e"))
-
-from harness import CrewTest, call, say, wait_for  # noqa: E402
-
 FOLDER = programs.FOLDER / "mcp-npm"
 PACKAGES = [
     "@modelcontextprotocol/server-everything@2026.8.31",
@@ -91,10 +89,10 @@ class Servers(CrewTest):
 
     def test_everything_over_http(self):
         command = ("mcp-server-everything", "streamableHttp")
-        self.check_everything(self.listening(programs.free_port(), *command))
+        self.check_everything(self.listening(reserve_port(self.addCleanup), *command))
 
     def test_everything_over_sse(self):
-        server = self.listening(programs.free_port(), "mcp-server-everything", "sse")
+        server = self.listening(reserve_port(self.addCleanup), "mcp-server-everything", "sse")
         self.check_everything({"url": server["url"].replace("/mcp", "/sse")})
 
     def test_time(self):
@@ -109,7 +107,7 @@ class Servers(CrewTest):
 
     def test_a_stateless_server_on_both_transports(self):
         script = shutil.copy(HERE / "mcp_stateless_server.mjs", FOLDER)  # Beside its imports.
-        port = programs.free_port()
+        port = reserve_port(self.addCleanup)
         over_http = self.listening(port, "node", script, str(port))
         for server in ({"command": "node", "args": [script]}, over_http):
             self.assertEqual(self.results(server, call("greet", who="Zoë")), ["Hello, Zoë!"])

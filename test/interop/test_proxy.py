@@ -2,14 +2,10 @@
 
 import os
 import subprocess
-import sys
 
-import programs
-
-sys.path.append(str(programs.ROOT / "test/e2e"))
-
+import programs  # First: it puts test/e2e on the path.
 from harness import KEY, CrewTest, call, say
-from pki import AUTHORITY, Pki, program, serve
+from pki import AUTHORITY, Pki, program, reserve_port, serve
 
 NAME = "model.corp.test"
 
@@ -37,7 +33,7 @@ class Tinyproxy(CrewTest):
             f'mount --bind {hosts} /etc/hosts && exec "$@"',
             "sh",
         ]
-        port, self.log = programs.free_port(), self.write("tinyproxy.log", "")
+        port, self.log = reserve_port(self.addCleanup), self.write("tinyproxy.log", "")
         settings = [f"Port {port}", "Listen 127.0.0.1", f'LogFile "{self.log}"', "LogLevel Connect"]
         settings += ["BasicAuth me sesame", f"ConnectPort {self.secure.rpartition(':')[2]}"]
         config = self.write("tinyproxy.conf", "\n".join(settings) + "\n")

@@ -6,17 +6,15 @@ import itertools
 import json
 import os
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-import programs
+import programs  # First: it puts test/e2e on the path.
 
-sys.path.append(str(programs.ROOT / "test/e2e"))
-
-import dialects  # noqa: E402
-from harness import KEY, CrewTest, refuse, say, shell  # noqa: E402
-from route import Route  # noqa: E402
+import dialects
+from harness import KEY, CrewTest, refuse, say, shell
+from pki import reserve_port
+from route import Route
 
 APIS = ("openai", "anthropic", "responses")
 SHAPES = list(itertools.product(APIS, (False, True)))
@@ -190,7 +188,6 @@ class SdkTypes(RouteTest):
 @contextlib.contextmanager
 def litellm(models):
     """`models` gives each name its model, in LiteLLM's spelling, and URL. Yields the base URL."""
-    port = programs.free_port()
     config = {
         "model_list": [
             {
@@ -203,7 +200,9 @@ def litellm(models):
         "router_settings": {"num_retries": 0, "disable_cooldowns": True},
         "litellm_settings": {"num_retries": 0},
     }
-    with tempfile.TemporaryDirectory(prefix="crew-litellm-") as folder:
+    with contextlib.ExitStack() as stack:
+        port = reserve_port(stack.callback)
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="crew-litellm-"))
         Path(folder, "config.yaml").write_text(json.dumps(config))
         command = [programs.litellm() / "litellm", "--config", "config.yaml"]
         command += ["--host", "127.0.0.1", "--port", str(port)]
@@ -211,13 +210,11 @@ def litellm(models):
         log = programs.FOLDER / "litellm.log"
         with log.open("wb") as output:
             server = subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output)
-        try:
-            origin = f"http://127.0.0.1:{port}"
-            programs.local_model.wait_until_answers(f"{origin}/health/liveliness", server, log)
-            yield f"{origin}/v1"
-        finally:
-            server.kill()
-            server.wait()
+        stack.callback(server.wait)
+        stack.callback(server.kill)
+        origin = f"http://127.0.0.1:{port}"
+        programs.local_model.wait_until_answers(f"{origin}/health/liveliness", server, log)
+        yield f"{origin}/v1"
 
 
 def in_full(reply, request):

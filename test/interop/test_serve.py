@@ -10,7 +10,7 @@ import threading
 import programs  # First: it puts test/e2e on the path.
 from harness import HUNG_S, call, refuse, say, wait_for
 from image import ImageTest
-from pki import AUTHORITY, LOOPBACK, Pki, free_ports, serve
+from pki import AUTHORITY, LOOPBACK, Pki, reserve_port, serve
 from serving import TOKEN, user
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(20))
@@ -312,7 +312,7 @@ class BehindNginx(SdkTest):
             self.start_server(*options)
             self.replicas[self.server] = self.sessions
             ours[address] = f"127.0.0.1:{self.port}"
-        (port,) = free_ports(1)
+        port = reserve_port(self.addCleanup)
         ours["listen 443"] = f"listen 127.0.0.1:{port}"
         for theirs, replacement in ours.items():
             self.assertIn(theirs, config)
