@@ -1,13 +1,10 @@
 /* Whatever is taken from a reply must be strict JSON that is valid under the schema. */
-#include <stdlib.h>
-
 #include "agent/answer_json.h"
 #include "base/utf8.h"
 #include "format/schema.h"
+#include "fuzz.h"
 
 #define SCHEMA "{\"type\":[\"object\",\"array\"],\"properties\":{\"n\":{\"type\":\"integer\"}}}"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* The body of a Chat Completions request. What is accepted is fit to be a turn. */
 #include "agent/attach.h"
 #include "base/utf8.h"
-#include "net.h"
+#include "fuzz.h"
 #include "serve/openai_request.h"
 
 static void note_message(Arena *a, Message message, Buf *seen)

@@ -1,9 +1,6 @@
 /* A record ends where csv_step says, and cells that are written back in quotes read the same. */
-#include <stdlib.h>
-
 #include "format/csv.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzz.h"
 
 static size_t record_length(Str text, char separator)
 {

@@ -1,9 +1,6 @@
 /* An answer to a fixed question; and the same bytes as a name, and as an address. */
-#include <stdlib.h>
-
+#include "fuzz.h"
 #include "net/dns_packet.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,3 +1,4 @@
+/* A .env file, as it is and as an editor may have encoded it. */
 #include "format/dotenv.h"
 #include "formats.h"
 

@@ -2,12 +2,9 @@
 #ifndef FUZZ_FORMATS_H
 #define FUZZ_FORMATS_H
 
-#include <stdlib.h>
-
 #include "base/utf8.h"
+#include "fuzz.h"
 #include "json.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 typedef const Fault *Reader(Arena *a, Source source, Json **value);
 

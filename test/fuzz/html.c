@@ -2,11 +2,8 @@
 #include "tool/web/html.h"
 #include "tool/web/charset.h"
 
-#include <stdlib.h>
-
 #include "base/utf8.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,3 +1,4 @@
+/* Responses, one after the other as on a connection. */
 #include "http.h"
 #include "net.h"
 

@@ -1,3 +1,4 @@
+/* A compressed body. */
 #include "net/inflate.h"
 #include "net.h"
 

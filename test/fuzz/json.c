@@ -1,3 +1,4 @@
+/* JSON, read strictly and loosely. */
 #include "formats.h"
 
 /* Goes through the layout too, which must change nothing but white space and escapes. */

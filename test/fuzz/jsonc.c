@@ -1,3 +1,4 @@
+/* A JSONC file, as it is and as an editor may have encoded it. */
 #include "format/jsonc.h"
 #include "formats.h"
 

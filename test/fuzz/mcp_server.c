@@ -2,7 +2,7 @@
  * The input is a client's message. Lines of "Name: value" before an empty one are HTTP's headers.
  * Whatever comes back must be one line of JSON.
  */
-#include "formats.h"
+#include "fuzz.h"
 #include "serve/mcp_exchange.h"
 
 static void check_line(void *context, Str line)

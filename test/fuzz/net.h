@@ -2,11 +2,8 @@
 #ifndef FUZZ_NET_H
 #define FUZZ_NET_H
 
-#include <stdlib.h>
-
+#include "fuzz.h"
 #include "net/stream.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 typedef struct {
 	Stream out;
@@ -21,12 +18,6 @@ static inline const Fault *drip_fill(Arena *a, Stream *self)
 	self->unread = str_head(drip->rest, drip->step);
 	drip->rest = str_skip(drip->rest, drip->step);
 	return NULL;
-}
-
-static inline void insist(bool condition)
-{
-	if (!condition)
-		abort();
 }
 
 /* Reads to the end, then notes any fault: all that a reader of the stream would see. */

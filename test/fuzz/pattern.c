@@ -1,9 +1,6 @@
 /* The first line is a pattern. The rest must get one verdict, whole or in two pieces. */
-#include <stdlib.h>
-
+#include "fuzz.h"
 #include "tool/file/matcher.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,5 +1,5 @@
 /* The input is a crew.py, beside a crew of two agents and two tasks; a script; a pyproject.toml. */
-#include "formats.h"
+#include "fuzz.h"
 #include "project/survey.h"
 
 static void read_as_script(Loader *l, Source source)

@@ -2,16 +2,13 @@
  * A route's body, through its dialect, and back into a request, which must be strict JSON. The
  * first byte picks the dialect and whether calls are read from the text.
  */
-#include <stdlib.h>
-
+#include "model/reply.h"
+#include "fuzz.h"
 #include "model/receive.h"
 #include "model/recovery.h"
-#include "model/reply.h"
 #include "model/text_calls.h"
 
 #define READ_SIZE 61 /* Odd and small, so that events are split anywhere. */
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void send_back(Arena *a, const Dialect *dialect, PartialReply *partial, bool text_calls)
 {

@@ -1,6 +1,6 @@
 /* The input is a schema, then a value. */
 #include "format/schema.h"
-#include "formats.h"
+#include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,3 +1,4 @@
+/* A stream of server-sent events, none of which may come out empty. */
 #include "net/sse.h"
 #include "net.h"
 

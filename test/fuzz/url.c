@@ -1,5 +1,5 @@
 /* The input is a URL, a newline, and a reference (which also serves as NO_PROXY). */
-#include "net.h"
+#include "fuzz.h"
 #include "net/proxy.h"
 
 /* It can stand in a request line, and reads back as itself. */

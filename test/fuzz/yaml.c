@@ -1,3 +1,4 @@
+/* A YAML file, as it is and as an editor may have encoded it. */
 #include "format/yaml.h"
 #include "formats.h"
 
