@@ -131,8 +131,8 @@ int main(int argc, char **argv)
 	}
 	if (f)
 		fprintf(stderr, "%.*s\n", FMT(f->text));
-	fputs("--- DONE ---\n",
-	      stderr); /* The runner fails a case for whatever comes after this. */
+	/* The runner fails a case for whatever comes after this. */
+	fputs("--- DONE ---\n", stderr);
 	arena_free(&a);
 	return f ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -17,8 +17,9 @@ static const Fault *parse(Arena *a, Str format, Source source, Json **value)
 	if (str_is(format, "yaml"))
 		return yaml_parse(a, source, value);
 	TRY(jsonc_parse(a, source, value));
-	return str_is(format, "schema") ? schema_check(a, json_first((*value)), json_last((*value)))
-	                                : NULL;
+	if (str_is(format, "schema"))
+		return schema_check(a, json_first(*value), json_last(*value));
+	return NULL;
 }
 
 int main(int argc, char **argv)

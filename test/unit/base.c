@@ -1,3 +1,4 @@
+/* The parts of src/base: text, paths, dates, faults, keys, jobs and child processes. */
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>

@@ -1,3 +1,4 @@
+/* Reading .env files. */
 #include "format/dotenv.h"
 #include "check.h"
 

@@ -4,14 +4,7 @@
 #include "base/secret.h"
 #include "base/utf8.h"
 #include "check.h"
-
-static Str repeated(Arena *a, const char *part, size_t times)
-{
-	Buf out = buf_new(a);
-	while (times--)
-		buf_add_c(&out, part);
-	return buf_str(&out);
-}
+#include "samples.h"
 
 static Str clipped(Arena *a, Str text, size_t step)
 {

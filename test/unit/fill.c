@@ -1,3 +1,4 @@
+/* Filling a project's placeholders with its inputs. */
 #include "check.h"
 #include "project/project.h"
 

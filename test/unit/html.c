@@ -65,6 +65,25 @@ TEST(html_links)
 	          "a [b](https://site.test/z/y)");
 }
 
+TEST(html_refreshes)
+{
+	static const char *const cases[][2] = {
+		{ "0; url=/next", "https://site.test/next" },
+		{ " 0.5 ,URL = 'b?x=1&amp;y=2' ", "https://site.test/a/b?x=1&y=2" },
+		{ "3;//other.test/", "https://other.test/" },
+		{ "0; urls.html", "https://site.test/a/urls.html" },
+		{ "5", "" },
+		{ "0; url=javascript:go()", "" },
+		{ "600; url=/later", "" },
+	};
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		Str tag = str_fmt(a, "<META content=\"%s\" HTTP-EQUIV=Refresh>", cases[i][0]);
+		CHECK_STR(html_read(a, tag, S("https://site.test/a/page")).refresh, cases[i][1]);
+	}
+	CHECK_STR(text_of(a, "<meta http-equiv=refresh content='60;url=/b'>Moved"),
+	          "Moved\n\n[this page leads on to https://site.test/b]");
+}
+
 TEST(html_charsets)
 {
 	CHECK_STR(charset_decode(a, S("caf\xe9 \x80"), S("text/html; charset=ISO-8859-1")),

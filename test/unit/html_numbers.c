@@ -1,12 +1,7 @@
-/* What a web page's markup means for its numbers, and where a page sends its reader. */
+/* What a web page's markup means for its numbers. */
 #include "tool/web/html.h"
 
 #include "check.h"
-
-static HtmlText page_of(Arena *a, const char *html)
-{
-	return html_read(a, str_c(html), S("https://site.test/a/page"));
-}
 
 TEST(html_keeps_numbers_apart)
 {
@@ -31,24 +26,6 @@ TEST(html_keeps_numbers_apart)
 		{ "<ol type=A start=2><li>a<li>b</ol>", "B. a\nC. b" },
 	};
 	for (size_t i = 0; i < COUNT(cases); i++)
-		CHECK_STR(page_of(a, cases[i][0]).text, cases[i][1]);
-}
-
-TEST(html_refreshes)
-{
-	static const char *const cases[][2] = {
-		{ "0; url=/next", "https://site.test/next" },
-		{ " 0.5 ,URL = 'b?x=1&amp;y=2' ", "https://site.test/a/b?x=1&y=2" },
-		{ "3;//other.test/", "https://other.test/" },
-		{ "0; urls.html", "https://site.test/a/urls.html" },
-		{ "5", "" },
-		{ "0; url=javascript:go()", "" },
-		{ "600; url=/later", "" },
-	};
-	for (size_t i = 0; i < COUNT(cases); i++) {
-		Str tag = str_fmt(a, "<META content=\"%s\" HTTP-EQUIV=Refresh>", cases[i][0]);
-		CHECK_STR(page_of(a, str_z(a, tag)).refresh, cases[i][1]);
-	}
-	CHECK_STR(page_of(a, "<meta http-equiv=refresh content='60;url=/b'>Moved").text,
-	          "Moved\n\n[this page leads on to https://site.test/b]");
+		CHECK_STR(html_read(a, str_c(cases[i][0]), S("https://site.test/")).text,
+		          cases[i][1]);
 }

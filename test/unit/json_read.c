@@ -3,20 +3,13 @@
 
 #include "check.h"
 #include "json.h"
+#include "samples.h"
 #include "json/characters.h"
 
 static const Fault *parse(Arena *a, Str text)
 {
 	Json *value;
 	return json_parse(a, (Source){ S("f"), text }, &value);
-}
-
-static Str repeated(Arena *a, const char *unit, size_t count)
-{
-	Buf out = buf_new(a);
-	for (size_t i = 0; i < count; i++)
-		buf_add_c(&out, unit);
-	return buf_str(&out);
 }
 
 TEST(json_reports_the_first_error)

@@ -1,3 +1,4 @@
+/* JSON with comments and trailing commas. */
 #include "format/jsonc.h"
 #include "check.h"
 

@@ -3,11 +3,12 @@
 #include "format/jsonc.h"
 #include "format/schema.h"
 #include "format/yaml.h"
+#include "samples.h"
 #include "json/members.h"
 
 /* `count` pieces with commas between; in each, # is its number. Single quotes become double. */
-static const char *repeated(Arena *a, const char *before, const char *piece, int count,
-                            const char *after)
+static const char *listed(Arena *a, const char *before, const char *piece, int count,
+                          const char *after)
 {
 	Buf out = buf_new(a);
 	buf_add_c(&out, before);
@@ -22,15 +23,7 @@ static const char *repeated(Arena *a, const char *before, const char *piece, int
 		}
 	}
 	buf_add_c(&out, after);
-	for (size_t i = 0; i < out.n; i++)
-		if (out.p[i] == '\'')
-			out.p[i] = '"';
-	return str_z(a, buf_str(&out));
-}
-
-static const char *quoted(Arena *a, const char *text)
-{
-	return repeated(a, text, "", 0, "");
+	return quoted(a, str_z(a, buf_str(&out)));
 }
 
 static Source source_of(const char *text)
@@ -38,20 +31,13 @@ static Source source_of(const char *text)
 	return (Source){ S("test"), str_c(text) };
 }
 
-static Json *parse(Arena *a, const char *text)
-{
-	Json *value;
-	CHECK_OK(json_parse(a, source_of(quoted(a, text)), &value));
-	return value;
-}
-
 TEST(json_of_any_length_is_written_back_as_it_was_read)
 {
 	for (int count = 0; count < 300; count++) {
-		const char *list = repeated(a, "[", "#", count, "]");
-		CHECK_STR(json_dump(a, parse(a, list)), list);
-		const char *object = repeated(a, "{", "'\\n#':[[],{},'',null,'\\t']", count, "}");
-		CHECK_STR(json_dump(a, parse(a, object)), object);
+		const char *list = listed(a, "[", "#", count, "]");
+		CHECK_STR(json_dump(a, parse_quoted(a, list)), list);
+		const char *object = listed(a, "{", "'\\n#':[[],{},'',null,'\\t']", count, "}");
+		CHECK_STR(json_dump(a, parse_quoted(a, object)), object);
 	}
 }
 
@@ -74,9 +60,9 @@ TEST(json_errors_are_the_same_in_long_containers)
 	};
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		for (int count = 1; count <= 1000; count *= 1000) {
-			const char *text = repeated(a, "[", "#", count, cases[i].end);
+			const char *text = listed(a, "[", "#", count, cases[i].end);
 			if (cases[i].in_object)
-				text = repeated(a, "{", "'#':0", count, cases[i].end);
+				text = listed(a, "{", "'#':0", count, cases[i].end);
 			Json *value;
 			CHECK_FAULT(json_parse(a, source_of(text), &value), FAULT_CONFIG,
 			            cases[i].error);
@@ -136,7 +122,7 @@ TEST(the_densest_yaml_is_read_into_short_values)
 
 TEST(a_long_yaml_mapping_keeps_first_places_and_last_values)
 {
-	const char *merged = repeated(a, "{k7: own, <<: {", "k#: #", 500, ", k400: last}}");
+	const char *merged = listed(a, "{k7: own, <<: {", "k#: #", 500, ", k400: last}}");
 	Json *object;
 	CHECK_OK(yaml_parse(a, source_of(merged), &object));
 	CHECK_INT(object->count, 500);
@@ -148,11 +134,11 @@ TEST(a_long_yaml_mapping_keeps_first_places_and_last_values)
 
 TEST(merging_objects_leaves_both_as_they_were)
 {
-	const char *long_text = repeated(a, "{", "'k#':#", 100, "}");
-	const Json *base = parse(a, "{'k5':'old','mine':1}");
-	const Json *overriding = parse(a, long_text);
+	const char *long_text = listed(a, "{", "'k#':#", 100, "}");
+	const Json *base = parse_quoted(a, "{'k5':'old','mine':1}");
+	const Json *overriding = parse_quoted(a, long_text);
 	const Json *merged = json_merge(a, base, overriding);
-	CHECK_STR(json_dump(a, merged), repeated(a, "{'mine':1,", "'k#':#", 100, "}"));
+	CHECK_STR(json_dump(a, merged), listed(a, "{'mine':1,", "'k#':#", 100, "}"));
 	CHECK_INT(merged->count, 101);
 	CHECK_STR(json_dump(a, base), quoted(a, "{'k5':'old','mine':1}"));
 	CHECK_STR(json_dump(a, overriding), long_text);
@@ -161,31 +147,31 @@ TEST(merging_objects_leaves_both_as_they_were)
 
 static const Fault *validate(Arena *a, const char *schema, const char *value)
 {
-	return schema_check(a, parse(a, schema), parse(a, value));
+	return schema_check(a, parse_quoted(a, schema), parse_quoted(a, value));
 }
 
 TEST(schema_finds_members_and_choices_among_thousands)
 {
-	const char *properties = repeated(a, "{'properties':{", "'k#':{'const':#}", 2000, "}}");
-	const char *required = repeated(a, "{'required':[", "'k#'", 2000, "]}");
-	const char *all = repeated(a, "{", "'k#':#", 2000, "}");
+	const char *properties = listed(a, "{'properties':{", "'k#':{'const':#}", 2000, "}}");
+	const char *required = listed(a, "{'required':[", "'k#'", 2000, "]}");
+	const char *all = listed(a, "{", "'k#':#", 2000, "}");
 	CHECK_OK(validate(a, properties, all));
 	CHECK_OK(validate(a, required, all));
 	CHECK_FAULT(validate(a, properties, "{'k1999':0}"), FAULT_TASK, "$.k1999: expected 1999");
-	CHECK_FAULT(validate(a, required, repeated(a, "{", "'k#':#", 1999, "}")), FAULT_TASK,
+	CHECK_FAULT(validate(a, required, listed(a, "{", "'k#':#", 1999, "}")), FAULT_TASK,
 	            "\"k1999\" is missing");
 
-	const char *choices = repeated(a, "{'items':{'enum':[", "#,{'a':#,'b':'#'}", 2000, "]}}");
+	const char *choices = listed(a, "{'items':{'enum':[", "#,{'a':#,'b':'#'}", 2000, "]}}");
 	CHECK_OK(validate(a, choices, "[-0.0,1.999e3,{'b':'7','a':7.0}]"));
 	CHECK_FAULT(validate(a, choices, "[1,{'b':'7','a':8}]"), FAULT_TASK, "$[1]: expected one");
-	CHECK_OK(validate(a, repeated(a, "{'items':{'oneOf':[", "{'const':#}", 1500, "]}}"),
-	                  repeated(a, "[", "#", 200, "]")));
+	CHECK_OK(validate(a, listed(a, "{'items':{'oneOf':[", "{'const':#}", 1500, "]}}"),
+	                  listed(a, "[", "#", 200, "]")));
 }
 
 TEST(schema_takes_equal_values_for_repeats_however_they_are_written)
 {
 	const char *unique = "{'uniqueItems':true}";
-	CHECK_OK(validate(a, unique, repeated(a, "[", "#,'#',[#],{'a':#}", 500, ",false,null]")));
+	CHECK_OK(validate(a, unique, listed(a, "[", "#,'#',[#],{'a':#}", 500, ",false,null]")));
 	CHECK_OK(validate(a, unique, "[[1,2],[2,1],{'a':1,'b':2},{'a':2,'b':1}]"));
 	CHECK_FAULT(validate(a, unique, "[10,1e1]"), FAULT_TASK, "1e1 is there twice");
 	CHECK_FAULT(validate(a, unique, "[{'a':1,'b':2},{'b':2,'a':1}]"), FAULT_TASK, "twice");
@@ -216,10 +202,11 @@ TEST(schema_checks_a_union_that_nests_as_deep_as_json_may)
 
 TEST(a_part_of_a_schema_may_refer_to_the_whole)
 {
-	const Json *root = parse(a, "{'properties':{'n':{'type':'number'},'parent':{'$ref':'#'},"
-	                            "'m':{'$ref':'#/properties/n'}}}");
+	const Json *root =
+		parse_quoted(a, "{'properties':{'n':{'type':'number'},'parent':{'$ref':'#'},"
+	                        "'m':{'$ref':'#/properties/n'}}}");
 	const Json *properties = json_get(root, "properties");
-	const Json *given = parse(a, "{'parent':{'n':1,'parent':{}},'m':'text'}");
+	const Json *given = parse_quoted(a, "{'parent':{'n':1,'parent':{}},'m':'text'}");
 	Schema s = { .root = root };
 	CHECK(schema_fits(&s, json_get(properties, "parent"), json_get(given, "parent")));
 	CHECK(!schema_fits(&s, json_get(properties, "m"), json_get(given, "m")));

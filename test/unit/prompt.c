@@ -1,3 +1,4 @@
+/* Prompts and messages as text. */
 #include "model/prompt.h"
 
 #include "check.h"

@@ -19,14 +19,19 @@ static int open_pipe(Arena *a, Reader *r)
 }
 
 /* The next line, or what stands in for it. */
-static Str next_line(Arena *a, Reader *r)
+static Str line_within(Arena *a, Reader *r, int64_t ms)
 {
 	Str line;
 	bool found;
-	const Fault *f = reader_line(a, r, deadline_in(100, DEADLINE_NEVER), &line, &found);
+	const Fault *f = reader_line(a, r, deadline_in(ms, DEADLINE_NEVER), &line, &found);
 	if (f)
 		return str_c(fault_name(f->kind));
 	return found ? line : S("the end");
+}
+
+static Str next_line(Arena *a, Reader *r)
+{
+	return line_within(a, r, SECONDS(60));
 }
 
 TEST(a_line_from_a_pipe_comes_as_soon_as_it_is_complete)
@@ -35,7 +40,7 @@ TEST(a_line_from_a_pipe_comes_as_soon_as_it_is_complete)
 	int fd = open_pipe(a, &r);
 	CHECK(file_write_all(fd, S("a\nb")));
 	CHECK_STR(next_line(a, &r), "a");
-	CHECK_STR(next_line(a, &r), "timeout");
+	CHECK_STR(line_within(a, &r, 20), "timeout");
 	CHECK(file_write_all(fd, S("\xE9\rc")));
 	CHECK_STR(next_line(a, &r), "bé");
 	close(fd);

@@ -1,3 +1,4 @@
+/* The bodies of requests to a route. */
 #include "check.h"
 #include "model/dialect.h"
 

@@ -1,17 +1,8 @@
+/* JSON Schema, and the exact decimals that it compares. */
 #include "format/schema.h"
 #include "check.h"
 #include "format/decimal.h"
-
-/* Single quotes stand for double ones. */
-static Json *parse(Arena *a, const char *quoted)
-{
-	char *text = str_z(a, str_c(quoted));
-	for (char *p = text; *p; p++)
-		*p = (char)(*p == '\'' ? '"' : *p);
-	Json *value;
-	CHECK_OK(json_parse(a, (Source){ S("test"), str_c(text) }, &value));
-	return value;
-}
+#include "samples.h"
 
 static const struct {
 	const char *schema, *good, *bad, *words;
@@ -47,9 +38,9 @@ static const struct {
 TEST(schema_keywords_pass_the_good_and_explain_the_bad)
 {
 	for (size_t i = 0; i < COUNT(cases); i++) {
-		const Json *schema = parse(a, cases[i].schema);
-		CHECK_OK(schema_check(a, schema, parse(a, cases[i].good)));
-		CHECK_FAULT(schema_check(a, schema, parse(a, cases[i].bad)), FAULT_TASK,
+		const Json *schema = parse_quoted(a, cases[i].schema);
+		CHECK_OK(schema_check(a, schema, parse_quoted(a, cases[i].good)));
+		CHECK_FAULT(schema_check(a, schema, parse_quoted(a, cases[i].bad)), FAULT_TASK,
 		            cases[i].words);
 	}
 }
@@ -64,21 +55,22 @@ TEST(schema_never_refuses_over_what_it_does_not_check)
 		"{'type':'dict','required':true,'minProperties':'two'}",
 	};
 	for (size_t i = 0; i < COUNT(schemas); i++)
-		CHECK_OK(schema_check(a, parse(a, schemas[i]), parse(a, "{'x1':'a'}")));
+		CHECK_OK(schema_check(a, parse_quoted(a, schemas[i]),
+		                      parse_quoted(a, "{'x1':'a'}")));
 }
 
 TEST(schema_stops_at_circles_and_follows_multiplying_references_once)
 {
-	CHECK_FAULT(schema_check(a, parse(a, "{'$ref':'#'}"), parse(a, "1")), FAULT_LIMIT,
-	            "itself");
+	CHECK_FAULT(schema_check(a, parse_quoted(a, "{'$ref':'#'}"), parse_quoted(a, "1")),
+	            FAULT_LIMIT, "itself");
 	Buf text = { .a = a };
 	buf_add_c(&text, "{'$ref':'#/0','60':{}");
 	for (int i = 0; i < 60; i++)
 		buf_fmt(&text, ",'%d':{'allOf':[{'$ref':'#/%d'},{'$ref':'#/%d'}]}", i, i + 1,
 		        i + 1);
 	buf_byte(&text, '}');
-	const Json *schema = parse(a, str_z(a, buf_str(&text)));
-	CHECK_OK(schema_check(a, schema, parse(a, "1")));
+	const Json *schema = parse_quoted(a, str_z(a, buf_str(&text)));
+	CHECK_OK(schema_check(a, schema, parse_quoted(a, "1")));
 }
 
 TEST(decimals_compare_exactly)

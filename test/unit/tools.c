@@ -1,3 +1,4 @@
+/* Running a batch of calls: their order, time limits, approval and arguments. */
 #include "tools.h"
 
 #include "base/jobs.h"

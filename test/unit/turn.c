@@ -1,3 +1,4 @@
+/* Runs that share a process, and are cancelled apart. */
 #include "engine/turn.h"
 
 #include <signal.h>
