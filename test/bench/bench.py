@@ -136,10 +136,6 @@ def compare_tenfold(small, large):
     return map(statistics.median, zip(*rounds, strict=True))
 
 
-def aichat():
-    return programs.conda("aichat", ["aichat=0.30.0"]) / "aichat"
-
-
 class Bench:
     def __init__(self, stack, rivals, every_row):
         place = os.environ.get("BENCH_DIR", ROOT / "build")
@@ -240,7 +236,7 @@ class Bench:
         config = servers.aichat_config(f"{self.origin}/say/200") | {"save_session": True}
         session = {"model": "bench:m", "messages": json.loads(transcript(4))}
         files = {"config.yaml": json.dumps(config), "sessions/s.yaml": json.dumps(session)}
-        command = [aichat(), "-s", "s", MESSAGE]
+        command = [programs.aichat(), "-s", "s", MESSAGE]
         return Contender(self.folder, command, {"AICHAT_CONFIG_DIR": "."}, files, every=5)
 
     def crewai(self):
@@ -310,7 +306,7 @@ class Bench:
             ours = start.crew(self.route())
             others = [("nginx", start.nginx(self.port), 1 / 3, None)]
             if self.rivals:
-                others.append(("`aichat --serve`", start.aichat(aichat(), url), 1, None))
+                others.append(("`aichat --serve`", start.aichat(url), 1, None))
                 others.append(("LiteLLM", start.litellm(url), 20, 50))
             servers.race([ours, *(server for _, server, _, _ in others)], SERVE_ROUNDS)
             rows = [("`crew serve`", figure(ours.rate), "", show_kib(ours.kib()))]
@@ -516,8 +512,8 @@ SECTIONS = (
     "size",
 )
 RIVALS = {
-    "turns": (aichat, programs.crewai),
-    "serve": (aichat, programs.litellm),
+    "turns": (programs.aichat, programs.crewai),
+    "serve": (programs.aichat, programs.litellm),
     "python": (programs.crewai,),
 }
 

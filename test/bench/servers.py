@@ -160,11 +160,12 @@ class Starter:
         command = ["nginx", "-p", ".", "-e", "stderr", "-c", "nginx.conf"]
         return self.start(command, port, "m", {"nginx.conf": config})
 
-    def aichat(self, program, url):
+    def aichat(self, url):
         port = reserve_port(self.stack.callback)
         files = {"config.yaml": json.dumps(aichat_config(url))}
         env = {"AICHAT_CONFIG_DIR": ".", "AICHAT_LOG_LEVEL": "off"}
-        return self.start([program, "--serve", f"127.0.0.1:{port}"], port, "bench:m", files, env)
+        command = [programs.aichat(), "--serve", f"127.0.0.1:{port}"]
+        return self.start(command, port, "bench:m", files, env)
 
     def litellm(self, url):
         port = reserve_port(self.stack.callback)

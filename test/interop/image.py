@@ -34,15 +34,19 @@ class ImageTest(ServeTest):
             path.write_bytes(dist.image(dist.Release("0", 0), machine, binary.read()))
         return path
 
+    def unpack(self, form):
+        """Reads the archive in this one of its forms, and gives the root and the settings."""
+        layout, bundle = f"{self.home}/{form}-layout:crew", self.home / f"{form}-bundle"
+        source = f"{form}:{self.archive()}"
+        output_of("skopeo", "--insecure-policy", "copy", source, f"oci:{layout}")
+        output_of("umoci", "unpack", "--rootless", "--image", layout, bundle)
+        described = json.loads(output_of("skopeo", "inspect", "--config", f"oci:{layout}"))
+        return bundle / "rootfs", described["config"]
+
     def setUp(self):
         super().setUp()
         programs.need("bwrap", "ps", "skopeo", "umoci")
-        layout, bundle = f"{self.home}/layout:crew", self.home / "bundle"
-        source = f"oci-archive:{self.archive()}"
-        output_of("skopeo", "--insecure-policy", "copy", source, f"oci:{layout}")
-        output_of("umoci", "unpack", "--rootless", "--image", layout, bundle)
-        self.root = bundle / "rootfs"
-        self.config = json.loads(output_of("skopeo", "inspect", "--config", source))["config"]
+        self.root, self.config = self.unpack("oci-archive")
         self.sessions = self.home / "volume"
         self.sessions.mkdir()
         self.launcher = lambda _: self.command()

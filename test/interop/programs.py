@@ -95,6 +95,11 @@ def openai_sdk():
     return importlib.import_module("openai")
 
 
+def go():
+    """New enough to have a FIPS mode."""
+    return conda("go", ["go-nocgo>=1.25"]) / "go"
+
+
 def aichat():
     return conda("aichat", ["aichat=0.30.0"]) / "aichat"
 

@@ -26,7 +26,7 @@ def build_runner():
     folder = boringssl.source() / "ssl/test/runner"
     runner = folder / f"runner-{hashlib.sha256(HOOK.read_bytes()).hexdigest()[:12]}"
     if not runner.exists():
-        go = shutil.which("go") or programs.conda("go", ["go-nocgo"]) / "go"
+        go = shutil.which("go") or programs.go()
         main = folder / "runner.go"
         main.write_text(
             main.read_text().replace("\tcheckTests()\n", "\tcheckTests(); adaptCases()\n")

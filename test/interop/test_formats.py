@@ -1,12 +1,12 @@
 """The .env, JSONC and JSON Schema code against the libraries that CrewAI uses, on seeded inputs."""
 
 import json
-import os
 import random
 import subprocess
 import unittest
 
-import programs
+import programs  # First: it puts test/e2e on the path.
+from harness import PROBES
 
 ROUNDS = 20000
 THEIRS = """
@@ -98,7 +98,7 @@ class Formats(unittest.TestCase):
             )
             return [json.loads(line).get("value") for line in done.stdout.splitlines()]
 
-        ours = results(os.path.join(os.environ["CREW_PROBES"], "format"))
+        ours = results(PROBES / "format")
         theirs = results(programs.crewai() / "python", "-c", THEIRS)
         for text, got, want in zip(texts, ours, theirs, strict=True):
             self.assertEqual(got, want, repr(text))

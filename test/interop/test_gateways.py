@@ -82,12 +82,11 @@ class Gateways(CrewTest):
         self.assert_needs_tls_13(f"https://localhost:{port}", "needs TLS 1.3")
 
     def test_go_in_fips_mode(self):
-        go = programs.conda("go", ["go-nocgo>=1.25"]) / "go"
         gateway, port = programs.FOLDER / "go-gateway", reserve_port(self.addCleanup)
         offline = {"GOTOOLCHAIN": "local", "GOPROXY": "off", "CGO_ENABLED": "0"}
         env = os.environ | offline | {"GOCACHE": str(programs.FOLDER / "go-cache")}
         source = programs.ROOT / "test/interop/gateway.go"
-        subprocess.run([go, "build", "-o", gateway, source], env=env, check=True)
+        subprocess.run([programs.go(), "build", "-o", gateway, source], env=env, check=True)
         words = (f"127.0.0.1:{port}", self.leaf.pem, self.leaf.key, self.origin)
         serve(["env", "GODEBUG=fips140=on", gateway, *words], port, self.addCleanup)
         self.assert_needs_tls_13(f"https://localhost:{port}", "FIPS mode")

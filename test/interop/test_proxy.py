@@ -64,19 +64,13 @@ class Tinyproxy(CrewTest):
         self.failed_turn("config", "forbids a tunnel", env=env)
 
     def test_no_proxy_agrees_with_curl(self):
-        for no_proxy in (
-            "*",
-            NAME,
-            ".CORP.test",
-            "orp.test",
-            "a, corp.test.",
-            "model",
-            "127.0.0.1",
-        ):
+        bypassing = ("*", NAME, ".CORP.test", "a, corp.test.")
+        for no_proxy in (*bypassing, "orp.test", "model", "127.0.0.1"):
             env = self.env | {"https_proxy": self.proxy, "no_proxy": no_proxy}
             before = self.seen("CONNECT")
             curl = [*self.named, program("curl"), "-s", self.secure]
             subprocess.run(curl, env=env, capture_output=True, check=False)
             by_curl = self.seen("CONNECT") - before
+            self.assertEqual(by_curl, 0 if no_proxy in bypassing else 1, no_proxy)
             self.turn(env=env, wrapper=self.named)
             self.assertEqual(self.seen("CONNECT") - before, 2 * by_curl, no_proxy)

@@ -50,11 +50,8 @@ def all_that_the_user_said(request):
 class Served(ImageTest):
     def poets(self):
         """A crew of two tasks, whose one input is its topic."""
-        self.write("poets/agents/poet.jsonc", {"role": "Poet", "goal": "Rhyme", "backstory": "Old"})
-        usual = {"agent": "poet", "expected_output": "A line"}
-        tasks = [usual | {"description": text} for text in ("A poem on {topic}", "Polish it")]
-        self.write("poets/crew.jsonc", {"agents": ["poet"], "tasks": tasks})
-        return ("--crew", "poets")
+        tasks = [{"description": text} for text in ("A poem on {topic}", "Polish it")]
+        return self.project("poets", *tasks)
 
     def gate(self):
         """For a route to wait at."""

@@ -20,13 +20,6 @@ HANDSHAKE, STATELESS = "2025-11-25", "2026-07-28"
 POEM = {"type": "object", "properties": {"poem": {"type": "string"}}, "required": ["poem"]}
 
 
-def write_crew(test, name, *tasks):
-    test.write(f"{name}/agents/writer.jsonc", {"role": "Writer", "goal": "Write", "backstory": "-"})
-    usual = {"agent": "writer", "expected_output": "A line"}
-    test.write(f"{name}/crew.jsonc", {"agents": ["writer"], "tasks": [usual | t for t in tasks]})
-    return ["--crew", name]
-
-
 def is_connected(port):
     return re.search(f": 0100007F:{port:04X} \\S+ 01 ", Path("/proc/net/tcp").read_text())
 
@@ -51,9 +44,9 @@ class Clients:
 
     def check(self, client, mode, over_http):
         self.serve(self.answer)
-        crews = write_crew(self, "echo", {"description": "Say {word}"})
+        crews = self.project("echo", {"description": "Say {word}"})
         last = {"name": "edit", "description": "Edit", "output_json": POEM}
-        crews += write_crew(self, "poet", {"description": "On {topic}"}, last)
+        crews += self.project("poet", {"description": "On {topic}"}, last)
         if over_http:
             self.start_server(*crews)
             plan = {"url": self.url + "/mcp", "token": TOKEN}
@@ -168,9 +161,9 @@ class Conformance(ServeTest):
         origin = f"http://127.0.0.1:{relay.server_port}"
         self.serve(lambda request: refuse(401, "No.") if "Fail" in request.text else say("Text."))
         self.start_server(
-            *write_crew(self, "test_simple_text", {"description": "Write"}),
-            *write_crew(self, "test_error_handling", {"description": "Fail"}),
-            *write_crew(self, "test_tool_with_progress", *[{"description": "Write"}] * 3),
+            *self.project("test_simple_text", {"description": "Write"}),
+            *self.project("test_error_handling", {"description": "Fail"}),
+            *self.project("test_tool_with_progress", *[{"description": "Write"}] * 3),
             *("--allow-origin", origin),
         )
         relay.target = self.port

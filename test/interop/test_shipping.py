@@ -80,7 +80,9 @@ class Shipped(CrewTest):
     def assert_units_can_start(self, root):
         """systemd must understand each line, and find each program in this root."""
         if not shutil.which("systemd-analyze"):
-            self.skipTest("systemd is not installed")
+            with self.subTest("the units"):  # The rest of the test goes on.
+                self.skipTest("systemd is not installed")
+            return
         units = root / "etc/systemd/system"
         units.mkdir(parents=True)
         names = [shutil.copy(unit, units) for unit in ROOT.glob("packaging/crew-*")]
@@ -212,15 +214,14 @@ class ReleasedImage(Shipped, ImageTest):
 
     def test_both_forms_hold_the_binary_and_its_licences(self):
         """They are read, and their digests checked, by programs that are not ours."""
-        source = f"docker-archive:{self.archive()}"
-        run("skopeo", "--insecure-policy", "copy", source, f"oci:{self.home}/other:crew")
-        self.assertEqual(files_in(self.root), ["LICENSE", "NOTICE", "crew"])
-        self.assertEqual(self.config["User"], "65532:65532")
+        for root, config in (self.root, self.config), self.unpack("docker-archive"):
+            self.assertEqual(files_in(root), ["LICENSE", "NOTICE", "crew"])
+            self.assertEqual(config["User"], "65532:65532")
 
     def test_a_turn_read_only_as_pid_1_and_not_as_root(self):
         self.serve_https(shell("id"), say("I have no shell."))
         shutil.copy(self.env.pop("SSL_CERT_FILE"), self.work / "ca.pem")
-        envelope = self.turn("--ca-file", "ca.pem", session="s")
+        envelope = self.turn("--ca-file", "ca.pem", session="s", env={"CREW_API": None})
         self.assertEqual(envelope["result"], "I have no shell.")
         self.assertIn("no shell", self.requests[-1].said("result")[0])
         self.assertEqual(files_in(self.sessions), ["s.calls", "s.json"])

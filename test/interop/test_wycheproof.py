@@ -4,7 +4,7 @@ import json
 import subprocess
 import unittest
 
-import boringssl
+import boringssl  # First: it puts test/e2e on the path.
 from harness import PROBES
 
 PSS = {"SHA-256": (0x804, 32), "SHA-384": (0x805, 48), "SHA-512": (0x806, 64)}
