@@ -61,8 +61,12 @@ def census(work):
         demand((trial.folder / "ran").read_text(), "no tool ran")
         check_order(calls)
         trial.judge(outcome)
-    seen = Counter()
-    return [(call, seen.update([call[:2]]) or seen[call[:2]]) for call in calls if call.name]
+    seen, numbered = Counter(), []
+    for call in calls:
+        if call.name:
+            seen[call.process, call.name] += 1
+            numbered.append((call, seen[call.process, call.name]))
+    return numbered
 
 
 def check_order(calls):

@@ -13,6 +13,7 @@ IMPOSTORS = {
     "acknowledged work was lost": '"$1" --no-save -- s Go.',
     "a failed turn changed the file": f'"$@" >/dev/null; {FAILURE}',
     "the tool ran twice": '"$1" --no-save -- s Go. >/dev/null; "$@"',
+    "the tool ran unrecorded": '"$@"; : >"$CREW_SESSIONS/s.calls"',
     "a process was left running": '"$@"; sleep 99 >/dev/null 2>&1 &',
     "temporary files were left": f'"$@"; : >{FILE}.tmp',
     "the next run failed": '"$@"; mkdir "$CREW_SESSIONS/s.lock"',

@@ -70,7 +70,8 @@ def crowd(sessions):
             demand(trial.envelope_of(outcome)["result"] == ANSWER, outcome)
         demand(not outlast_orphans(), "a process was left running")
         demand(len((trial.folder / "ran").read_text()) == CROWD, "not one tool call for each turn")
-        demand(len(trial.strays()) == sessions, f"temporary files were left: {trial.strays()}")
+        left = set(trial.strays()) - {f"state/sessions/{session}.json" for session, _ in turns}
+        demand(not left, f"temporary files were left: {left}")
         seen = {r.said("user")[-1]: r.said("user") for r in trial.route.requests}
         for session in {session for session, _ in turns}:
             data = (trial.home / f"state/sessions/{session}.json").read_bytes()

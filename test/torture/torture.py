@@ -82,8 +82,11 @@ def main():
     parser.add_argument("--seed", type=int, default=1, help="of the sample")
     options = parser.parse_args()
     total, began = Counter(), time.monotonic()
-    print("| Fault | Trials | How they ended |\n|---|--:|---|", flush=True)
     with tempfile.TemporaryDirectory(prefix="crew-torture-") as keys:
+        known = [word for word, *_ in campaigns(keys)]
+        if unknown := set(options.words) - set(known):
+            parser.error(f"{unknown.pop()} is none of: {', '.join(known)}")
+        print("| Fault | Trials | How they ended |\n|---|--:|---|", flush=True)
         for word, title, trials, at_once in campaigns(keys):
             if options.words and word not in options.words:
                 continue
