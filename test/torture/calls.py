@@ -14,11 +14,11 @@ SABOTEUR = str(ROOT / "build/release/rig/torture/saboteur")
 STARVED = str(ROOT / "build/sanitized/starved")
 KILLED = 200 + signal.SIGKILL
 
-# The error that each call is given. A call that is not here cannot fail, as crew makes it.
+# The error that each call is given. One that is not here is never made to fail.
 ERRORS = {
-    errno.EIO: "read readv fsync fdatasync fstat stat lstat newfstatat statx access faccessat "
-    "ftruncate unlink unlinkat "
-    "rename renameat renameat2 readlink readlinkat fchmod fchdir getdents64",
+    errno.EIO: "read readv pread64 fsync fdatasync sync_file_range fstat stat lstat newfstatat "
+    "statx access faccessat ftruncate unlink unlinkat rename renameat renameat2 readlink "
+    "readlinkat fchmod fchown flistxattr fremovexattr fchdir getdents64",
     errno.ENOSPC: "write writev sendfile mkdir mkdirat",
     errno.EMFILE: "open openat openat2 socket socketpair pipe2 fcntl",
     errno.ENOMEM: "mmap mremap mprotect getcwd execve",
