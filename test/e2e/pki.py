@@ -99,14 +99,6 @@ def reserve_port(add_cleanup):
     return held.getsockname()[1]
 
 
-def free_ports(count):
-    held = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [listener.getsockname()[1] for listener in held]
-    for listener in held:
-        listener.close()
-    return ports
-
-
 def serve(command, port, add_cleanup):
     """Starts a server, and returns once it listens."""
     server = subprocess.Popen(command, stdout=subprocess.DEVNULL)

@@ -23,7 +23,7 @@ ERRORS = {
     errno.EMFILE: "open openat openat2 socket socketpair pipe2 fcntl",
     errno.ENOMEM: "mmap mremap mprotect getcwd execve",
     errno.EAGAIN: "fork clone",
-    errno.ENOBUFS: "sendmsg",
+    errno.ENOBUFS: "sendmsg sendto",
     errno.ENOLCK: "flock",
     errno.ENOSYS: "getrandom close_range",
     errno.ECONNRESET: "connect recvfrom getsockopt setsockopt",

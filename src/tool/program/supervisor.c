@@ -89,7 +89,8 @@ static void reap_or_exit(Supervised *supervised)
 			_exit(0);
 		if (pid == supervised->program) {
 			ProgramEnd end = { .status = status, .left_none = !has_children() };
-			send(supervised->control, &end, sizeof end, MSG_NOSIGNAL);
+			if (send(supervised->control, &end, sizeof end, MSG_NOSIGNAL) < 0)
+				shutdown(supervised->control, SHUT_WR); /* So that nobody waits. */
 			supervised->program = 0;
 		}
 	}
