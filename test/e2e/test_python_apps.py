@@ -1,5 +1,6 @@
 """Projects that a module starts, as a web app's server does, and those with several processes."""
 
+import json
 import textwrap
 
 from harness import call, say
@@ -39,6 +40,19 @@ class Modules(PythonTest):
         advice = "crew run . --python --python-module streamlit -- run main.py"
         self.assertIn(advice, self.failure("config", "import streamlit.runtime"))
         self.assertIn(advice, self.failure("task", "import streamlit.runtime; 1 / 0"))
+
+
+class Outputs(PythonTest):
+    def test_a_framework_that_sends_one_finds_its_fields(self):
+        self.serve(echo)
+        [line] = self.printed("""
+            import dataclasses, json
+            print(json.dumps(dataclasses.asdict(crew(task("tea")).kickoff())))
+        """)
+        sent = json.loads(line)
+        self.assertEqual(list(sent), "raw pydantic json_dict tasks_output token_usage".split())
+        self.assertEqual((sent["raw"], sent["tasks_output"][0]["agent"]), ("did tea", "Clerk"))
+        self.assertEqual(sent["token_usage"]["successful_requests"], 1)
 
 
 class Processes(PythonTest):

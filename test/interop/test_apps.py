@@ -1,21 +1,21 @@
 """Web apps that kick crews off, under their real servers, by `crew run --python-module`."""
 
+import json
 import signal
 import urllib.error
 import urllib.request
 
 import programs
 from harness import HUNG_S, wait_for
+from pki import reserve_port
 from python_project import PythonTest, echo
 
-SERVERS = ["gunicorn==23.0.0", "starlette==0.47.3", "streamlit==1.49.1", "uvicorn==0.35.0"]
+SERVERS = ["fastapi==0.116.1", "gunicorn==23.0.0", "streamlit==1.49.1", "uvicorn==0.35.0"]
 ASGI = """
-    from starlette.applications import Starlette
-    from starlette.responses import PlainTextResponse
-    from starlette.routing import Route
-    def note(request):
-        return PlainTextResponse(crew(task("note {topic}")).kickoff(request.path_params).raw)
-    app = Starlette(routes=[Route("/{topic}", note)])
+    from fastapi import FastAPI
+    app = FastAPI()
+    @app.get("/{topic}")
+    def note(topic: str): return crew(task("note {topic}")).kickoff({"topic": topic})
 """
 WSGI = """
     def app(request, respond):
@@ -37,7 +37,7 @@ class Apps(PythonTest):
         super().setUp()
         self.env["CREW_PYTHON_PATH"] = str(programs.venv("app-servers", SERVERS) / "python")
         self.serve(echo)
-        self.port = programs.free_port()
+        self.port = reserve_port(self.addCleanup)
 
     def get(self, path):
         """None while nothing listens."""
@@ -65,8 +65,10 @@ class Apps(PythonTest):
         for option in ("", "--reload", "--workers 2"):
             with self.subTest(option):
                 command = f"uvicorn main:app --port {self.port} {option}"
-                pages = self.visit(ASGI, command, "tea", "jam")
-                self.assertEqual(pages, ["did note tea", "did note jam"])
+                tea, jam = map(json.loads, self.visit(ASGI, command, "tea", "jam"))
+                self.assertEqual((tea["raw"], jam["raw"]), ("did note tea", "did note jam"))
+                self.assertEqual(tea["tasks_output"][0]["description"], "note tea")
+                self.assertEqual(tea["token_usage"]["successful_requests"], 1)
 
     def test_gunicorns_forked_workers(self):
         command = f"gunicorn main:app --bind 127.0.0.1:{self.port} --workers 2"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import enum
 import json
 from typing import Any
@@ -10,6 +11,9 @@ from .channel import Message
 from .schemas import FieldType, to_json, to_values
 from .settings import Settings
 
+# So that FastAPI and the like send an output's fields, as they do CrewAI's.
+with_fields = dataclasses.dataclass(init=False, repr=False, eq=False)
+
 
 class OutputFormat(str, enum.Enum):
     JSON = "json"
@@ -17,14 +21,13 @@ class OutputFormat(str, enum.Enum):
     RAW = "raw"
 
 
+@with_fields
 class UsageMetrics(Settings):
-    DEFAULTS = {
-        "total_tokens": 0,
-        "prompt_tokens": 0,
-        "cached_prompt_tokens": 0,
-        "completion_tokens": 0,
-        "successful_requests": 0,
-    }
+    total_tokens: int = 0
+    prompt_tokens: int = 0
+    cached_prompt_tokens: int = 0
+    completion_tokens: int = 0
+    successful_requests: int = 0
 
     @classmethod
     def of(cls, usage: Message) -> UsageMetrics:
@@ -37,8 +40,11 @@ class UsageMetrics(Settings):
         )
 
     def add_usage_metrics(self, more: UsageMetrics) -> None:
-        for name in self.DEFAULTS:
+        for name in self.model_dump():
             setattr(self, name, getattr(self, name) + getattr(more, name))
+
+    def model_dump(self, **_: Any) -> Message:
+        return dataclasses.asdict(self)
 
     def __getitem__(self, name: str) -> Any:  # It was a dict once.
         return self.model_dump()[name]
@@ -50,16 +56,19 @@ class UsageMetrics(Settings):
         return " ".join(f"{name}={value}" for name, value in self.model_dump().items())
 
 
+@with_fields
 class Output(str, FieldType):
     """It is a str as well, which is what older CrewAI gave, so that both kinds of code work."""
+
+    raw: str
+    pydantic: Any
+    json_dict: Any
 
     def __new__(cls, raw: str = "", **_: Any) -> Any:
         return super().__new__(cls, raw)
 
     def __init__(self, raw: str = "", **fields: Any) -> None:
-        self.raw = raw
-        self.pydantic: Any = None
-        self.json_dict: Any = None
+        self.raw, self.pydantic, self.json_dict = raw, None, None
         vars(self).update(fields)
 
     @property
@@ -103,10 +112,13 @@ def dump(value: Any) -> Any:
     return value.model_dump() if isinstance(value, (Output, Settings)) else to_values(value)
 
 
+@with_fields
 class TaskOutput(Output):
     name: str | None = None
-    description = expected_output = agent = ""
-    output_format = OutputFormat.RAW
+    description: str = ""
+    expected_output: str = ""
+    agent: str = ""
+    output_format: OutputFormat = OutputFormat.RAW
     messages: tuple[Message, ...] = ()
 
     @property
@@ -127,6 +139,7 @@ class TaskOutput(Output):
         return self.exported_output
 
 
+@with_fields
 class CrewOutput(Output):
     tasks_output: list[TaskOutput]
     token_usage: UsageMetrics
@@ -136,8 +149,12 @@ class CrewOutput(Output):
         return self.token_usage
 
 
+@with_fields
 class LiteAgentOutput(Output):
     """Of Agent.kickoff()."""
+
+    agent_role: str = ""
+    usage_metrics: Message | None = None
 
     def __str__(self) -> str:
         return str(self.pydantic or self.raw)
