@@ -1,9 +1,11 @@
 /* A tool searches what its constructor named, or else what each call names. */
 #include "crew/search_tools.h"
 
+#include "crew/project_files.h"
 #include "crew/shelf.h"
 #include "retrieval/passages.h"
 #include "tool/builtin.h"
+#include "tool/rules/rules.h"
 #include "tool/sandbox/allowed_paths.h"
 #include "tool/stock/stock_search.h"
 #include "tool/web/fetch.h"
@@ -83,9 +85,26 @@ static const Fault *shelve_what_is_named(Arena *a, const ToolUse *use, Shelf *sh
 	return NULL;
 }
 
+/* The call's arguments do not name these, so the rules have yet to see them. */
+static const Fault *deny_sources(Arena *a, const ToolUse *use)
+{
+	const Searcher *self = use->context;
+	const SearchSettings *named = &self->settings;
+	for (size_t i = 0; i < named->paths.n; i++) {
+		Str path = project_files_locate(a, self->project, named->paths.at[i]);
+		TRY(rules_deny(a, use->policy, use->tool, tools_one_argument(a, "path", path)));
+	}
+	for (size_t i = 0; i < named->pages.n; i++) {
+		Str url = named->pages.at[i];
+		TRY(rules_deny(a, use->policy, use->tool, tools_one_argument(a, "url", url)));
+	}
+	return NULL;
+}
+
 static const Fault *run_search(Arena *a, const ToolUse *use, Str *result)
 {
 	const Searcher *self = use->context;
+	TRY(deny_sources(a, use));
 	Shelf shelf = *self->shelf;
 	if (self->settings.is_open)
 		TRY(shelve_what_is_named(a, use, &shelf));

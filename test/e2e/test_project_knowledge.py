@@ -178,6 +178,15 @@ class SearchTools(ToolObjectTest, WebTest):
             self.ran(f"--{option}-call", "search_directory(data)")
             self.assertEqual("Beta" in self.requests[-1].said("result")[0], allowed)
 
+    def test_a_denial_is_held_against_what_the_constructor_names(self):
+        url = self.site.origin + "/"
+        self.jsonc(agent={"tools": [tool("RagTool", path="data", website=url)]})
+        for glob in ("data/b.txt", f"{url}*"):
+            self.serve(call("knowledge_base", query="beta"), say("Done."))
+            self.ran("--allow-private", "--deny-call", f"knowledge_base({glob})")
+            self.assertIn("denied by the rule", self.requests[-1].said("result")[0])
+        self.assertEqual(self.site.asked, [])
+
     def test_a_faulty_constructor_stops_the_run(self):
         for words, entry in {
             "cannot read gone.pdf": tool("PDFSearchTool", pdf="gone.pdf"),

@@ -202,10 +202,19 @@ class Rag(CallsTest):
         self.run_ok("out")
         self.assert_found_all()
 
+    def test_adding_while_its_crew_runs_gets_a_warning(self):
+        self.calls()
+        code = self.CODE.format("RagTool", "rag.add('a.txt')")
+        [warning] = self.printed(code.replace('"t",', '"t", callback=lambda _: rag.add("Late"),'))
+        self.assertIn("does not search what is added now", warning)
+
     def test_what_it_cannot_read_is_an_error(self):
         self.calls()
         for adding, words in (
             ("rag.add('gone.pdf')", "cannot read gone.pdf"),
+            ("rag.add(directory_path='gone')", "cannot read gone"),
+            ("rag.add({'path': 'a.txt'})", "with such a dict is not supported"),
+            ("rag.add(['a.txt'])", "with such a list is not supported"),
             ("rag.add('db', data_type=DataType.MYSQL)", "data_type mysql is not supported"),
             ("rag.add(youtube_url='x')", "with youtube_url is not supported"),
         ):

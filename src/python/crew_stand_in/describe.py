@@ -97,6 +97,7 @@ class Description:
         if tool not in self.tools:  # Those who share a tool share its count of uses.
             self.tools.append(tool)
         if isinstance(tool, StockTool) and tool.is_unchanged():
+            tool._has_twin = True
             return tool.describe() | (
                 {"$id": self.tools.index(tool)} if tool.max_usage_count else {}
             )

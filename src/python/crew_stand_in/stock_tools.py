@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .channel import Message
-from .errors import Lacking
-from .run import refuse, run
+from .errors import Lacking, place
+from .run import in_callback, refuse, run
 from .settings import Configuration, Settings, as_data
 from .sources import as_list, located
 from .tools import BaseTool, Tool, wire_name
@@ -50,8 +50,11 @@ TWINS = {
     "RagTool": Twin("Knowledge base", "path", searches=True),
 }
 SEARCHED = {kind: twin.first_setting for kind, twin in TWINS.items() if twin.searches}
-SOURCE_NAMES = ("source", "path", "file_path", "directory_path", "url", "website")  # RagTool.add's.
-READABLE_TYPES = "file pdf_file text_file csv json xml mdx directory website web_page".split()
+# RagTool.add's: the setting that each data_type goes to, and the data_type that a keyword implies.
+RAG_TYPES = {"text": "text", "website": "website", "web_page": "website"}
+RAG_TYPES |= dict.fromkeys("file pdf_file text_file csv json xml mdx directory".split(), "path")
+RAG_KEYWORDS = {"source": "", "url": "website", "website": "website"}
+RAG_KEYWORDS |= dict.fromkeys(("path", "file_path", "directory_path"), "file")
 # The built-in tools that a JSONC project gets for a class's bare name.
 BUILT_IN = {
     "read_file": "FileReadTool",
@@ -68,6 +71,7 @@ def renamed(arguments: Mapping[str, Any], names: Mapping[str, str]) -> Message:
 
 class StockTool(BaseTool):
     TYPE = ""
+    _has_twin = False  # crew has made one, for an agent.
 
     def __init__(self, first: Any = None, /, **given: Any) -> None:
         if first is not None:
@@ -107,6 +111,10 @@ class StockTool(BaseTool):
     def is_unchanged(self) -> bool:
         return type(self)._run is StockTool._run and type(self).run is StockTool.run
 
+    def _warn_if_late(self) -> None:
+        if self._has_twin and in_callback.get():
+            run.warn(f"{place()}: a crew that is running does not search what is added now")
+
     def in_crewais_words(self, arguments: Message) -> Message:
         return renamed(arguments, TWINS[self.TYPE].arguments)
 
@@ -133,6 +141,7 @@ class StockTool(BaseTool):
 
 class SearchTool(StockTool):
     def add(self, source: Any, **_: Any) -> None:
+        self._warn_if_late()
         setting = SEARCHED[self.TYPE]
         setattr(self, setting, [*as_list(getattr(self, setting, None)), source])
         self._given.add(setting)
@@ -147,28 +156,33 @@ class SearchTool(StockTool):
 def kind_of_source(source: str, data_type: Any) -> str:
     """The setting of a RagTool that it belongs in."""
     named = str(getattr(data_type, "__name__", None) or as_data(data_type) or "").lower()
-    if named == "text":
-        return "text"
-    if named and named not in READABLE_TYPES:
+    if named and named not in RAG_TYPES:
         refuse(Lacking(f"RagTool with the data_type {named}"))
-    if source.startswith(("http://", "https://")):
+    if named != "text" and source.startswith(("http://", "https://")):
         return "website"
     looks_like_file = re.fullmatch(r".*\.(pdf|txt|csv|json|xml|docx|mdx?)", source, re.IGNORECASE)
-    return "path" if named or looks_like_file or os.path.exists(source) else "text"
+    return RAG_TYPES.get(named, "path" if looks_like_file or os.path.exists(source) else "text")
 
 
 class RagTool(StockTool):
     _added: tuple[tuple[str, str], ...] = ()  # Each source, after its kind.
 
     def add(self, *sources: Any, data_type: Any = None, metadata: Any = None, **named: Any) -> None:
-        for name in set(named) - set(SOURCE_NAMES):
-            refuse(Lacking(f"RagTool.add() with {name}"))
-        for source in (*sources, *filter(None, named.values())):
-            text = str(
-                source.get("source", source.get("content")) if isinstance(source, dict) else source
-            )
-            kind = kind_of_source(text, data_type)
-            self._added += ((kind, located(text) if kind == "path" else text),)
+        for source in sources:
+            self._add_one(source, data_type)
+        for name, source in named.items():
+            if name not in RAG_KEYWORDS:
+                refuse(Lacking(f"RagTool.add() with {name}"))
+            if source:
+                self._add_one(source, data_type or RAG_KEYWORDS[name])
+
+    def _add_one(self, source: Any, data_type: Any) -> None:
+        self._warn_if_late()
+        text = source.get("source", source.get("content")) if isinstance(source, dict) else source
+        if not isinstance(text, (str, os.PathLike)):
+            refuse(Lacking(f"RagTool.add() with such a {type(source).__name__}"))
+        kind = kind_of_source(str(text), data_type)
+        self._added += ((kind, located(str(text)) if kind == "path" else str(text)),)
 
     def describe(self) -> Message:
         described = super().describe()

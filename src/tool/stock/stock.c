@@ -27,7 +27,8 @@ static const StockClass classes[] = {
 	  .searches = "directory" },
 	{ "WebsiteSearchTool", "search_website", .check = stock_search_check,
 	  .searches = "website" },
-	{ "RagTool", "knowledge_base", .check = stock_search_check, .searches = "path" },
+	{ "RagTool", "knowledge_base", .check = stock_search_check, .searches = "path",
+	  .mixes_sources = true },
 };
 
 /* crewai_tools.FileReadTool and file_read_tool both give "fileread". */

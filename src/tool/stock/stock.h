@@ -21,6 +21,7 @@ typedef struct {
 	                    const StockTool *stock);
 	/* In place of `add`, if it searches documents: the argument that names them. */
 	const char *searches;
+	bool mixes_sources; /* It also takes `website` and `text`, and no source in a call. */
 } StockClass;
 
 /* By FileReadTool, FileRead or file_read, after any module's path. NULL: there is none. */

@@ -7,11 +7,6 @@
 #define USUAL_THRESHOLD 600
 #define IDLE_ARGUMENTS "summarize collection_name" /* They are about CrewAI's own store. */
 
-static bool is_rag(const StockClass *class)
-{
-	return str_is(S("RagTool"), class->class_name);
-}
-
 static bool read_sources(Arena *a, const Json *value, StrList *sources)
 {
 	if (value->kind != JSON_ARRAY) {
@@ -34,10 +29,11 @@ static void read_config(const Json *config, SearchSettings *out)
 		secret_add(json_text(json_get(part, "config"), "api_key"));
 }
 
-/* The list that this argument fills, or NULL. Only a RagTool takes every kind of source. */
+/* The list that this argument fills, or NULL. */
 static StrList *sources_named(const StockClass *class, Str name, SearchSettings *out)
 {
-	if (!str_is(name, class->searches) && !(is_rag(class) && str_among(name, "website text")))
+	if (!str_is(name, class->searches) &&
+	    !(class->mixes_sources && str_among(name, "website text")))
 		return NULL;
 	if (str_is(name, "website"))
 		return &out->pages;
@@ -75,7 +71,7 @@ const Fault *stock_search_read(Arena *a, const StockTool *stock, SearchSettings 
 			return fault(a, FAULT_CONFIG, "%.*s: the argument %.*s %s",
 			             FMT(stock->class_name), FMT(json_name(argument)), flaw);
 	}
-	out->is_open = !is_rag(class) && !out->paths.n && !out->pages.n;
+	out->is_open = !class->mixes_sources && !out->paths.n && !out->pages.n;
 	return NULL;
 }
 
