@@ -23,6 +23,13 @@ class Modules(PythonTest):
         outcome = self.run_ok("app", "--python", "--python-module", "launcher", "--", "run", "-x")
         self.assertEqual(outcome.stdout, "did run -x\n")
 
+    def test_it_may_be_below_the_working_folder(self):
+        self.script("crew(task('go')).kickoff()", "app/start.py")
+        self.serve(echo)
+        self.assertEqual(
+            self.run_ok("app", "--python", "--python-module=app.start").stdout, "did go\n"
+        )
+
     def test_a_missing_one_is_named(self):
         why = self.failure("config", "", "--python-module", "streamlet")
         self.assertIn("needs the Python module 'streamlet'", why)
@@ -116,6 +123,61 @@ class Processes(PythonTest):
                 self.serve(echo)
                 code = self.code("spawn", f"def work(_): {work}\n", earlier)
                 self.assertIn(words, self.failure(kind, code))
+
+    def test_a_workers_error_keeps_its_words(self):
+        self.serve(echo)
+        main = "context.Pool(1).apply(work)"
+        why = self.failure(
+            "config", self.code("fork", "def work(): crew(task('t')).train()\n", main)
+        )
+        self.assertRegex(why, r"^crew: main.py:\d+: Crew.train\(\) is not supported by crew$")
+
+    def test_a_childs_death_is_seen_although_its_own_child_lives(self):
+        definitions = """
+            import time
+            def work(_):
+                if not os.fork():
+                    time.sleep(600)
+                crew(task("t", callback=lambda _: os._exit(0))).kickoff()
+        """
+        self.serve(echo)
+        main = "os.fork() or work(0); os.wait()"
+        self.assertIn("has ended", self.failure("task", self.code("fork", definitions, main)))
+
+    def test_what_a_callback_starts_is_the_callbacks_own(self):
+        """The operator's inputs are not for it, and its exit does not end the run."""
+        definitions = f"""
+            import sys
+            {KICK_OFF}
+            def after(_):
+                os.fork() or sys.exit(0)
+                os.wait()
+                {ONE_CHILD}
+        """
+        main = "crew(task('first {topic}', callback=after)).kickoff()"
+        for method in METHODS:
+            with self.subTest(method):
+                self.serve(echo)
+                self.script(self.code(method, definitions, main))
+                self.assertEqual(self.run_ok("--python", "-itopic=jam").stdout, "did first jam\n")
+                self.assertEqual(self.tasks, ["first jam", "note tea"])
+
+    def test_a_fork_beside_a_thread_that_kicks_off(self):
+        """The thread is held while it fills its crew in."""
+        main = f"""
+            class Slow:
+                def __str__(self):
+                    if not is_filling.is_set():
+                        is_filling.set(); time.sleep(0.2)
+                    return "jam"
+            is_filling = threading.Event()
+            threading.Thread(target=work, args=(Slow(),)).start()
+            is_filling.wait()
+            {ONE_CHILD}
+        """
+        self.serve(echo)
+        self.printed(self.code("fork", f"import threading, time\n{KICK_OFF}", main))
+        self.assertCountEqual(self.tasks, ["note jam", "note tea"])
 
     def test_each_child_resumes_with_an_answer_of_its_own(self):
         definitions = "def work(_): print(crew(task('same')).kickoff())\n"

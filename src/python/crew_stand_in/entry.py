@@ -195,6 +195,7 @@ def start_module(name: str) -> None:
     import importlib.util
     import runpy
 
+    add_to_path(Path.cwd())
     if not importlib.util.find_spec(name):
         raise ModuleNotFoundError(name=name)
     sys.argv = [name, *run.arguments]

@@ -19,6 +19,9 @@ class CrewError(Exception):
         super().__init__(text)
         self.kind = kind
 
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:  # For a worker to hand it back.
+        return CrewError, (str(self), self.kind)
+
 
 class Lacking(CrewError):
     """The project uses a part of CrewAI that is not here."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import threading
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
 CONTEXT_SEPARATOR = "\n\n----------\n\n"
 
 filling = threading.Lock()  # Crews that run side by side may share an agent.
+os.register_at_fork(
+    before=filling.acquire, after_in_parent=filling.release, after_in_child=filling.release
+)
 
 
 def members_of(crew: Crew) -> list[Member]:
@@ -157,6 +161,7 @@ class Kickoff:
             "after_task": self.after_task,
         }
         before = nested.set(True), in_callback.set(True)
+        process = os.getpid()
         try:
             return services[call["do"]](call)
         except Exception as error:
@@ -165,6 +170,8 @@ class Kickoff:
         except Stopped:
             raise
         except BaseException as error:  # Such as sys.exit(), which would end only this thread.
+            if os.getpid() != process:  # A fork's end is for its parent to judge.
+                raise
             run.abort(error)
         finally:
             nested.reset(before[0])

@@ -44,7 +44,7 @@ class UsageMetrics(Settings):
             setattr(self, name, getattr(self, name) + getattr(more, name))
 
     def model_dump(self, **_: Any) -> Message:
-        return dataclasses.asdict(self)
+        return {name: getattr(self, name) for name in UsageMetrics.__annotations__}
 
     def __getitem__(self, name: str) -> Any:  # It was a dict once.
         return self.model_dump()[name]

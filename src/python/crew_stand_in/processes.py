@@ -18,7 +18,7 @@ from . import modules
 from .channel import Channel, Message
 from .errors import CrewError, explain
 from .inputs import overrides
-from .run import run
+from .run import in_callback, nested, run
 from .threads import pool
 
 if TYPE_CHECKING:
@@ -65,13 +65,9 @@ class Child:
     def take(self, message: Message) -> None:
         if "re" in message:
             self.calls[message.pop("re")].put(message)
-        elif "id" in message:  # The run does not end before this thread has.
+        else:  # The run does not end before this thread has.
             work = (self.answer, message.pop("id"), message)
             threading.Thread(target=self.context.copy().run, args=work, daemon=False).start()
-        elif message["do"] == "warn":
-            run.warn(message["text"])
-        else:
-            run.abort(CrewError(message["error"], message["kind"]))
 
     def pass_down(self, call: Message) -> Message:
         inbox = self.calls[call["id"]] = queue.SimpleQueue()
@@ -102,7 +98,11 @@ def take_note(note: Message) -> Message:
     if note["message_name"] and overrides.message is not None:
         overrides.name_message(note["message_name"])
     overrides.used.update(note["used"])
-    if "failure" in note:
+    if "warning" in note:
+        run.warn(note["warning"])
+    elif note.get("is_fatal"):
+        run.abort(CrewError(*note["failure"]))
+    elif "failure" in note:
         run.note_failure(CrewError(*note["failure"]), note["counts"])
     else:
         run.has_failed = False
@@ -114,6 +114,7 @@ def take_note(note: Message) -> Message:
 
 
 def tell_parent(**note: Any) -> None:
+    """It waits, or the run might end before the parent has read it."""
     if "failure" in note:
         reason = explain(note["failure"], run.folder)
         note["failure"] = [str(reason), reason.kind]
@@ -126,7 +127,9 @@ def join(parent: socket) -> None:
     run.tell_parent = tell_parent
 
 
-def join_as_spawned(parent: socket, known: Message, inputs: Message) -> None:
+def join_as_spawned(parent: socket, known: Message, inputs: Message, within: list[bool]) -> None:
+    nested.set(within[0])
+    in_callback.set(within[1])
     vars(run).update(known)
     vars(overrides).update(inputs)
     modules.install()
@@ -138,6 +141,8 @@ def join_as_spawned(parent: socket, known: Message, inputs: Message) -> None:
 
 class Forks(threading.local):
     def before(self) -> None:
+        import hashlib  # noqa: F401 (Or a kickoff may be importing it, and leave it locked.)
+
         self.child = Child()
 
     def in_parent(self) -> None:
@@ -146,6 +151,9 @@ class Forks(threading.local):
 
     def in_child(self) -> None:
         self.child.our_end.close()
+        with open(os.devnull, "r+b") as nothing:  # Or the parent's end would go unseen.
+            for stream in (run.channel.incoming, run.channel.outgoing):
+                os.dup2(nothing.fileno(), stream.fileno(), inheritable=False)
         join(self.child.its_end)
         pool.cache_clear()  # Its threads have stayed in the parent.
 
@@ -161,8 +169,8 @@ class Boot:
         child.begin_listening()
         self.its_end = vars(child).pop("its_end")  # It is closed when the start is over.
         known = {name: getattr(run, name) for name in INHERITED}
-        names = {"FILES": self.bundle, "SPAWNED": (self.its_end, known, vars(overrides))}
-        return exec, (self.bundle[0], names)
+        spawned = (self.its_end, known, vars(overrides), [nested.get(), in_callback.get()])
+        return exec, (self.bundle[0], {"FILES": self.bundle, "SPAWNED": spawned})
 
 
 def prepare_spawning(bundle: list[str]) -> None:

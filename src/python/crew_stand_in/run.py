@@ -48,7 +48,10 @@ class Run:
             return self.ask("parse", path=path, hex=file.read().hex())["value"]
 
     def warn(self, text: str) -> None:
-        self.channel.send({"do": "warn", "text": text})
+        if self.tell_parent:
+            self.tell_parent(warning=text)
+        else:
+            self.channel.send({"do": "warn", "text": text})
 
     def changed_variables(self) -> dict[str, str]:
         """A project may choose its model, URL or key by setting a variable."""
@@ -117,8 +120,13 @@ class Run:
 
     def abort(self, error: BaseException) -> NoReturn:
         """From any thread, and past any `except`."""
-        self.end(error)
-        os._exit(1)
+        try:
+            if self.tell_parent:
+                self.tell_parent(failure=error, is_fatal=True)
+            else:
+                self.end(error)
+        finally:
+            os._exit(1)
 
 
 run = Run()
