@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from harness import CREW, HUNG_S, ROOT, call, say
 from python_project import FIRST_LINE, PythonTest, echo
@@ -174,6 +175,7 @@ class NeverSilent(ExportTest):
     def test_printing_and_other_branches_are_nothing(self):
         for code in (
             f"result = {KICKOFF}\nprint(result.raw.upper())",
+            f"from textwrap import dedent\n{KICKOFF}\nprint(dedent('  done'))",
             f"def wrap(f): return lambda: f()\n@wrap\ndef go(): {KICKOFF}\ngo()",
             f"def wrap(f):\n  def g(): f()\n  return g\n@wrap\ndef go(): {KICKOFF}\ngo()",
             f"if team: {KICKOFF}\nelse: {KICKOFF}",
@@ -182,6 +184,10 @@ class NeverSilent(ExportTest):
         ):
             with self.subTest(code):
                 self.assertIn("needs no Python", self.export(ONE_TASK + code))
+
+    def test_a_socket_on_no_port_of_its_own_is_no_server(self):
+        probe = "import socket\nsocket.socket().bind(('127.0.0.1', 0))\n"
+        self.assertIn("needs no Python", self.export(probe + ONE_TASK + KICKOFF))
 
     def test_several_kickoffs(self):
         for code in (
@@ -214,6 +220,7 @@ class NeverSilent(ExportTest):
 
     def test_what_is_refused(self):
         flow = "from crewai.flow import Flow, start\nclass F(Flow):\n  @start()\n  def a(self): 1\n"
+        port = urlsplit(self.route.url).port
         for code, words in (
             (flow + "F().kickoff()", "a flow"),
             (
@@ -226,6 +233,7 @@ class NeverSilent(ExportTest):
             ("int(input())", "input()"),
             (f"import urllib.request as r\nr.urlopen('{self.route.url}', b'{{}}')", "network"),
             ("class Own(LLM): call = print\nagent(llm=Own()).kickoff('t')", "own requests"),
+            (f"import socket\nsocket.socket().bind(('127.0.0.1', {port}))", "starts a server"),
             ("print(1)", "without a kickoff"),
         ):
             with self.subTest(code):

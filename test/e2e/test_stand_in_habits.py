@@ -3,7 +3,7 @@
 import json
 
 from harness import MODEL, call, say
-from python_project import PythonTest, context_of, echo
+from python_project import CREW_CLASS, PythonTest, context_of, echo
 
 
 class Echoing(PythonTest):
@@ -38,6 +38,29 @@ class Starting(Echoing):
     def test_one_that_only_defines_its_work_is_started(self):
         self.printed("import subprocess\nsubprocess.run('true')\ndef run(): task('t').execute()")
         self.assertEqual(self.tasks, ["t"])
+
+    def test_the_folder_that_pyproject_names_is_a_package_without_an_init(self):
+        self.write("pyproject.toml", '[tool.poetry]\nname = "tea-shop"\n')
+        self.write("tea_shop/menu.py", "drinks = []")
+        self.write("tea_shop/jobs/beside.py", "size = 'large'")
+        code = """
+            import beside, tea_shop.menu
+            from ..menu import drinks
+            tea_shop.menu.drinks.append("oolong")
+            crew(task(f"{beside.size} {drinks[0]}")).kickoff()
+        """
+        self.script(code, "tea_shop/jobs/order.py")
+        self.assertEqual(self.run_ok("tea_shop/jobs/order.py").stdout, "did large oolong\n")
+
+    def test_a_module_that_its_own_package_lacks_is_not_one_to_install(self):
+        self.write("shop/__init__.py", "")
+        said = self.failure("config", "import shop.menu")
+        self.assertIn("No module named 'shop.menu'", said)
+        self.assertNotIn("install", said)
+
+    def test_a_classs_crew_may_have_any_name(self):
+        self.crew_class(code=CREW_CLASS.replace("def crew(", "def team("))
+        self.assertEqual(self.run_ok("crew.py", "-i", "topic=tea").stdout, "did note tea\n")
 
     def test_a_syntax_error_says_which_python_this_is(self):
         self.assertRegex(self.failure("config", "x = ("), r"This is Python 3\.\d+.*--python-path")
@@ -166,6 +189,57 @@ class Results(PythonTest):
         """)
         self.assertEqual(lines, ["5"])
         self.assertEqual(json.loads((self.work / "pet.json").read_text()), {"legs": 5})
+
+
+class OlderCrewAI(Echoing):
+    def test_an_async_task_waits_for_the_async_ones_in_its_context(self):
+        self.printed("""
+            a = task("a", async_execution=True)
+            b = task("b", async_execution=True, context=[a])
+            c = task("c", async_execution=True, context=[b])
+            crew(a, b, c, task("d", context=[c])).kickoff()
+        """)
+        self.assertEqual(self.tasks, ["a", "b", "c", "d"])
+        contexts = [context_of(request) for request in self.requests]
+        self.assertEqual(contexts, ["", "did a", "did b", "did c"])
+
+    def test_a_tasks_result_is_text_and_a_method(self):
+        lines = self.printed("""
+            def show(output): print(f"{output.result}|{output.result()}|{output.dict()['raw']}")
+            crew(task("a", callback=show)).kickoff()
+        """)
+        self.assertEqual(lines, ["did a|did a|did a"])
+
+
+class Persistence(Echoing):
+    FLOW = """
+        from crewai.flow.flow import Flow, FlowState, start
+        from crewai.flow.persistence import SQLiteFlowPersistence, persist
+        store = SQLiteFlowPersistence("states.db")
+        class Order(FlowState):
+            cups: int = 2
+        {on_class}
+        class Shop(Flow[Order]):
+            @start()
+            {on_method}
+            def pour(self): return f"{{self.state.cups}} {{len(self.state.id)}}"
+        Shop({on_flow}).kickoff({inputs})
+    """
+
+    def test_each_way_to_ask_for_it_warns_and_none_goes_on_from_an_id(self):
+        blank = dict.fromkeys(("on_class", "on_method", "on_flow", "inputs"), "")
+        for way in (
+            {"on_class": "@persist(store)"},
+            {"on_method": "@persist(store)"},
+            {"on_flow": "persistence=store"},
+        ):
+            with self.subTest(way):
+                self.script(self.FLOW.format(**blank | way))
+                outcome = self.run_ok()
+                self.assertEqual(outcome.stdout, "2 36\n")
+                self.assertIn("keeps no state here", outcome.stderr)
+                code = self.FLOW.format(**blank | way | {"inputs": "{'id': 'earlier'}"})
+                self.assertIn("going on from a state", self.failure("config", code))
 
 
 class Arguments(Echoing):

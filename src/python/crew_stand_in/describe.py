@@ -88,6 +88,7 @@ class Description:
         titles = [task.name or f"task_{number}" for number, task in enumerate(self.tasks, 1)]
         self.task_names = unique_names(titles)
         self.earlier: dict[Task, str] = {}  # The tasks described so far, with their names.
+        self.side_by_side: list[str] = []  # The async ones at their end.
         self.json = self.describe_crew(crew)
 
     def describe_tool(self, thing: Any) -> Any:
@@ -148,6 +149,9 @@ class Description:
             described["output_json"] = schema_of(output_model_of(task))
         if task.context is not Task.DEFAULTS["context"]:
             described["context"] = self.describe_context(task)
+        if set(described.get("context", ())).intersection(self.side_by_side):
+            described.pop("async_execution", None)  # It waits for them, as in older CrewAI.
+        self.side_by_side = [*self.side_by_side, name] if described.get("async_execution") else []
         self.earlier[task] = name
         return described
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
+from .crew_base import members
 from .crews import Crew
 from .errors import CrewError, shown
 from .inputs import DATES, overrides, require
@@ -34,10 +35,14 @@ def read_tables(path: Path) -> dict[str, dict[str, str]]:
     return tables
 
 
+def project_name(tables: dict[str, dict[str, str]]) -> str:
+    return tables.get("project", tables.get("tool.poetry", {})).get("name", "")
+
+
 def declared_script(tables: dict[str, dict[str, str]]) -> str:
     """MODULE:FUNCTION, or nothing. Older projects named their script after themselves."""
     scripts = tables.get("tool.poetry.scripts", {}) | tables.get("project.scripts", {})
-    project = tables.get("project", tables.get("tool.poetry", {})).get("name", "")
+    project = project_name(tables)
     names = ["run_crew", "kickoff", project, project.replace("-", "_")]
     if tables.get("tool.crewai", {}).get("type") == "flow":
         names.insert(0, "kickoff")
@@ -71,14 +76,23 @@ def add_to_path(*folders: Path) -> None:
     sys.path[:0] = [str(folder) for folder in folders if str(folder) not in sys.path]
 
 
+def is_projects_package(folder: Path) -> bool:
+    """Installing the project makes it a package, even without an __init__.py."""
+    name = project_name(read_tables(folder.parent / "pyproject.toml"))
+    return bool(name) and folder.name == name.replace("-", "_")
+
+
 def load_script(path: Path, as_main: bool) -> ModuleType:
     """Its imports work whether it was written to be run by its path or as part of a package."""
     root = path.parent
     while (root / "__init__.py").exists() or root.parent.name == "src":
         root = root.parent
+    add_to_path(root, *([root.parent] if root.name == "src" else []))
+    if top := next(filter(is_projects_package, (root, *root.parents)), None):
+        root = top.parent
+        sys.path.append(str(root))
     package = ".".join(path.parent.relative_to(root).parts)
     sys.argv = [str(path), *run.arguments]
-    add_to_path(root, *([root.parent] if root.name == "src" else []))
     if package:  # Last, since a package's files often share their names with libraries.
         sys.path.append(str(path.parent))
     if not as_main and path.stem.isidentifier():
@@ -99,6 +113,11 @@ def is_flow(thing: Any) -> bool:
 
 def is_crew_class(thing: Any) -> bool:
     return isinstance(thing, type) and "is_crew_class" in vars(thing)
+
+
+def crew_method(instance: Any) -> Any:
+    methods = list(members(instance, "crew").values())
+    return methods[0] if len(methods) == 1 else instance.crew
 
 
 def fill_missing(names: list[str], given: dict[str, Any], where: str) -> dict[str, Any]:
@@ -125,7 +144,7 @@ def start(thing: Any) -> None:
     if run.has_begun():
         return
     if is_crew_class(type(thing)):
-        thing = thing.crew()
+        thing = crew_method(thing)()
     if isinstance(thing, Crew):  # No code gives it inputs, so the operator must.
         names = input_names(thing)
         if not thing.before_kickoff_callbacks:

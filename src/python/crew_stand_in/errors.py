@@ -99,13 +99,19 @@ def advice_for_streamlit(folder: str) -> str:
     )
 
 
+def can_be_installed(module: str) -> bool:
+    """Not if it is missing from a package that is the project's own."""
+    folders = getattr(sys.modules.get(module.partition(".")[0]), "__path__", [])
+    return not any(is_projects(folder) and "-packages" not in folder for folder in folders)
+
+
 def explain(error: BaseException, folder: str) -> CrewError:
     """Code often wraps an error in one of its own, so the causes are searched for the real one."""
     chain = causes(error)
     for cause in chain:
         if isinstance(cause, CrewError):
             return cause
-        if isinstance(cause, ModuleNotFoundError):
+        if isinstance(cause, ModuleNotFoundError) and can_be_installed(cause.name or ""):
             words = (
                 f"the project needs the Python module '{cause.name}', which {sys.executable} "
                 "lacks: install it there, or name another Python with --python-path"

@@ -27,7 +27,7 @@ HARMLESS = set(
     "print pprint str repr len format join strip upper lower title replace split get items keys "
     "values type isinstance hasattr getattr int float round list dict enumerate range dumps "
     "to_dict model_dump model_dump_json exit now time perf_counter strftime info debug warning "
-    "error exception print_exc resolve absolute abspath exists Path Markdown display".split()
+    "error exception print_exc resolve absolute abspath exists Path Markdown display dedent".split()
 )
 
 

@@ -129,6 +129,9 @@ class Watch:
                 where = f"{shown(frame.f_code.co_filename)}:{frame.f_lineno}"
                 give_up("the code uses the network before its kickoff", where)
             raise ConnectionError("there is no network during an export")
+        binds = event == "socket.bind" and isinstance(arguments[1], tuple)
+        if binds and arguments[1][1]:  # Libraries bind port 0 to see what the host can do.
+            give_up("the code starts a server before its kickoff")
         if is_lasting(event, arguments) and acting_frame():
             report.note(f"{place()} changes files or runs a program first: the export does not")
             if event == "open":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import collections
 import functools
+import importlib
 import inspect
 import uuid
 from collections.abc import Callable, Iterable, Mapping
@@ -70,6 +71,21 @@ def listen(condition: Any) -> Callable[[Method], Method]:
 
 def router(condition: Any = None, **_: Any) -> Callable[[Method], Method]:
     return trigger("router", condition)
+
+
+class SQLiteFlowPersistence(Settings):
+    """It is only handed to @persist or to a flow, which warn that nothing is kept."""
+
+    def __init__(self, db_path: Any = None) -> None:
+        super().__init__(db_path=db_path)
+
+
+@functools.cache
+def state_class() -> Any:
+    """FlowState, which is a pydantic model."""
+    pydantic = importlib.import_module("pydantic")
+    field = pydantic.Field(default_factory=lambda: str(uuid.uuid4()))
+    return pydantic.create_model("FlowState", id=(str, field))
 
 
 def persist(*_: Any, **__: Any) -> Callable[[Any], Any]:
@@ -240,6 +256,8 @@ class Flow(Settings):
 
     def __init__(self, /, **given: Any) -> None:
         super().__init__(**given)
+        if given.get("persistence"):
+            persist()(self)
         self.method_outputs: list[Any] = []
         self._state: Any = None
         self._inputs = {k: v for k, v in given.items() if k not in ("persistence", "tracing")}
@@ -267,7 +285,8 @@ class Flow(Settings):
         names = names or [*overrides.values, *(passed or ["message"])]
         names.append(TRIGGER)
         inputs = passed | ({} if nested.get() else overrides.take_for_state(names, passed))
-        if "id" in inputs and self.is_persistent:
+        parts = (self, *vars(type(self)).values())  # A method may have @persist too.
+        if "id" in inputs and any(getattr(part, "is_persistent", False) for part in parts):
             refuse(Lacking("going on from a state that @persist kept"))
         if self._state is None:
             self._state = self.first_state(inputs)

@@ -51,7 +51,7 @@ NAMES: dict[str, Any] = {
     "CodeInterpreterTool": code_tool.CodeInterpreterTool,
 } | hooks.NAMES
 PROJECT_NAMES = crew_base.DECORATORS | {"crew": crew_base.crew, "CrewBase": crew_base.CrewBase}
-FLOW_NAMES = ("Flow", "start", "listen", "router", "and_", "or_", "persist")
+FLOW_NAMES = "Flow start listen router and_ or_ persist SQLiteFlowPersistence".split()
 CONFIGURATION_ENDINGS = (
     "Knowledge",
     "KnowledgeSource",
@@ -116,10 +116,10 @@ def find(module: str, name: str) -> Any:
         return files.File
     if name in NAMES:
         return NAMES[name]
-    if name in FLOW_NAMES:
+    if name in FLOW_NAMES or name == "FlowState":
         from . import flow
 
-        return getattr(flow, name)
+        return flow.state_class() if name == "FlowState" else getattr(flow, name)
     for stock in run.stock_tools:
         if name.lower() == stock.lower():  # Exa has been EXA.
             return stock_tools.stock_class(stock)

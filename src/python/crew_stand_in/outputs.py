@@ -83,6 +83,9 @@ class Output(str, FieldType):
     def model_dump(self, **_: Any) -> Message:
         return {name: dump(value) for name, value in vars(self).items()}
 
+    def dict(self, **_: Any) -> Message:
+        return self.model_dump()
+
     def model_dump_json(self, indent: int | None = None, **_: Any) -> str:
         return json.dumps(json.loads(to_json(self.model_dump())), indent=indent, ensure_ascii=False)
 
@@ -112,6 +115,15 @@ def dump(value: Any) -> Any:
     return value.model_dump() if isinstance(value, (Output, Settings)) else to_values(value)
 
 
+class Result(str):
+    """Older CrewAI had a task's `result` as text, and then as a method."""
+
+    value: Any
+
+    def __call__(self) -> Any:
+        return self.value
+
+
 @with_fields
 class TaskOutput(Output):
     name: str | None = None
@@ -135,8 +147,11 @@ class TaskOutput(Output):
     def exported_output(self) -> Any:
         return self.pydantic or self.json_dict or self.raw
 
-    def result(self) -> Any:
-        return self.exported_output
+    @property
+    def result(self) -> Result:
+        result = Result(self.raw)
+        result.value = self.exported_output
+        return result
 
 
 @with_fields
