@@ -58,6 +58,14 @@ class Starting(Echoing):
         self.assertIn("No module named 'shop.menu'", said)
         self.assertNotIn("install", said)
 
+    def test_the_number_that_a_declared_script_returns_is_its_status(self):
+        self.write("pyproject.toml", '[project.scripts]\nrun_crew = "main:run"\n')
+        code = "def run():\n  crew(task('t')).kickoff()\n  return "
+        self.assertIn("SystemExit: 3", self.failure("task", code + "3"))
+        self.assertEqual(self.run_ok("main.py:run").stdout, "did t\n")
+        for value in ("0", "True", "'text'"):
+            self.assertEqual(self.printed(code + value), [])
+
     def test_a_classs_crew_may_have_any_name(self):
         self.crew_class(code=CREW_CLASS.replace("def crew(", "def team("))
         self.assertEqual(self.run_ok("crew.py", "-i", "topic=tea").stdout, "did note tea\n")

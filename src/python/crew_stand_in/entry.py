@@ -137,10 +137,12 @@ def arguments_for(thing: Any) -> dict[str, Any]:
     return fill_missing(needed, given, f"{shown(code.co_filename)}:{code.co_firstlineno}")
 
 
-def start(thing: Any) -> None:
+def start(thing: Any, returns_status: bool = False) -> None:
     """A function, a crew, a flow, or the class of either."""
     if callable(thing):
         thing = finish(thing(**arguments_for(thing)))
+    if returns_status and type(thing) is int and thing:
+        sys.exit(thing)
     if run.has_begun():
         return
     if is_crew_class(type(thing)):
@@ -191,11 +193,11 @@ def start_what_it_defines(module: ModuleType) -> None:
     start(names[choices[0]])
 
 
-def start_in(module: ModuleType, name: str) -> None:
+def start_in(module: ModuleType, name: str, returns_status: bool = False) -> None:
     if name and not hasattr(module, name):
         raise CrewError(f"{shown(str(module.__file__))} has no {name}")
     if name and (callable(getattr(module, name)) or not run.has_begun()):
-        start(getattr(module, name))
+        start(getattr(module, name), returns_status)
     elif not run.has_begun():
         start_what_it_defines(module)
 
@@ -206,7 +208,7 @@ def start_declared(folder: Path, script: str) -> bool:
     places = [root / f"{module.replace('.', '/')}.py" for root in (folder / "src", folder)]
     path = next((path for path in places if path.is_file()), None)
     if path:
-        start_in(load_script(path, as_main=False), name)
+        start_in(load_script(path, as_main=False), name, returns_status=True)
     return path is not None
 
 
