@@ -9,6 +9,7 @@ import os
 import re
 import sys
 from pathlib import Path
+from types import FrameType
 from typing import Any, NoReturn
 
 from .channel import Message, Server, StandardInput
@@ -69,6 +70,10 @@ def withhold_secret(*_: Any, **__: Any) -> str:
     return HIDDEN_KEY
 
 
+def place_of(frame: FrameType | None) -> str:
+    return f"{shown(frame.f_code.co_filename)}:{frame.f_lineno}" if frame else ""
+
+
 class Watch:
     def __init__(self) -> None:
         self.is_on = False
@@ -126,12 +131,12 @@ class Watch:
         connects = event == "socket.connect" and isinstance(arguments[1], tuple)
         if connects or event == "socket.getaddrinfo":  # It might be for a model.
             if frame := acting_frame(through_libraries=True):
-                where = f"{shown(frame.f_code.co_filename)}:{frame.f_lineno}"
-                give_up("the code uses the network before its kickoff", where)
+                give_up("the code uses the network before its kickoff", place_of(frame))
             raise ConnectionError("there is no network during an export")
         binds = event == "socket.bind" and isinstance(arguments[1], tuple)
         if binds and arguments[1][1]:  # Libraries bind port 0 to see what the host can do.
-            give_up("the code starts a server before its kickoff")
+            frame = acting_frame(through_libraries=True)
+            give_up("the code starts a server before its kickoff", place_of(frame))
         if is_lasting(event, arguments) and acting_frame():
             report.note(f"{place()} changes files or runs a program first: the export does not")
             if event == "open":
