@@ -50,6 +50,8 @@ class PythonTest(ConsoleTest):
         self.env["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
 
     def script(self, code, name="main.py"):
+        for compiled in self.work.rglob("*.pyc"):  # It would pass for one of that size and second.
+            compiled.unlink()
         return self.write(name, PRELUDE + textwrap.dedent(code).lstrip("\n"))
 
     def crew_class(self, folder=".", code=CREW_CLASS):
