@@ -47,6 +47,7 @@ typedef struct {
 	SandboxMode sandbox;
 	bool allow_net;     /* In a sandbox: IPv4 and IPv6 for commands, and the web tools. */
 	bool allow_private; /* fetch_url may reach loopback, link-local and private addresses. */
+	bool mcp_optional;  /* Every MCP server is as if its entry said "optional". */
 	StrList allow_read, allow_write;
 	Grants grants;      /* Those two, as tools_prepare resolved them. */
 	int64_t timeout_ms; /* For one call. */

@@ -94,6 +94,25 @@ class Optional(McpTest):
         options = self.config(a=script("exit") | {"optional": True}, b=script("exit"))
         self.failed_turn("tool", "MCP server b", *options)
 
+    def test_an_option_lets_a_project_go_on_unedited(self):
+        servers = [self.http(key="another")["url"], {"url": "${NOWHERE}"}]
+        agent = {"role": "r", "goal": "g", "backstory": "b", "mcps": servers[:1]}
+        task = {"name": "t", "description": "d", "expected_output": "e", "agent": "a"}
+        self.write("agents/a.jsonc", agent)
+        self.write("crew.jsonc", {"name": "c", "agents": ["a"], "tasks": [task]})
+        self.serve(say("Done."))
+        refused = self.crew("run")
+        self.assertEqual((refused.status, self.requests), (1, []))
+        self.assertRegex(refused.stderr, r"HTTP 401.*\(--mcp-optional goes on without it\)")
+
+        self.write("agents/a.jsonc", agent | {"mcps": servers})
+        self.assertEqual(self.crew("check").status, 2)
+        self.assertEqual(self.crew("check", "--mcp-optional").status, 0)
+        outcome = self.crew("run", "--mcp-optional")
+        self.assertEqual((outcome.status, outcome.stdout), (0, "Done.\n"))
+        self.assertRegex(outcome.stderr, "without the optional MCP server .*HTTP 401")
+        self.assertRegex(outcome.stderr, "without the optional MCP server .*NOWHERE")
+
 
 class Calls(McpTest):
     def test_slips_are_mended_and_unknown_arguments_refused(self):

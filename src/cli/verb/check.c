@@ -113,7 +113,8 @@ static void add_servers(Check *c, Buf *names, const AgentSpec *agent)
 		if (server->kind == JSON_STRING)
 			continue;
 		Source source = { .path = str_fmt(c->a, "agent %.*s: mcps", FMT(agent->name)) };
-		note_problem(c, mcp_check_entry(c->a, source, server, c->deadline));
+		note_problem(c, mcp_check_entry(c->a, &c->options->agents.policy, source, server,
+		                                c->deadline));
 	}
 	if (agent->mcps)
 		buf_join(names, ", ", str_fmt(c->a, "MCP servers: %u", agent->mcps->count));

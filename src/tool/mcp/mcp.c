@@ -35,9 +35,10 @@ typedef struct {
 
 /* ---- Servers ---- */
 
-static bool is_optional(const Json *entry)
+static bool is_optional(const ToolPolicy *policy, const Json *entry)
 {
-	return json_true(entry, "optional") || json_is(json_get(entry, "required"), JSON_FALSE);
+	return policy->mcp_optional || json_true(entry, "optional") ||
+	       json_is(json_get(entry, "required"), JSON_FALSE);
 }
 
 static const Fault *add_entry(Setup *s, const Json *json, Str label)
@@ -48,7 +49,7 @@ static const Fault *add_entry(Setup *s, const Json *json, Str label)
 	Entry entry = { .json = json, .label = label };
 	const Fault *f =
 		mcp_servers_get(s->a, &mention, &s->policy->http, s->run->deadline, &entry.server);
-	if (f && !is_optional(json))
+	if (f && !is_optional(s->policy, json))
 		return f;
 	entry.fault = fault_in(s->a, f, "MCP server %.*s", FMT(label));
 	PUSH(s->a, &s->entries, entry);
@@ -68,7 +69,7 @@ static bool start_server(void *context, size_t index)
 		f = fault_as(&scratch, FAULT_TOOL, f);
 	entry->fault = fault_in(s->a, f, "MCP server %.*s", FMT(entry->label));
 	arena_free(&scratch);
-	return !entry->fault || is_optional(entry->json);
+	return !entry->fault || is_optional(s->policy, entry->json);
 }
 
 void mcp_close_all(void)
@@ -169,6 +170,14 @@ static void add_tool(const Setup *s, Toolset *set, const Candidates *candidates,
 	PUSH(s->a, set, tool);
 }
 
+/* CrewAI would have gone on, so a project may count on that. */
+static const Fault *with_remedy(const Setup *s, const Fault *f)
+{
+	if (!s->from_project || f->kind != FAULT_TOOL)
+		return f;
+	return fault(s->a, f->kind, "%.*s (--mcp-optional goes on without it)", FMT(f->text));
+}
+
 static const Fault *add_tools(Setup *s, Toolset *set)
 {
 	jobs_run(s->entries.n, start_server, s);
@@ -179,8 +188,8 @@ static const Fault *add_tools(Setup *s, Toolset *set)
 			add_candidates(s, entry, &candidates);
 			continue;
 		}
-		if (!is_optional(entry->json))
-			return entry->fault;
+		if (!is_optional(s->policy, entry->json))
+			return with_remedy(s, entry->fault);
 		TRY(wait_check(s->a, s->run->deadline));
 		run_warn(s->run, "going on without the optional %.*s", FMT(entry->fault->text));
 	}
@@ -285,9 +294,10 @@ const Fault *mcp_add_list(Arena *a, Run *run, const ToolPolicy *policy, Toolset 
 	return add_tools(&s, set);
 }
 
-const Fault *mcp_check_entry(Arena *a, Source source, const Json *entry, Deadline deadline)
+const Fault *mcp_check_entry(Arena *a, const ToolPolicy *policy, Source source, const Json *entry,
+                             Deadline deadline)
 {
-	if (is_optional(entry))
+	if (is_optional(policy, entry))
 		return NULL;
 	McpOrigin origin = { .source = source, .workspace = path_absolute(a, S(".")) };
 	McpConfig config = { 0 };

@@ -11,8 +11,8 @@ MUST_CHECK const Fault *mcp_add_file(Arena *a, Run *run, const ToolPolicy *polic
 MUST_CHECK const Fault *mcp_add_list(Arena *a, Run *run, const ToolPolicy *policy, Toolset *set,
                                      const Json *mcps);
 /* One object of such a list. It starts nothing, and finds no fault with an optional server. */
-MUST_CHECK const Fault *mcp_check_entry(Arena *a, Source source, const Json *entry,
-                                        Deadline deadline);
+MUST_CHECK const Fault *mcp_check_entry(Arena *a, const ToolPolicy *policy, Source source,
+                                        const Json *entry, Deadline deadline);
 /* Servers outlive runs, which share them. This ends them all, in bounded time. */
 void mcp_close_all(void);
 
