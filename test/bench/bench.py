@@ -384,10 +384,10 @@ class Bench:
             rows.append(self.tenfold(name, small, large, 2))
         table(("Work", "ms", "Memory", "Tenfold: time, memory (≤11×)"), rows)
 
-    def tenfold(self, name, small, large, runs, most_kib=None):
+    def tenfold(self, name, small, large, runs, most_kib=None, times=None):
         """A row: the cost of some work, and of ten times as much against that."""
         kib = small.kib(runs)
-        ratios = large.ms / small.ms, large.kib(runs) / kib
+        ratios = times or large.ms / small.ms, large.kib(runs) / kib
         cells = (self.report.at_most(11, ratio, show_times, stated=True) for ratio in ratios)
         return (
             name,
@@ -459,7 +459,8 @@ class Bench:
         cold, cold_ten = turn(manual.folder()), turn(tenfold)
         for c in (cold, cold_ten):
             c.removed = ".retrieval"
-        race([cold, cold_ten], 5)
+        race([cold], 11)
+        _, _, cold_times = compare_tenfold(cold, cold_ten)
         chunks, fts5_ms = manual.chunks(warm.folder), []
         for number in range(5):
             start = time.perf_counter()
@@ -468,7 +469,7 @@ class Bench:
         fts5 = statistics.median(fts5_ms)
 
         rows = [
-            self.tenfold("Indexing", cold, cold_ten, 1),
+            self.tenfold("Indexing", cold, cold_ten, 1, times=cold_times),
             self.tenfold("A later turn", warm, warm_ten, 1, 16 * 1024),
         ]
         table(("11 MB of knowledge", "ms", "Memory", "Tenfold (≤11×)"), rows)
