@@ -11,7 +11,7 @@
 	"print pprint str repr len format join strip upper lower title replace split get items " \
 	"type isinstance hasattr getattr int float round list dict dumps to_dict model_dump "    \
 	"model_dump_json exit run now time strftime info debug warning error exception "         \
-	"print_exc resolve absolute abspath exists Path Markdown display "                       \
+	"print_exc resolve absolute abspath exists Path Markdown display dedent "                \
 	"if elif in not and or return raise except await"
 
 typedef struct {
@@ -67,13 +67,14 @@ static Doings trace_function(Tracer *t, Function *function)
 
 static Doings trace_call(Tracer *t, Str name, bool is_method)
 {
-	if (is_method && kickoffs_is_one(name))
-		return (Doings){ .kickoff = name };
 	Function *function = index_get(t->functions, name);
-	if (function)
-		return trace_function(t, function);
-	if (str_among(name, HARMLESS) || str_ends(name, "Error") || str_ends(name, "Exception"))
-		return (Doings){ 0 };
+	Doings doings = function ? trace_function(t, function) : (Doings){ 0 };
+	/* A class may have a kickoff of its own, around CrewAI's. */
+	if (is_method && kickoffs_is_one(name) && !doings.kickoff.n)
+		return (Doings){ .kickoff = name };
+	if (function || str_among(name, HARMLESS) || str_ends(name, "Error") ||
+	    str_ends(name, "Exception"))
+		return doings;
 	return (Doings){ .effect = name };
 }
 
@@ -97,7 +98,9 @@ static Doings trace_statement(Tracer *t, Str text)
 			depth++;
 		if (enclosing.n && str_is(token, ")") && --depth == 0)
 			enclosing = S("");
-		if (!str_made_of(token, "_") || !python_take_if(&rest, "("))
+		bool is_called = str_made_of(token, "_") && python_take_if(&rest, "(");
+		/* By its name alone, subprocess.run would pass for asyncio's or the project's. */
+		if (!is_called && !(str_is(token, "subprocess") && python_take_if(&rest, ".")))
 			continue;
 		Doings call = trace_call(t, token, str_is(previous, "."));
 		if (call.kickoff.n)

@@ -82,6 +82,15 @@ Module *modules_add_named(Modules *m, Str dotted_name)
 	return NULL;
 }
 
+/* From the folder at or above this one that has the package's name. */
+static bool add_from_above(Modules *m, Str folder, Str package, Str inside)
+{
+	for (folder = path_absolute(m->l->a, folder); folder.n > 1; folder = path_folder(folder))
+		if (str_eq(path_name(folder), package) && add_below(m, folder, inside))
+			return true;
+	return false;
+}
+
 static bool add_import(Modules *m, const Module *importer, Str name)
 {
 	if (++m->imports > MAX_IMPORTS)
@@ -98,10 +107,13 @@ static bool add_import(Modules *m, const Module *importer, Str name)
 		return true;
 	if (add_below(m, folder, name) || modules_add_named(m, name))
 		return true;
-	/* The first part may be the package itself, whatever its folder is called here. */
 	Str package, inside;
-	return str_cut(name, ".", &package, &inside) && str_has(inside, ".") &&
-	       add_below(m, m->l->package, inside);
+	if (!str_cut(name, ".", &package, &inside))
+		return false;
+	if (add_from_above(m, folder, package, inside))
+		return true;
+	/* The first part may be the package itself, whatever its folder is called here. */
+	return str_has(inside, ".") && add_below(m, m->l->package, inside);
 }
 
 /* Up to a word that follows a word, as in "a.b import" or "a.b as". */

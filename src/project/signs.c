@@ -45,6 +45,9 @@ static const Sign signs[] = {
 	{ "@", "validator field_validator model_validator", NULL, NOTE, "checks outputs with a " },
 	{ "( ,", "callback step_callback task_callback", "=", NOTE, "has a " },
 	{ "import", "streamlit gradio chainlit", NULL, NOTE, "is an application, on " },
+	{ NULL, "socket requests httpx aiohttp urlopen ollama lmstudio", ". ( as import", NOTE,
+	  "uses the network, with " },
+	{ ".", "stdin", NULL, NOTE, "reads " },
 };
 
 static bool is_next(Str rest, const char *tokens)
@@ -116,6 +119,25 @@ static void check_date_input(Survey *s, Spot spot)
 		survey_object(s, WARN, PYTHON_TO_EXPORT, spot.word, "gives its own ", name);
 }
 
+/* ---- Answers to input() ---- */
+
+/* An export makes an input of an answer, if the code at most strips it and passes it on. */
+static void check_answer(Survey *s, Spot spot, Str owner)
+{
+	Str rest = spot.rest;
+	if (str_is(spot.word, "input") && python_take_if(&rest, "(")) {
+		python_take_item(&rest);
+		if (str_is(spot.previous, "="))
+			index_add(s->l->a, &s->answers, owner);
+	} else if (!index_get(s->answers, spot.word)) {
+		return;
+	}
+	str_eat(&rest, ".strip()");
+	if (is_next(rest, ". [ == ! in not") || str_among(owner, "int float"))
+		survey_object(s, NOTE, PYTHON_NEEDED, spot.word, "works on an answer from input()",
+		              S(""));
+}
+
 /* ---- Agents, tasks and tools ---- */
 
 static void check_building(Survey *s, Spot spot)
@@ -132,19 +154,13 @@ static void check_building(Survey *s, Spot spot)
 
 static void check_tool(Survey *s, Spot spot)
 {
-	Str statement = spot.statement;
-	if (is_next(statement, "class") && str_among(spot.previous, "( , ."))
+	if (is_next(spot.statement, "class") && str_among(spot.previous, "( , ."))
 		survey_object(s, NOTE, PYTHON_NEEDED, spot.word, "defines a tool, on ", spot.word);
-	else if (python_take_if(&statement, "from") && python_take_if(&statement, "crewai_tools"))
-		index_add(s->l->a, &s->stock_names, spot.word);
 	else if (str_is(spot.word, "CodeInterpreterTool") && is_next(spot.rest, "("))
 		survey_object(s, NOTE, PYTHON_NEEDED, spot.word, "runs the model's code, with ",
 		              spot.word);
-	else if (index_get(s->stock_names, spot.word) && is_next(spot.rest, "(") &&
-	         !stock_find(s->l->a, spot.word))
-		survey_object(
-			s, NOTE, PYTHON_NEEDED, spot.word,
-			"must bring its own tool in place of one that crew lacks: ", spot.word);
+	else if (is_next(spot.rest, "(") && !stock_find(s->l->a, spot.word))
+		s->other_tool = str_or(s->other_tool, spot.word);
 }
 
 static void check_guardrail(Survey *s, Spot spot)
@@ -170,7 +186,6 @@ static void check_change(Survey *s, Spot spot, Str owner)
 
 static void check_word(Survey *s, Spot spot, Str owner)
 {
-	spot.rest = str_head(spot.rest, LOOK_AHEAD);
 	check_signs(s, spot);
 	check_change(s, spot, owner);
 	check_date_input(s, spot);
@@ -182,12 +197,12 @@ static void check_word(Survey *s, Spot spot, Str owner)
 		check_building(s, spot);
 	else if (str_among(spot.word, "guardrail guardrails"))
 		check_guardrail(s, spot);
-	else if (str_is(spot.word, "input") && !s->has_crew_class && is_next(spot.rest, "("))
-		survey_object(s, NOTE, PYTHON_NEEDED, spot.word, "makes the crew from ", spot.word);
 	else if (str_ends(spot.word, "Tool"))
 		check_tool(s, spot);
 	else if (str_is(spot.previous, ".") && kickoffs_is_one(spot.word))
 		s->any_kickoff = str_or(s->any_kickoff, spot.word);
+	else if (str_is(spot.previous, ".") && str_among(spot.word, "call invoke"))
+		s->any_call = str_or(s->any_call, spot.word);
 }
 
 static bool imports_crewai(const Module *module)
@@ -207,9 +222,11 @@ void signs_check(Survey *s, const Module *module)
 		s->uses_crewai = true;
 	for (size_t i = 0; i < module->statements.n; i++) {
 		Str text = module->statements.at[i].text;
-		Spot spot = { module, uses_crewai, .statement = text, .rest = text };
+		Spot spot = { module, uses_crewai, .statement = text };
 		Str owner = { 0 };
-		while ((spot.word = python_take_token(&spot.rest)).n) {
+		while ((spot.word = python_take_token(&text)).n) {
+			spot.rest = str_head(text, LOOK_AHEAD);
+			check_answer(s, spot, owner);
 			if (spot.word.n > 1)
 				check_word(s, spot, owner);
 			owner = spot.previous;

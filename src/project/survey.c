@@ -24,6 +24,12 @@ static void check_libraries(Survey *s)
 		    str_starts(name, "composio"))
 			survey_object(s, NOTE, PYTHON_NEEDED, name, "takes tools from ", name);
 	}
+	if (s->other_tool.n)
+		survey_object(s, NOTE, PYTHON_NEEDED, s->other_tool,
+		              "makes a tool that crew lacks: ", s->other_tool);
+	if (s->any_call.n && s->any_crew.n)
+		survey_object(s, NOTE, PYTHON_NEEDED, s->any_call, "works beside the crew, with ",
+		              s->any_call);
 	if (s->modules.too_many)
 		survey_object(s, WARN, PYTHON_NEEDED, S(""), "has more imports than are read here",
 		              S(""));

@@ -11,7 +11,9 @@ typedef struct {
 	bool only_warns; /* The files are the crew whatever this Python does. */
 	bool has_crew_class, uses_crewai, objected_to_building;
 	Str any_crew, any_kickoff; /* The first call of each, or empty. */
-	Index *stock_names;        /* Imported from crewai_tools. */
+	Str any_call;              /* Likewise, of a model or a tool by the code itself. */
+	Str other_tool;            /* The first that is made and is no stock tool, or empty. */
+	Index *answers;            /* The variables that take one from input(). */
 } Survey;
 
 /* What surely changes the crew is refused, and what may is a warning. */

@@ -80,6 +80,7 @@ class BesideYaml(VerdictTest):
             (0, PYTHON, "more than once", f"all = [{KICKOFF} for _ in 'ab']"),
             (0, PYTHON, "with open", f"def keep(r):\n  open('f', 'w')\nr = {KICKOFF}\nkeep(r)"),
             (0, PYTHON, "with send", f"send({KICKOFF})"),
+            (0, PYTHON, "with subprocess", f"def run():\n  {KICKOFF}\n  subprocess.run(['lp'])"),
             (0, PYTHON, "decides when", f"@app.get('/')\ndef page():\n  return {KICKOFF}"),
             (0, PYTHON, "runs the model's code", "tool = CodeInterpreterTool()\nSample.tasks = []"),
             (0, PYTHON, "has a hook", "@before_llm_call\ndef hook(context):\n  pass"),
@@ -89,6 +90,19 @@ class BesideYaml(VerdictTest):
             with self.subTest(code):
                 self.main(START + code)
                 self.verdict(status, case, words)
+
+    def test_a_class_with_a_kickoff_of_its_own(self):
+        self.main(f"{START}def run():\n  Sample().kickoff()")
+        once = "self.crew().kickoff()"
+        for case, words, body in [
+            (ALONE, "", [f"return {once}"]),
+            (PYTHON, "more than once", [once, once]),
+            (PYTHON, "with publish", [once, "publish()"]),
+        ]:
+            with self.subTest(body):
+                method = "\n        ".join(["    def kickoff(self):", *body])
+                self.write("src/pkg/crew.py", CREW_PY + method)
+                self.verdict(0, case, words)
 
     def test_imports_are_followed(self):
         setting = "import os\nos.environ['OPENAI_BASE_URL'] = 'http://user:hush@host'"
@@ -126,6 +140,7 @@ class BesideYaml(VerdictTest):
         for status, case, words, start, (old, new) in [
             (2, EXPORT, "sets tools", "from crewai_tools import SerperDevTool as Search", tools),
             (2, PYTHON, "own.py:2:14: Python defines a tool", "from .own import Search", tools),
+            (2, PYTHON, "from input()", "limit = int(input())", tools),
             (2, PYTHON, "takes tools from a.tools", "from a.tools import Search", tools),
             (2, PYTHON, "function as guardrail", "", ("output_file='report.md'", "guardrail=f1")),
             (2, EXPORT, "sets tasks_config", "", ("config/tasks", "prod/tasks")),
@@ -170,13 +185,53 @@ class OnlyPython(VerdictTest):
         for words, code in {
             "defines a tool": "import pkg.own\n" + SCRIPT,
             "has a Flow": "from crewai.flow import Flow\nclass F(Flow):\n  pass",
-            "from input": "topic = input()\n" + SCRIPT,
+            "from input": "topic = input().lower()\n" + SCRIPT,
+            "lacks: FarTool": "from elsewhere import FarTool\nFarTool()\n" + SCRIPT,
+            "network, with requests": "import requests\nnews = requests.get(url)\n" + SCRIPT,
+            "network, with lmstudio": "import lmstudio as models\n" + SCRIPT,
+            "beside the crew, with call": "plan = llm.call('Hi')\n" + SCRIPT,
+            "reads stdin": "text = sys.stdin.read()\n" + SCRIPT,
             "lacks: NoSuchTool": "from crewai_tools import NoSuchTool\nNoSuchTool()\n" + SCRIPT,
             "makes no Crew": "from crewai import LLM\nLLM('m').call('Hi')",
         }.items():
             with self.subTest(words):
                 self.write("src/pkg/main.py", code)
                 self.verdict(2, PYTHON, words)
+
+    def test_code_that_an_export_can_do_without(self):
+        for code in (
+            f"import requests\nfrom urllib.parse import quote\n{SCRIPT}",
+            f"from crewai_tools import FileReadTool\nFileReadTool()\n{SCRIPT}",
+            f"{SCRIPT}print(dedent('Done.'))",
+        ):
+            with self.subTest(code):
+                self.write("main.py", code)
+                self.verdict(2, EXPORT, "the crew is written in Python")
+
+    def test_the_verdict_on_an_answer_to_input_is_that_of_the_export(self):
+        for number, (case, code) in enumerate(
+            [
+                (EXPORT, "topic = input('What? ')"),
+                (EXPORT, "topic = input('What? ').strip() or 'tea'"),
+                (PYTHON, "topic = input('What? ').strip().title()"),
+                (PYTHON, "topic = int(input('How many? '))"),
+                (PYTHON, "n = input()\ntopic = float(n)"),
+                (PYTHON, "topic = input()\nif topic == 'quit':\n  exit()"),
+                (PYTHON, "topic = input()\nif topic not in ('tea', 'milk'):\n  exit()"),
+            ]
+        ):
+            with self.subTest(code):
+                crew = SCRIPT.replace('"d"', 'f"On {topic}", expected_output="e"')
+                self.write("p/main.py", f"{code}\n{crew}")
+                self.verdict(2, case, "from input()" if case == PYTHON else "", "p")
+                export = self.crew("new", f"out{number}", "--from", "p")
+                self.assertEqual("It needs no Python" in export.stdout, case == EXPORT, export)
+                self.assertEqual("works on an answer" in export.stderr, case == PYTHON, export)
+
+    def test_a_script_deep_in_a_package_imports_by_the_package_s_name(self):
+        self.write("firm/parts/own.py", OWN_TOOL)
+        self.write("firm/teams/sales/go.py", "from firm.parts.own import Search\n" + SCRIPT)
+        self.verdict(2, PYTHON, "own.py:2:14: Python defines a tool", "firm/teams/sales/go.py")
 
     def test_json_that_names_python(self):
         self.write("tools/x.py", OWN_TOOL)
