@@ -231,6 +231,44 @@ class Refused(TlsTest):
             self.assert_fails("tls", '"Bound" has name constraints that forbid', url)
         self.assert_trusted(by_address)
 
+    def test_name_constraints_must_be_read_whole(self):
+        def der(tag, *parts):
+            return bytes([tag, sum(map(len, parts))]) + b"".join(parts)
+
+        def site(constraints):
+            extension = f"nameConstraints=DER:{constraints.hex()}"
+            middle = self.issue("Bound", self.root, AUTHORITY, extension)
+            return self.site(self.issue("x", middle, LOOPBACK), middle)
+
+        def permitting(*subtrees):
+            return der(0x30, der(0xA0, *subtrees))
+
+        def excluding(*subtrees):
+            return der(0x30, der(0xA1, *subtrees))
+
+        here, elsewhere = der(0x82, b"localhost"), der(0x82, b"example.test")
+        ours = der(0x30, here)
+        damaged = [
+            b"\x00\x00",  # No tag.
+            b"\x30\x7f",  # Longer than the list.
+            der(0x31, elsewhere),
+            der(0x30),
+            der(0x30, b"\x82\x7f"),
+            der(0x30, der(0xA2, here)),  # No kind of name.
+            der(0x30, der(0x87, bytes([127, 0, 0, 1]))),  # No mask.
+            der(0x30, elsewhere, ours),  # It has swallowed the next.
+            der(0x30, elsewhere, der(0x80, b"\x01")),
+        ]
+        lists = [excluding(damaged[0], ours), *map(excluding, damaged)]
+        lists += [permitting(ours, damage) for damage in damaged[:2]]
+        refused = [(site(constraints), '"Bound" has name .* cannot be read') for constraints in lists]
+        cut_short = permitting(ours) + der(0xA1, ours)
+        self.assert_each_refused([*refused, (site(cut_short), 'unknown issuer "Bound"')])
+
+        others = [der(0x81, b"example.test"), der(0xA4, der(0x30)), der(0x87, bytes(32))]
+        sound = [der(0x30, name) for name in (*others, here + der(0x80, b"\x00"), elsewhere)]
+        self.assert_trusted(*self.pki.nginx(site(permitting(*sound))))
+
     def test_critical_constraints_work_only_on_the_trusted_certificate(self):
         bound = "nameConstraints=critical,excluded;IP:127.0.0.0/255.0.0.0"
         middle = self.issue("Bound", self.root, AUTHORITY, bound)

@@ -31,6 +31,9 @@ enum {
 	TAG_IP_ADDRESS = 0x87,
 };
 
+#define TAGS_OF_NAMES "\xA0\x81\x82\xA3\xA4\xA5\x86\x87\x88" /* GeneralName's nine kinds. */
+#define MINIMUM_OF_0 S("\x80\x01\x00")
+
 /* --- The parts */
 
 int certificate_curve(Str oid)
@@ -84,13 +87,14 @@ static bool read_extension(Str extension, Certificate *c)
 {
 	Str kind = der_take(&extension, DER_OID);
 	der_take(&extension, DER_BOOLEAN); /* Whether it is critical, which BearSSL judges. */
-	Str value = der_inside(der_inside(extension, DER_OCTET_STRING), DER_SEQUENCE);
+	Str rest = der_inside(extension, DER_OCTET_STRING);
+	Str value = der_take(&rest, DER_SEQUENCE);
 	if (str_eq(kind, OID_ALT_NAMES))
 		return keep_restriction(&c->alt_names, value);
 	if (str_eq(kind, OID_PURPOSES))
 		return keep_restriction(&c->purposes, value);
 	if (str_eq(kind, OID_NAME_CONSTRAINTS))
-		return keep_restriction(&c->constraints, value);
+		return !rest.n && keep_restriction(&c->constraints, value);
 	if (str_eq(kind, OID_BASIC_CONSTRAINTS)) {
 		Str flag = der_inside(value, DER_BOOLEAN);
 		c->is_ca = flag.n && flag.p[0];
@@ -264,21 +268,35 @@ static bool is_in_network(Str address, Str network)
 	return true;
 }
 
-typedef enum { LISTED, NOT_LISTED, NONE_OF_ITS_KIND } Listing;
+/* A subtree is one name, and at most a minimum of 0 (RFC 5280, section 4.2.1.10). */
+static bool take_subtree(Str *subtrees, DerElement *base)
+{
+	Str subtree = der_take(subtrees, DER_SEQUENCE);
+	if (!der_next(&subtree, base) || !strchr(TAGS_OF_NAMES, base->tag))
+		return false;
+	size_t size = base->content.n;
+	if (base->tag == TAG_IP_ADDRESS && size != 2 * ADDRESS_V4_SIZE &&
+	    size != 2 * ADDRESS_V6_SIZE)
+		return false;
+	return !subtree.n || str_eq(subtree, MINIMUM_OF_0);
+}
+
+typedef enum { LISTED, NOT_LISTED, NONE_OF_ITS_KIND, UNREADABLE } Listing;
 
 static Listing find_in_subtrees(Str subtrees, DerElement host)
 {
 	Listing listing = NONE_OF_ITS_KIND;
-	for (DerElement subtree; der_next(&subtrees, &subtree);) {
+	while (subtrees.n) {
 		DerElement base;
-		der_next(&subtree.content, &base);
-		if (base.tag != host.tag)
+		if (!take_subtree(&subtrees, &base))
+			return UNREADABLE;
+		if (base.tag != host.tag || listing == LISTED)
 			continue;
-		if (host.tag == TAG_DNS_NAME && is_in_domain(host.content, base.content))
-			return LISTED;
-		if (host.tag == TAG_IP_ADDRESS && is_in_network(host.content, base.content))
-			return LISTED;
 		listing = NOT_LISTED;
+		if (host.tag == TAG_DNS_NAME && is_in_domain(host.content, base.content))
+			listing = LISTED;
+		if (host.tag == TAG_IP_ADDRESS && is_in_network(host.content, base.content))
+			listing = LISTED;
 	}
 	return listing;
 }
@@ -288,12 +306,12 @@ bool certificate_permits(const Certificate *ca, Str host)
 	Address address;
 	DerElement wanted = host_element(host, &address);
 	Str lists = ca->constraints;
-	Str permitted = der_take(&lists, TAG_PERMITTED_NAMES);
-	Str excluded = der_take(&lists, TAG_EXCLUDED_NAMES);
-	if (lists.n) /* What cannot be read may well forbid it. */
+	Listing permitted = find_in_subtrees(der_take(&lists, TAG_PERMITTED_NAMES), wanted);
+	Listing excluded = find_in_subtrees(der_take(&lists, TAG_EXCLUDED_NAMES), wanted);
+	/* What cannot be read may well forbid it. */
+	if (lists.n || permitted == UNREADABLE || excluded == UNREADABLE)
 		return false;
-	return find_in_subtrees(permitted, wanted) != NOT_LISTED &&
-	       find_in_subtrees(excluded, wanted) != LISTED;
+	return permitted != NOT_LISTED && excluded != LISTED;
 }
 
 /* --- For messages */

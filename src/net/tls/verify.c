@@ -73,7 +73,7 @@ static const char *find_defect(const Search *s, const Certificate *c)
 	if (!certificate_is_for_servers(c))
 		return "is not meant for servers (its extended key usage lacks serverAuth)";
 	if (!certificate_permits(c, s->v->host))
-		return "has name constraints that forbid this host";
+		return "has name constraints that forbid this host, or cannot be read";
 	return NULL;
 }
 
