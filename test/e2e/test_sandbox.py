@@ -13,7 +13,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import NEEDS_FULL_BUILD, ROOT, call, say, shell, wait_for
+from harness import NEEDS_FULL_BUILD, ROOT, call, can_unshare, say, shell, wait_for
 from tooling import ToolTest
 
 KERNEL_ABI = ctypes.CDLL(None).syscall(444, None, ctypes.c_long(0), ctypes.c_long(1))
@@ -164,6 +164,22 @@ class Edges(SandboxTest):
         )
         self.assertEqual(first, "(no output)")
         self.assertRegex(second, "Permission denied\n.*not permitted")
+
+    def test_dev_null_can_be_touched_and_no_more(self):
+        """A file of the test's stands in its place, in a mount namespace."""
+        null = self.write("../null", "")
+        wrapper = ("unshare", "-rm", "sh", "-c", 'mount --bind "$0" /dev/null && exec "$@"', null)
+        if not can_unshare(*wrapper, "true"):
+            self.skipTest("this user cannot mount")
+        null.chmod(0o666)
+        os.utime(null, (1, 1))
+        changes = ("touch", "touch -d @2", "chmod 600", "chown 0")
+        calls = [shell(f"{change} /dev/null") for change in changes]
+        touched, *others = self.results(calls, "--sandbox", "read-only", wrapper=wrapper)
+        self.assertEqual(touched, "(no output)")
+        self.assertEqual(["not permitted" in seen for seen in others], [True] * 3, others)
+        self.assertGreater(null.stat().st_mtime, 2)
+        self.assertEqual(null.stat().st_mode & 0o777, 0o666)
 
     @NEEDS_FULL_BUILD
     def test_a_command_tool_is_bound_but_may_run_itself(self):

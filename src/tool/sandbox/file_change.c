@@ -77,6 +77,7 @@ struct FileChange {
 	Argument kind;          /* Of the argument that says how the file changes. */
 	const uint64_t *values; /* That argument, and those after it. */
 	FileTime times[2];      /* Of access and of modification. */
+	bool to_now;            /* No times were given. */
 
 	int target; /* Our own descriptor of the file. */
 };
@@ -187,7 +188,8 @@ static bool read_argument(int memory, Argument kind, const uint64_t *value, File
 	case ARG_TIMESPECS_64:
 		change->kind = kind;
 		change->values = value;
-		if (*value == 0) /* It means now. */
+		change->to_now = *value == 0;
+		if (change->to_now)
 			return true;
 		return read_times(memory, *value, kind, change->times);
 	}
@@ -290,10 +292,18 @@ static int make_call(const char *handle, const FileChange *change)
 	case ARG_SIZE_LOW:
 		return truncate(handle, (off_t)((uint32_t)values[0] | values[1] << 32));
 	default: {
-		const FileTime *times = values[0] ? change->times : NULL;
+		const FileTime *times = change->to_now ? NULL : change->times;
 		return (int)syscall(CALL_UTIMENSAT_64, AT_FDCWD, handle, times, 0);
 	}
 	}
+}
+
+static bool is_allowed(const FileChange *change, Str real, const Grants *grants)
+{
+	/* Whoever may write to a file may touch it. All else about this one is the system's. */
+	if (change->to_now && str_is(real, "/dev/null"))
+		return true;
+	return allowed_paths_include(grants, real, true);
 }
 
 int file_change_apply(Arena *a, FileChange *change, const Grants *grants)
@@ -301,7 +311,7 @@ int file_change_apply(Arena *a, FileChange *change, const Grants *grants)
 	char real[PATH_MAX];
 	const char *handle = str_fmt(a, "/proc/self/fd/%d", change->target).p;
 	ssize_t n = readlink(handle, real, sizeof real);
-	if (n <= 0 || !allowed_paths_include(grants, (Str){ real, (size_t)n }, true))
+	if (n <= 0 || !is_allowed(change, (Str){ real, (size_t)n }, grants))
 		return EPERM;
 	if (make_call(handle, change) != 0)
 		return errno;
