@@ -142,6 +142,14 @@ def run(classes, options):
     return counts
 
 
+def default_signals():
+    """Under nohup, or in a script's background, these come ignored, and every program that a test
+    starts would inherit that. A handler is not inherited, and keeps the suite itself as deaf."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -152,6 +160,7 @@ def main():
     options = parser.parse_args()
     os.environ.setdefault("CREW_BIN", str(Path(__file__).resolve().parent.parent / "crew"))
 
+    default_signals()
     classes, broken = discover(options.folder.resolve(), options.words)
     for report in broken:
         print(report, flush=True)
