@@ -149,9 +149,14 @@ def server_command(folder: Path, model: Model, context: int) -> list[str | Path]
     return [server, *what, *template, *sampling]
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
+@contextlib.contextmanager
+def reserved_port() -> Iterator[int]:
+    """The kernel gives it to nobody else, but a server with either option can listen on it."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        for option in socket.SO_REUSEADDR, socket.SO_REUSEPORT:
+            held.setsockopt(socket.SOL_SOCKET, option, 1)
+        yield held.getsockname()[1]
 
 
 def wait_until_answers(url: str, server: "subprocess.Popen[bytes]", log: Path) -> None:
@@ -174,22 +179,23 @@ def follow_parent() -> None:
 def serving(folder: Path, model: Model, context: int = 4096) -> Iterator[str]:
     """Yields the server's base URL."""
     command = server_command(folder, model, context)
-    port, log = free_port(), folder / "server.log"
-    with log.open("wb") as output:
-        server = subprocess.Popen(
-            [*command, "--host", "127.0.0.1", "--port", str(port)],
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            preexec_fn=follow_parent,
-        )
-    try:
-        url = f"http://127.0.0.1:{port}/v1"
-        wait_until_answers(f"{url}/models", server, log)
-        yield url
-    finally:
-        server.kill()
-        server.wait()
+    log = folder / "server.log"
+    with reserved_port() as port:
+        with log.open("wb") as output:
+            server = subprocess.Popen(
+                [*command, "--host", "127.0.0.1", "--port", str(port)],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                preexec_fn=follow_parent,
+            )
+        try:
+            url = f"http://127.0.0.1:{port}/v1"
+            wait_until_answers(f"{url}/models", server, log)
+            yield url
+        finally:
+            server.kill()
+            server.wait()
 
 
 def announce(folder: Path, model: Model) -> None:
