@@ -63,6 +63,14 @@ def wait_for(condition, what="the condition"):
     return value
 
 
+def longer_and_longer(seconds):
+    """Limits for a test where one step must run into the limit and another must beat it. The test
+    takes the next only if that other step was late, and then asserts on its last try."""
+    while seconds < HUNG_S:
+        yield seconds
+        seconds = round(3 * seconds, 3)
+
+
 @dataclass
 class Outcome:
     status: int

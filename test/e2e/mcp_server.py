@@ -18,6 +18,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+HUNG_S = 60
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 USUAL = "echo meet hang cancelled fail reject die noise ask environment again form".split()
 
@@ -55,7 +56,7 @@ class Server:
 
     def until(self, condition):
         with self.changed:
-            return self.changed.wait_for(condition, 10)
+            return self.changed.wait_for(condition, HUNG_S)
 
     def reply(self, request, send):
         return {"jsonrpc": "2.0", "id": request["id"], **self.outcome(request, send)}
@@ -88,7 +89,7 @@ class Server:
 
     def tool_meet(self, _request, _send, who):
         """Returns only when three calls are under way at once."""
-        self.meeting.wait(10)
+        self.meeting.wait(HUNG_S)
         return text(who)
 
     def tool_hang(self, request, _send, mark=None):

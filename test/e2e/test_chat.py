@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 from console import READING, ConsoleTest
-from harness import SANITIZED, CrewTest, refuse, say, shell, wait_for
+from harness import SANITIZED, CrewTest, longer_and_longer, refuse, say, shell, wait_for
 from tooling import is_alive
 
 LEFT, RIGHT, UP, DOWN, HOME, END, DELETE = (
@@ -105,19 +105,33 @@ class Typed(ConsoleTest):
         console.type("\x04")
         self.assertRegex(console.finish(), r"To go on: crew chat -s [-0-9a-f]{36}\Z")
 
-    def test_a_terminal_that_was_paused_past_the_deadline_is_spoken_to_again(self):
+    def two_turns_with_a_pause(self, seconds):
+        """Gives what each printed before the next prompt. The pause outlasts the first's limit."""
+
         def reply(request):
-            if len(self.requests) == 1:
+            number = request.said("user")[-1]
+            if number == "1":
                 termios.tcflow(console.slave, termios.TCOOFF)
-                threading.Timer(2.5, termios.tcflow, (console.slave, termios.TCOON)).start()
-            return say(f"Answer {len(self.requests)}.")
+                resume = (console.slave, termios.TCOON)
+                threading.Timer(seconds + 1.5, termios.tcflow, resume).start()
+            return say(f"Answer {number}.")
 
         self.serve(reply)
-        console = self.chat("--timeout", 1)
-        for number in (1, 2):
-            console.type("Go.\r")
-            console.expect(f"Answer {number}.")
+        console, printed = self.chat("--timeout", seconds), []
+        for number in "12":
+            start = console.heard
+            console.type(f"{number}\r")
             console.expect(READING)
+            printed.append(console.raw[start : console.heard])
+        return printed
+
+    def test_a_terminal_that_was_paused_past_the_deadline_is_spoken_to_again(self):
+        for seconds in longer_and_longer(1):
+            first, second = self.two_turns_with_a_pause(seconds)
+            if all("Answer" in text or "timed out" not in text for text in (first, second)):
+                break
+        self.assertIn("Answer 1.", first)
+        self.assertIn("Answer 2.", second)
 
     def test_wide_characters_wrap_whole(self):
         self.serve(say("Ok."))

@@ -71,7 +71,7 @@ class Names(CrewTest):
         )
 
     def test_a_silent_server(self):
-        settings = f"nameserver {SILENT}\nnameserver {GOOD}\noptions timeout:1"
+        settings = f"nameserver {SILENT}\nnameserver {GOOD}\noptions timeout:1 attempts:5"
         self.assertEqual(self.look_up("model.corp.test", settings)[0], "Found.")
         self.assertIn(
             "looking up x.test: timed out", self.look_up("x.test", settings, timeout="0.2")[0]

@@ -7,6 +7,7 @@ import struct
 import time
 import zlib
 
+from harness import longer_and_longer
 from wire import WireTest, moved, ok
 
 CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
@@ -203,8 +204,12 @@ class Connections(WireTest):
         self.assertEqual(self.bodies(*[server.url] * 5), ["hello", "", "hi", "hi", "new"])
 
     def test_a_dropped_connection_is_reopened(self):
-        server = self.server([ok()], [ok(b"new")])
-        self.assertEqual(self.bodies(*POST, server.url, "--sleep", 0.3, server.url), ["hi", "new"])
+        for seconds in longer_and_longer(0.3):  # For the server to hang up in.
+            server = self.server([ok()], [ok(b"new")])
+            bodies = self.bodies(*POST, server.url, "--sleep", seconds, server.url)
+            if server.connections > 1:
+                break
+        self.assertEqual(bodies, ["hi", "new"])
 
     def test_a_request_that_the_server_took_is_not_sent_again(self):
         def reset(peer):

@@ -8,7 +8,7 @@ import sys
 
 import mcp_server
 from console import READING, ConsoleTest
-from harness import KEY, call, say, shell, wait_for
+from harness import KEY, call, longer_and_longer, say, shell, wait_for
 from pki import AUTHORITY, LOOPBACK, Pki
 from tooling import is_alive, together
 
@@ -38,6 +38,15 @@ class McpTest(ConsoleTest):
         self.serve(*replies, say("Done."))
         self.turn(*self.config(main=server), *options)
         return self.requests[-1].said("result")
+
+    def after_a_late_call(self):
+        """The results of a call that runs out of time, and of one that asks what became of it."""
+        for seconds in longer_and_longer(1):
+            calls, options = (call("hang"), call("cancelled")), ("--tool-timeout", seconds)
+            late, after = self.results(self.entry(), *calls, options=options)
+            if "timed out" not in after:
+                break
+        return late, after
 
     def http(self, *style, **options):
         self.server = mcp_server.HttpServer(*style, **options)
@@ -81,9 +90,7 @@ class EitherTransport:
         self.assertRegex(second, '(?s)^{"x": "bbb.*bbb"}$')
 
     def test_a_late_call_is_cancelled_and_the_server_kept(self):
-        late, after = self.results(
-            self.entry(), call("hang"), call("cancelled"), options=("--tool-timeout", 1)
-        )
+        late, after = self.after_a_late_call()
         self.assertIn("timed out", late)
         self.assertEqual(after, "all cancelled")
 
@@ -165,7 +172,11 @@ class Programs(McpTest):
     def test_a_server_that_only_chatters(self):
         self.serve(say("Unused."))
         options = self.config(bad=script("echo $$ >pids; exec yes loading"))
-        self.failed_turn("timeout", "it last printed: ", *options, "--timeout", 1)
+        for seconds in longer_and_longer(1):
+            result = self.failed_turn("timeout", "", *options, "--timeout", seconds)["result"]
+            if "it last printed: " in result:
+                break
+        self.assertIn("it last printed: ", result)
         self.assert_ended()
 
     def test_a_stubborn_server_is_killed(self):

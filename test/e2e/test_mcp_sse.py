@@ -110,8 +110,7 @@ class Sse(McpTest):
         self.assertEqual(self.results(self.entry(), call("ask")), ["[{}, -32601]"])
 
     def test_a_call_that_times_out_is_cancelled_and_the_stream_goes_on(self):
-        options = ("--tool-timeout", 1)
-        late, after = self.results(self.entry(), call("hang"), call("cancelled"), options=options)
+        late, after = self.after_a_late_call()
         self.assertIn("timed out", late)
         self.assertEqual((after, len(self.server.streams)), ("all cancelled", 1))
 

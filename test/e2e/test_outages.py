@@ -4,7 +4,7 @@ import json
 import socket
 import threading
 
-from harness import KEY, MODEL, NEEDS_FULL_BUILD, CrewTest, call, refuse, say
+from harness import KEY, MODEL, NEEDS_FULL_BUILD, CrewTest, call, longer_and_longer, refuse, say
 
 DOWN = refuse(503, "down for repairs")
 LOOK = call("get_working_folder")
@@ -141,8 +141,13 @@ class Silence(OutageCase):
         self.env["OPENAI_MODEL"] = MODEL
 
     def test_a_stream_that_never_begins_is_resent(self):
-        self.serve(say("Late.", delay_s=600), say("Prompt."))
-        self.assertEqual(self.turn("--stream", "--idle-timeout=1")["result"], "Prompt.")
+        for seconds in longer_and_longer(1):
+            self.serve(say("Late.", delay_s=600), say("Prompt."))
+            outcome = self.crew("--stream", f"--idle-timeout={seconds}", "--", "", "Go.")
+            if outcome.envelope.get("error") != "timeout":
+                break
+        self.assertEqual((outcome.status, outcome.envelope["is_error"]), (0, False), outcome)
+        self.assertEqual(outcome.result, "Prompt.")
 
     def test_a_stream_that_stalls(self):
         half = {"choices": [{"delta": {"content": "Half"}}]}

@@ -4,7 +4,7 @@ import json
 import os
 import signal
 
-from harness import KEY, call, refuse, say, wait_for
+from harness import KEY, call, longer_and_longer, refuse, say, wait_for
 from python_project import CREW_CLASS, FIRST_LINE, PythonTest, echo, task_of
 from tooling import is_alive
 
@@ -337,22 +337,35 @@ class SlowTools(PythonTest):
         {kickoff}(crew(task("t", tools=[slow])).kickoff)
     """
 
+    def overrun(self, kickoff):
+        """A run whose tool had begun its long sleep when its time ran out."""
+        self.script(self.CODE.format(body="time.sleep(600)", kickoff=kickoff))
+        for seconds in longer_and_longer(0.3):
+            self.serve(call("slow"), say("Done."))
+            outcome = self.crew("run", "--python", "--json", "--tool-timeout", seconds)
+            if "time.sleep(600)" in outcome.stdout + outcome.stderr:
+                break
+        return outcome
+
     def test_one_that_overruns_is_stopped_and_the_model_is_told(self):
-        self.serve(call("slow"), say("Done."))
-        code = self.CODE.format(body="time.sleep(600)", kickoff="(lambda start: start())")
-        self.assertIn("time.sleep(600)", self.printed(code, "--tool-timeout", 0.3)[-1])
+        outcome = self.overrun("(lambda start: start())")
+        self.assertEqual(outcome.status, 0, outcome)
+        self.assertIn("time.sleep(600)", outcome.stderr.splitlines()[-1])
         self.assertIn("timed out", self.requests[1].said("result")[0])
 
     def test_one_that_cannot_be_stopped_ends_the_run(self):
-        self.serve(call("slow"), say("Done."))
         kickoff = "import threading; (lambda start: threading.Thread(target=start).start())"
-        code = self.CODE.format(body="time.sleep(600)", kickoff=kickoff)
-        result = self.failure("timeout", code, "--tool-timeout", 0.3)
-        self.assertRegex(result, r"(?s)slow ran out of time.*time.sleep\(600\)")
+        outcome = self.overrun(kickoff)
+        self.assertEqual((outcome.status, outcome.envelope.get("error")), (1, "timeout"), outcome)
+        self.assertRegex(outcome.result, r"(?s)slow ran out of time.*time.sleep\(600\)")
 
     def test_one_that_kicks_off_a_crew_has_that_time_too_even_with_one_job(self):
-        self.serve(call("slow"), say("inner", delay_s=2.5), say("Done."))
         body = 'return crew(task("inner")).kickoff().raw'
-        code = self.CODE.format(body=body, kickoff="(lambda start: start())")
-        self.printed(code, "--tool-timeout", 1, "--jobs", 1)
+        self.script(self.CODE.format(body=body, kickoff="(lambda start: start())"))
+        for seconds in longer_and_longer(1):
+            self.serve(call("slow"), say("inner", delay_s=seconds + 1.5), say("Done."))
+            outcome = self.crew("run", "--python", "--tool-timeout", seconds, "--jobs", 1)
+            if self.requests[-1].said("result") == ["inner"]:
+                break
+        self.assertEqual(outcome.status, 0, outcome)
         self.assertEqual(self.requests[2].said("result"), ["inner"])

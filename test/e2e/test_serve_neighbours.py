@@ -7,7 +7,7 @@ import signal
 import socket
 import unittest
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from harness import HUNG_S, SANITIZED, call, refuse, say, shell, wait_for
@@ -63,14 +63,24 @@ class SlowClients(ServeTest):
         self.assertEqual([self.receive(each).status for each in held], [200] * 8)
         self.assertEqual(self.post(json.dumps(chat()).ljust(16 * MIB)).status, 200)
 
+    @contextmanager
+    def all_at_once(self):
+        """A client's time runs from when it is accepted, so the server stands still meanwhile."""
+        self.server.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.server.send_signal(signal.SIGCONT)
+
     def slow_reader(self, stream):
         """Its answer has begun, and is more than the kernel will hold for it."""
         client = socket.socket()
         self.addCleanup(client.close)
         client.settimeout(HUNG_S)
         client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 65536)
-        client.connect(("127.0.0.1", self.port))
-        reader = self.send_bytes(whole(chat("long", stream=stream)), client)
+        with self.all_at_once():
+            client.connect(("127.0.0.1", self.port))
+            reader = self.send_bytes(whole(chat("long", stream=stream)), client)
         client.recv(1, socket.MSG_PEEK)
         return reader
 
@@ -97,10 +107,11 @@ class SlowClients(ServeTest):
     def test_idle_and_unfinished_requests_end(self):
         self.echo_route()
         self.start_server("--client-timeout", "1")
-        silent = self.send_bytes(b"")
-        answered = self.send_bytes(HEALTH)
-        unfinished = [self.send_bytes(HEALTH[:-2]), self.send_bytes(whole(chat())[:-1])]
-        at_work = self.send_bytes(whole(chat("hold")))
+        with self.all_at_once():
+            silent = self.send_bytes(b"")
+            answered = self.send_bytes(HEALTH)
+            unfinished = [self.send_bytes(HEALTH[:-2]), self.send_bytes(whole(chat())[:-1])]
+            at_work = self.send_bytes(whole(chat("hold")))
         self.assertEqual(silent.read(), b"")
         self.assertEqual((read_answer(answered).status, answered.read()), (200, b""))
         for reader in unfinished:
@@ -111,8 +122,9 @@ class SlowClients(ServeTest):
     def test_a_byte_now_and_then_gains_no_time(self):
         self.echo_route()
         self.start_server("--client-timeout", "1")
-        client = self.connect()
-        reader = self.send_bytes(HEALTH[:-2] + b"X: ", client)
+        with self.all_at_once():
+            client = self.connect()
+            reader = self.send_bytes(HEALTH[:-2] + b"X: ", client)
         wait_for(lambda: select.select([client], [], [], 0.05)[0] or not client.send(b"x"))
         self.assertEqual(read_answer(reader).status, 408)
 

@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 
-from harness import KEY, NEEDS_FULL_BUILD, call, say, shell, wait_for
+from harness import KEY, NEEDS_FULL_BUILD, call, longer_and_longer, say, shell, wait_for
 from tooling import ToolTest, is_alive, together
 
 # One in the shell's own group, one in a group of its own, and an orphan that ignores SIGTERM.
@@ -116,10 +116,12 @@ class Leftovers(ToolTest):
     def test_a_time_out_kills_them_and_keeps_the_output(self):
         slow = shell(LEAVE_THREE + "echo so far; sleep 300")
         check = shell("for p in $(cat pids); do [ -e /proc/$p ] && echo $p; done; echo checked")
-        self.assertEqual(
-            self.results([slow, check], "--tool-timeout", "1.5"),
-            ["Error: timed out after 1500 ms, and was stopped\nso far\n", "checked\n"],
-        )
+        for seconds in longer_and_longer(1.5):
+            first, second = self.results([slow, check], "--tool-timeout", seconds)
+            if "so far" in first and "timed out" not in second:
+                break
+        stopped = f"Error: timed out after {seconds * 1000:.0f} ms, and was stopped"
+        self.assertEqual([first, second], [f"{stopped}\nso far\n", "checked\n"])
 
     def test_they_die_even_if_their_supervisor_is_killed(self):
         self.results([shell(LEAVE_THREE + "kill -9 $PPID; sleep 300")])

@@ -7,7 +7,7 @@ import subprocess
 import threading
 
 from console import ConsoleTest
-from harness import KEY, MODEL, call, refuse, say, shell
+from harness import KEY, MODEL, call, longer_and_longer, refuse, say, shell
 
 ALLOW = "[a]lways: "
 CLOSING = r"\d+ tokens in, \d+ out, \d+\.\d s\Z"
@@ -187,14 +187,19 @@ class Approval(ConsoleTest):
 
     def test_thinking_time_is_not_the_tools_but_is_the_turns(self):
         pair = {"call": shell("sleep 600")["call"] + shell("echo fine")["call"]}
-        self.serve(pair, say("Done."))
         trace = self.home / "trace"
-        console = self.console("ask", "--tool-timeout", "1", "--trace", trace, "Go.")
-        console.answer(ALLOW, "y\n")
-        console.until(lambda: "timed out" in trace.read_text(), "end of the first call")
-        console.answer(ALLOW, "y\n")
-        console.finish()
-        self.assertEqual(self.requests[-1].said("result")[1].strip(), "fine")
+        for seconds in longer_and_longer(1):
+            self.serve(pair, say("Done."))
+            trace.unlink(missing_ok=True)
+            console = self.console("ask", "--tool-timeout", seconds, "--trace", trace, "Go.")
+            console.answer(ALLOW, "y\n")
+            console.until(lambda: "timed out" in trace.read_text(), "end of the first call")
+            console.answer(ALLOW, "y\n")
+            console.finish()
+            second = self.requests[-1].said("result")[1]
+            if "timed out" not in second:
+                break
+        self.assertEqual(second.strip(), "fine")
         self.serve(shell("touch late"))
         self.assertIn("timed out", self.console("ask", "--timeout", "0.5", "Go.").finish(1))
         self.assertEqual(self.made(), [])

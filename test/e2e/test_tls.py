@@ -261,7 +261,9 @@ class Refused(TlsTest):
         ]
         lists = [excluding(damaged[0], ours), *map(excluding, damaged)]
         lists += [permitting(ours, damage) for damage in damaged[:2]]
-        refused = [(site(constraints), '"Bound" has name .* cannot be read') for constraints in lists]
+        refused = [
+            (site(constraints), '"Bound" has name .* cannot be read') for constraints in lists
+        ]
         cut_short = permitting(ours) + der(0xA1, ours)
         self.assert_each_refused([*refused, (site(cut_short), 'unknown issuer "Bound"')])
 

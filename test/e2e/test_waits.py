@@ -11,7 +11,16 @@ import subprocess
 import time
 import unittest
 
-from harness import HUNG_S, NEEDS_FULL_BUILD, SANITIZED, CrewTest, say, shell, wait_for
+from harness import (
+    HUNG_S,
+    NEEDS_FULL_BUILD,
+    SANITIZED,
+    CrewTest,
+    longer_and_longer,
+    say,
+    shell,
+    wait_for,
+)
 from test_run import CrewCase, task, task_of
 from tooling import ROOT_ONLY, ToolTest, is_alive, together
 
@@ -105,10 +114,15 @@ class StuckReaders(WaitTest):
         self.serve(say(LONG))
         for opener in (os.pipe, pty.openpty):
             with self.subTest(opener.__name__):
-                args = ("--timeout", 2, "--exit-zero", "--", "s", "Go.")
-                outcome = self.crew(*args, stdout=self.unread(opener))
+                for seconds in longer_and_longer(2):
+                    args = ("--timeout", seconds, "--exit-zero", "--", "s", "Go.")
+                    outcome = self.crew(*args, stdout=self.unread(opener))
+                    if "standard output" in outcome.stderr:
+                        break
                 self.assertEqual(outcome.status, 1)
-                self.assertIn("standard output: timed out (--timeout is 2 s)", outcome.stderr)
+                self.assertIn(
+                    f"standard output: timed out (--timeout is {seconds} s)", outcome.stderr
+                )
 
     def test_both_streams_in_one_pipe(self):
         self.serve(say(LONG))
@@ -125,7 +139,11 @@ class StuckReaders(WaitTest):
         os.mkfifo(self.work / "fifo")
         self.addCleanup(os.close, os.open(self.work / "fifo", os.O_RDWR))
         self.serve(shell(f"touch ran # {LONG}"))
-        self.failed_turn("timeout", "the trace", "--trace", "fifo", "--timeout", 1)
+        for seconds in longer_and_longer(1):
+            envelope = self.failed_turn("timeout", "", "--trace", "fifo", "--timeout", seconds)
+            if "the trace" in envelope["result"]:
+                break
+        self.assertIn("the trace", envelope["result"])
         self.assertFalse((self.work / "ran").exists())
 
     def test_a_late_reader_gets_it_all(self):
