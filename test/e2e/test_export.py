@@ -249,6 +249,11 @@ class NeverSilent(ExportTest):
         )
         self.assertIn("CodeInterpreterTool runs the model's code", self.refusal(code))
 
+    def test_a_tool_for_e2b_is_refused(self):
+        code = "import sys, crewai_tools as t\nsys.modules['e2b'] = sys\nsys.Sandbox = None\n"
+        code += "crew(task('t', tools=[t.E2BExecTool()])).kickoff()"
+        self.assertIn("E2BExecTool runs the model's code", self.refusal(code))
+
     def test_a_cache_function_and_a_trigger_payload_are_named(self):
         told = self.export("""
             from crewai_tools import FileReadTool

@@ -440,6 +440,21 @@ class Tools(PythonTest):
         """)
         self.assertCountEqual(self.requests[0].tools, ["read_file", "list_directory"])
 
+    def test_a_tools_name_is_spelt_as_by_crewai(self):
+        names = {
+            "S3Reader": "s3reader",
+            "B2B getHTTPStatus": "b2b_get_http_status",
+            "Zoë's v2.1": "zoes_v2_1",
+            "word " * 13 + "one": "word_" * 11 + "a7fc8915",
+            "word " * 13 + "two": "word_" * 11 + "d116368b",
+        }
+        self.serve(echo)
+        self.printed(f"""
+            from crewai.tools import tool
+            crew(task("a", tools=[tool(name)(lambda: 1) for name in {list(names)}])).kickoff()
+        """)
+        self.assertEqual(self.requests[0].tools, list(names.values()))
+
     def test_a_tool_may_word_its_result_for_the_model(self):
         self.serve(call("count"), say("Done"))
         self.printed("""

@@ -1,4 +1,7 @@
-"""Hooks round tool calls, CodeInterpreterTool and RagTool."""
+"""Hooks round tool calls, CodeInterpreterTool, the tools for E2B, and RagTool."""
+
+import ast
+import textwrap
 
 from harness import call, say
 from python_project import PythonTest
@@ -113,6 +116,72 @@ class Hooks(CallsTest):
         self.calls()
         code = "from crewai.hooks import before_llm_call\nbefore_llm_call(print)"
         self.assertIn("before_llm_call is not supported", self.failure("config", code))
+
+
+class E2B(CallsTest):
+    SDK = """
+        from types import SimpleNamespace as Object
+        class Sandbox:
+            @classmethod
+            def create(cls, **options):
+                print("create", options)
+                return cls()
+            @classmethod
+            def connect(cls, name, **options):
+                print("connect", name, options)
+                return cls()
+            def __enter__(self): return self
+            def __exit__(self, *_): self.kill()
+            def kill(self): print("kill")
+            commands = property(lambda self: self)
+            def run(self, command, **options):
+                if command == "false":
+                    raise RuntimeError("exit code 1")
+                return Object(exit_code=0, stdout=f"{command} {options}", stderr="", error=None)
+            def run_code(self, code):
+                error = Object(name="NameError", value=code, traceback="")
+                return Object(logs=Object(stdout=["6"]), error=error, results=[Object(png="AA")])
+    """
+
+    def use(self, tool):
+        for name in ("e2b", "e2b_code_interpreter"):
+            self.write(f"{name}.py", textwrap.dedent(self.SDK))
+        return f"import crewai_tools as t\ncrew(task('t', agent=agent(tools=[t.{tool}]))).kickoff()"
+
+    def machines(self, tool):
+        """What becomes of them over two commands, of which the second fails."""
+        run = "e2b_sandbox_exec"
+        self.calls(call(run, command="ls", cwd="/srv"), call(run, command="false"))
+        lines = self.printed(self.use(tool))
+        return [line for line in lines if line.startswith(("create", "connect", "kill"))]
+
+    def test_each_call_has_a_machine_that_ends_even_if_it_fails(self):
+        printed = self.machines("E2BExecTool(template='big', sandbox_timeout=9)")
+        self.assertEqual(printed, ["create {'template': 'big', 'timeout': 9}", "kill"] * 2)
+        self.assertEqual(ast.literal_eval(self.results[0])["stdout"], "ls {'cwd': '/srv'}")
+        self.assertIn("exit code 1", self.results[1])
+
+    def test_a_persistent_machine_ends_with_the_run(self):
+        printed = self.machines("E2BExecTool(persistent=True)")
+        self.assertEqual(printed, ["create {'timeout': 300}", "kill"])
+
+    def test_a_named_machine_is_left_running(self):
+        printed = self.machines("E2BExecTool(sandbox_id='mine', template='big')")
+        self.assertEqual(printed, ["connect mine {'timeout': 300}"] * 2)
+
+    def test_a_cell_gives_its_output_error_and_pictures(self):
+        self.calls(call("e2b_sandbox_python", code="x"))
+        self.printed(self.use("E2BPythonTool()"))
+        cell = ast.literal_eval(self.results[0])
+        found = cell["stdout"], cell["error"]["name"], cell["results"][0]["png"]
+        self.assertEqual(found, (["6"], "NameError", "AA"))
+
+    def test_a_missing_sdk_is_named_before_any_request(self):
+        self.calls()
+        code = self.use("E2BExecTool()")
+        (self.work / "e2b.py").unlink()
+        self.assertIn("needs the Python module 'e2b'", self.failure("config", code))
+        self.assertEqual(self.requests, [])
 
 
 class CodeInterpreter(CallsTest):

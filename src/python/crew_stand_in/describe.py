@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import TYPE_CHECKING, Any
 
 from .channel import Message
@@ -15,7 +16,7 @@ from .schemas import schema_of
 from .settings import Settings, as_data, refuse_overriding
 from .sources import describe_preparation
 from .stock_tools import StockTool, describe_server
-from .tools import BaseTool, as_tool, describe_own_tool, wire_name
+from .tools import LONGEST_NAME, BaseTool, as_tool, describe_own_tool, in_ascii
 
 if TYPE_CHECKING:
     from .crews import Agent, Crew, Task
@@ -31,6 +32,13 @@ OURS = set(
 def agents_of(crew: Crew) -> list[Agent]:
     agents = [*crew.agents, *(task.agent for task in crew.tasks)]
     return [agent for agent in dict.fromkeys(agents) if agent]
+
+
+def name_for_role(role: str) -> str:
+    """Checkpoints are found by it: it must never change."""
+    plain = re.sub("['\"]", "", in_ascii(role))
+    words = re.findall(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+", plain)
+    return "_".join(words).lower()[:LONGEST_NAME] or "tool"
 
 
 def unique_names(wishes: list[str]) -> list[str]:
@@ -83,7 +91,7 @@ class Description:
         self.input_files = crew._input_files
         self.tasks: list[Task] = list(crew.tasks)
         members = agents_of(crew)
-        roles = unique_names(["manager", *(wire_name(agent.role or "") for agent in members)])
+        roles = unique_names(["manager", *(name_for_role(agent.role or "") for agent in members)])
         self.agent_names = dict(zip(members, roles[1:]))
         titles = [task.name or f"task_{number}" for number, task in enumerate(self.tasks, 1)]
         self.task_names = unique_names(titles)

@@ -9,6 +9,7 @@ from typing import Any
 
 from .channel import Message
 from .code_tool import CodeInterpreterTool
+from .e2b_tools import E2BTool
 from .crews import Agent, Crew, Task
 from .describe import Description, agents_of, guardrails_of, output_model_of
 from .export_memory import export_memory
@@ -100,8 +101,8 @@ class ProjectFiles(Description):
         described = super().describe_tool(thing)
         if isinstance(described, str):
             return described
-        if isinstance(thing, CodeInterpreterTool):
-            give_up("CodeInterpreterTool runs the model's code in Python", thing._place)
+        if isinstance(thing, (CodeInterpreterTool, E2BTool)):
+            give_up(f"{type(thing).__name__} runs the model's code in Python", thing._place)
         if self.has_cache and described.get("cacheable") is False:
             report.need(f"the cache_function of the tool {thing.name}: all its results are cached")
         if "python" in described:

@@ -12,7 +12,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from . import code_tool, crew_base, crews, files, hooks, llm, outputs, stock_tools, tools
+from . import code_tool, crew_base, crews, e2b_tools, files, hooks, llm, outputs, stock_tools, tools
 from .errors import CrewError, Lacking, place
 from .run import refuse, run
 from .settings import Configuration
@@ -49,6 +49,8 @@ NAMES: dict[str, Any] = {
     "sanitize_tool_name": tools.wire_name,
     "LLMGuardrail": lambda description, llm=None: description,
     "CodeInterpreterTool": code_tool.CodeInterpreterTool,
+    "E2BExecTool": e2b_tools.E2BExecTool,
+    "E2BPythonTool": e2b_tools.E2BPythonTool,
 } | hooks.NAMES
 PROJECT_NAMES = crew_base.DECORATORS | {"crew": crew_base.crew, "CrewBase": crew_base.CrewBase}
 FLOW_NAMES = "Flow start listen router and_ or_ persist SQLiteFlowPersistence".split()

@@ -116,13 +116,22 @@ def arguments_of(tool: BaseTool) -> Any:
     return tool.args_schema
 
 
-def wire_name(name: str) -> str:
-    """As CrewAI spells it for the model, since prompts name tools."""
+def in_ascii(text: str) -> str:
     import unicodedata
 
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    words = re.findall(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+", re.sub("['\"]", "", plain))
-    return "_".join(words).lower()[:LONGEST_NAME] or "tool"
+    return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+
+
+def wire_name(name: str) -> str:
+    """As CrewAI spells it for the model, since prompts name tools."""
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", in_ascii(name))
+    whole = "_".join(re.findall("[a-z0-9]+", re.sub("['\"]", "", spaced.lower())))
+    if len(whole) <= LONGEST_NAME:
+        return whole or "tool"
+    import hashlib
+
+    suffix = "_" + hashlib.sha256(whole.encode()).hexdigest()[:8]
+    return whole[: LONGEST_NAME - len(suffix)].rstrip("_") + suffix
 
 
 def describe_own_tool(tool: BaseTool, number: int) -> Message:
