@@ -49,7 +49,9 @@ class Doctor(WireTest):
 
     def test_a_session_folder_that_cannot_be_made(self):
         self.serve(*HEALTHY)
-        self.assert_fault("sessions", "--no-save", "--sessions", self.write("file", "") / "under")
+        folder = self.write("file", "") / "under"
+        lines = self.assert_fault("sessions", "--no-save", "--sessions", folder)
+        self.assertEqual(lines["sessions"].count("--no-save"), 1)
 
     def test_a_tool_that_cannot_be_loaded(self):
         self.serve(*HEALTHY)

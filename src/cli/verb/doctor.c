@@ -150,8 +150,7 @@ static void check_sessions(Doctor *doctor)
 	if (!f)
 		f = open_new_session(a, &store, doctor->run->deadline);
 	if (f)
-		report_fault(doctor, "sessions", f,
-		             "give --sessions a writable folder, or use --no-save");
+		report_fault(doctor, "sessions", f, NULL);
 	else if (doctor->options->save)
 		report_ok(a, "sessions", str_fmt(a, "%.*s is writable", FMT(store.folder)));
 	else
