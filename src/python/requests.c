@@ -57,6 +57,7 @@ static const Fault *start(Arena *a, PythonRequest *r)
 	json_put_str(w, "export", project->export_to);
 	json_put_str(w, "stock_tools", stock_class_names(a));
 	json_put_c(w, "default_model", DEFAULT_MODEL);
+	json_put_str(w, "model", project->config->route.model);
 	json_put_int(w, "jobs", project->jobs);
 	json_put_bool(w, "terminal", project->console.is_terminal);
 	json_put(w, "dotenv", project->dotenv);

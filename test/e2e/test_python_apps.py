@@ -87,6 +87,26 @@ class Processes(PythonTest):
                 outcome = self.run_ok("--python", "-i", "topic=jam")
                 self.assertEqual((outcome.stdout, outcome.stderr), ("did note jam\n", ""))
 
+    def test_the_working_folder_hides_no_module_from_a_childs_stand_in(self):
+        for name in ("json", "contextvars"):
+            self.write(f"{name}.py", "raise SystemExit('the wrong module')")
+        for method in METHODS:
+            with self.subTest(method):
+                self.serve(echo)
+                self.script(self.code(method, KICK_OFF), "app/main.py")
+                self.assertEqual(self.run_ok("app/main.py").stdout, "did note tea\n")
+
+    def test_a_child_that_dies_as_it_starts_holds_nobody_up(self):
+        main = f"""
+            import multiprocessing.resource_tracker as tracker
+            tracker.ensure_running()
+            context.set_executable("/bin/false")
+            {ONE_CHILD}
+            print(child.exitcode); work("jam")
+        """
+        self.serve(echo)
+        self.assertEqual(self.printed(self.code("spawn", KICK_OFF, main)), ["1"])
+
     def test_a_child_takes_a_turns_message(self):
         self.serve(echo)
         self.script(self.code("spawn", KICK_OFF))

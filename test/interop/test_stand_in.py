@@ -195,6 +195,41 @@ class StandIn(test_crewai.Comparison):
         self.assertEqual(got["result"], "<decided_so>")
         self.assertEqual(got["requests"][-2]["results"], [["<double42>"], ["<HEY>"]])
 
+    def test_a_subclasses_fields_and_the_usual_model(self):
+        code = """
+            from typing import ClassVar
+            from crewai.tools import BaseTool
+            from pydantic import PrivateAttr, ValidationError, model_validator
+
+            class Reader(BaseTool):
+                name: str = "read"
+                description: str = "Reads."
+                limit: int
+                item: Item | None = Field(None, alias="Item")
+                pages: dict = {"read": []}
+                shared: ClassVar[list] = []
+                _client: str = PrivateAttr()
+                @field_validator("limit", mode="before")
+                @classmethod
+                def tenfold(cls, limit): return limit + "0"
+                @model_validator(mode="after")
+                def whole(self): note("after"); return self
+                def model_post_init(self, _): note("post", hasattr(self, "_client"))
+                def _run(self): return f"<read{self.limit + self.item.id}>"
+            reader = Reader(limit="5", Item={"id": "1"})
+            reader.pages["read"].append(1); reader.shared.append(1)
+            note(Reader(limit="1").pages, Reader.shared)
+            for given in ({}, {"limit": "many"}):
+                try: Reader(**given)
+                except ValidationError as error: note(error.errors()[0]["type"])
+            result = crew(task("t", tools=[reader])).kickoff()
+            os.environ["MODEL"] = "gpt-4o"
+            note(agent().llm.model)
+        """
+        got = self.both(code, {"t": [("read", {})]})
+        self.assertEqual(got["requests"][-1]["results"], [["<read51>"]])
+        self.assertEqual(self.notes[-3:], ["missing", "int_parsing", "gpt-4o"])
+
     def test_hooks_on_tool_calls(self):
         code = '''
             from crewai.hooks import after_tool_call, before_tool_call

@@ -10,7 +10,7 @@ from .channel import Message
 from .errors import CrewError, Lacking, place
 from .inputs import fill
 from .kickoff import kick_off
-from .llm import LLM, plain_messages
+from .llm import create_llm, plain_messages
 from .outputs import CrewOutput, LiteAgentOutput, TaskOutput, UsageMetrics
 from .run import refuse, run
 from .settings import Settings, lacking
@@ -76,7 +76,7 @@ class Agent(Member):
     def __init__(self, /, **given: Any) -> None:
         super().__init__(**given)
         if self.llm is None or isinstance(self.llm, str):
-            self.llm: Any = LLM(self.llm)
+            self.llm: Any = create_llm(self.llm)
 
     def execute_task(self, task: Task, context: str | None = None, tools: Any = None) -> str:
         alone = task.model_copy({"output_file": None, "callback": None, "context": None})

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 from .channel import Message
 from .export_report import SECRET_NAME, SHORTEST_SECRET, report
+from .llm import MODEL_VARIABLES
 from .run import run
 
-MODEL_VARIABLES = ("OPENAI_MODEL", "MODEL", "OPENAI_MODEL_NAME", "MODEL_NAME")
 URL_ENDINGS = ("BASE_URL", "API_BASE", "ENDPOINT", "OPENAI_ENDPOINT", "HOST")
 URL_KEYS = ("base_url", "api_base", "endpoint")
 VARIABLE_PREFIXES = {

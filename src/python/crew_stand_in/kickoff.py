@@ -15,7 +15,7 @@ from .errors import CrewError, Lacking, causes, headline, place, with_traceback
 from .inputs import DATES, TRIGGER, names_in, overrides, require
 from .llm import answer_with
 from .outputs import AgentAction, AgentFinish, CrewOutput, OutputFormat, TaskOutput, UsageMetrics
-from .run import in_callback, nested, refuse, run
+from .run import ending_with, in_callback, nested, refuse, run
 from .schemas import from_json, plain_value, rewritten_by, to_json, to_values
 from .stock_tools import StockTool, twin_called
 from .threads import finish
@@ -161,18 +161,12 @@ class Kickoff:
             "after_task": self.after_task,
         }
         before = nested.set(True), in_callback.set(True)
-        process = os.getpid()
         try:
-            return services[call["do"]](call)
+            with ending_with(run.abort, Exception, Stopped):  # sys.exit() would end only a thread.
+                return services[call["do"]](call)
         except Exception as error:
             self.failure = self.failure or error
             return {"error": headline(error), "kind": "task"}
-        except Stopped:
-            raise
-        except BaseException as error:  # Such as sys.exit(), which would end only this thread.
-            if os.getpid() != process:  # A fork's end is for its parent to judge.
-                raise
-            run.abort(error)
         finally:
             nested.reset(before[0])
             in_callback.reset(before[1])

@@ -14,6 +14,7 @@ from .threads import finish, in_thread
 
 HIDDEN_KEY = "[key]"  # What a sandboxed project sees in place of the operator's.
 SCHEMA_TRIES = 4
+MODEL_VARIABLES = ("OPENAI_MODEL", "MODEL", "OPENAI_MODEL_NAME", "MODEL_NAME")
 
 # A word of the class's name, and the provider that it stands for. The first that fits counts.
 LANGCHAIN_PROVIDERS = {
@@ -61,6 +62,18 @@ class Structured(str):
         return super().__getattribute__(name)
 
 
+class UsualModel(str):
+    """The name of the model that nobody has chosen in code. crew finds that route by itself."""
+
+
+def usual_model() -> UsualModel:
+    scopes = (run.changed_variables(), run.variables)
+    named = (
+        values.get(name) for values in scopes for name in (*MODEL_VARIABLES, "ANTHROPIC_MODEL")
+    )
+    return UsualModel(run.operators_model or next(filter(None, named), run.default_model))
+
+
 class LLM(Settings):
     DEFAULTS = dict.fromkeys(
         "model base_url api_base api_key temperature top_p max_tokens max_completion_tokens seed "
@@ -68,7 +81,7 @@ class LLM(Settings):
     )
 
     def __init__(self, model: str | None = None, **given: Any) -> None:
-        super().__init__(model=model, **given)
+        super().__init__(**given | ({"model": model} if model else {}))
 
     def call(
         self,
@@ -98,9 +111,9 @@ class LLM(Settings):
 
 
 def create_llm(llm_value: Any = None) -> LLM:
-    if isinstance(llm_value, LLM):
-        return llm_value
-    return LLM() if llm_value is None else LLM(**settings_of(llm_value))
+    if llm_value is None or isinstance(llm_value, str):
+        return LLM(llm_value or usual_model())
+    return llm_value if isinstance(llm_value, LLM) else LLM(**settings_of(llm_value))
 
 
 def output_class(llm: Any) -> Any:
@@ -213,11 +226,15 @@ def is_operators_url(url: Any) -> bool:
     return url in (*usual, "https://api.openai.com/v1", "https://api.anthropic.com")
 
 
+def without_usual_model(settings: Message) -> Message:
+    return {name: value for name, value in settings.items() if not isinstance(value, UsualModel)}
+
+
 def settings_of(llm: Any) -> Message:
     if isinstance(llm, (str, dict)):
-        return {"model": llm} if isinstance(llm, str) else llm
+        return without_usual_model({"model": llm} if isinstance(llm, str) else llm)
     if isinstance(llm, LLM):
-        settings: Message = as_data(llm.chosen())
+        settings: Message = without_usual_model(as_data(llm.chosen()))
     else:
         settings = langchain_settings(llm)
     if output_class(llm):

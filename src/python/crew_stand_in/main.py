@@ -13,7 +13,7 @@ from .channel import Channel, Message, StandardInput, take_standard_streams
 from .entry import start_project
 from .errors import CrewError, advice_for_streamlit
 from .inputs import overrides
-from .run import run
+from .run import ending_with, run
 
 
 def next_line() -> str:
@@ -28,6 +28,7 @@ def set_up(start: Message) -> None:
     run.folder = os.path.abspath(start["folder"])
     run.stock_tools = start["stock_tools"].split(", ")
     run.default_model = start["default_model"]
+    run.operators_model = start.get("model", "")
     run.channel.slots = threading.Semaphore(start["jobs"])
     os.environ.update(start["keys"])
     for name, value in start.get("dotenv", {}).items():
@@ -67,6 +68,13 @@ def conclude() -> None:
         run.end()
 
 
+def judge_exit(error: BaseException) -> None:
+    if not isinstance(error, SystemExit):
+        run.end(error)
+    elif error.code:
+        run.end(run.failures[-1] if run.has_failed else error)
+
+
 def main() -> None:
     run.arguments = sys.argv[1:]
     serve(Channel(*take_standard_streams()))
@@ -78,12 +86,5 @@ def serve(channel: Channel) -> None:
     atexit.register(conclude)
     start = run.ask("start")
     set_up(start)
-    try:
+    with ending_with(judge_exit):
         start_project(start["source"], start["name"], start.get("module", ""))
-    except BaseException as error:
-        if run.tell_parent:  # A fork's end is for its parent to judge.
-            raise
-        if not isinstance(error, SystemExit):
-            run.end(error)
-        elif error.code:
-            run.end(run.failures[-1] if run.has_failed else error)

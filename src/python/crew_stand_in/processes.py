@@ -24,8 +24,16 @@ from .threads import pool
 if TYPE_CHECKING:
     from socket import socket
 
-INHERITED = ("folder", "working_folder", "variables", "stock_tools", "default_model")
+INHERITED = "folder working_folder variables stock_tools default_model operators_model".split()
 STARTER = "multiprocessing.popen_fork"  # Each way to start a process imports it.
+# Without the working folder on the path, as in interpreter.c. multiprocessing then sets its own.
+LOADER = """
+import sys
+sys.path[:] = filter(None, sys.path)
+import json
+FILES = json.loads(SPAWNED[0].makefile("rb").readline())
+exec(FILES[0])
+"""
 ENDED = {"error": "the process that kicked off has ended", "kind": "task"}
 
 
@@ -45,7 +53,7 @@ class Child:
     def begin_listening(self) -> None:
         threading.Thread(target=self.context.run, args=(self.listen,), daemon=True).start()
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Message | list[str]) -> None:
         with self.writing, contextlib.suppress(OSError):  # `listen` hears of its end.
             self.our_end.sendall(json.dumps(message).encode() + b"\n")
 
@@ -167,10 +175,12 @@ class Boot:
     def __reduce__(self) -> tuple[Any, ...]:
         child = Child()
         child.begin_listening()
+        # Not in the pickle: one that overfills its pipe would hang us if the child died at once.
+        threading.Thread(target=child.send, args=(self.bundle,), daemon=True).start()
         self.its_end = vars(child).pop("its_end")  # It is closed when the start is over.
         known = {name: getattr(run, name) for name in INHERITED}
         spawned = (self.its_end, known, vars(overrides), [nested.get(), in_callback.get()])
-        return exec, (self.bundle[0], {"FILES": self.bundle, "SPAWNED": spawned})
+        return exec, (LOADER, {"SPAWNED": spawned})
 
 
 def prepare_spawning(bundle: list[str]) -> None:

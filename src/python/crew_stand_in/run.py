@@ -30,6 +30,7 @@ class Run:
         self.variables: dict[str, str] = {}  # As they were before the project's code ran.
         self.stock_tools: list[str] = []  # The classes that crew has twins of.
         self.default_model = ""  # For a project that names none.
+        self.operators_model = ""  # --model.
         self.results: dict[int, str] = {}
         self.failures: list[BaseException] = []
         self.has_failed = False  # In its latest piece of work.
@@ -130,6 +131,18 @@ class Run:
 
 
 run = Run()
+
+
+@contextlib.contextmanager
+def ending_with(judge: Callable[[BaseException], None], *passing: type) -> Iterator[None]:
+    """For what the project's code raises. If it has forked, that end is for the parent to judge."""
+    process = os.getpid()
+    try:
+        yield
+    except BaseException as error:
+        if os.getpid() != process or isinstance(error, passing):
+            raise
+        judge(error)
 
 
 def refuse(error: CrewError) -> NoReturn:

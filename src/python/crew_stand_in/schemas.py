@@ -20,6 +20,7 @@ PLAIN_TYPES = {
     dict: "object",
     type(None): "null",
 }
+UNIONS = (typing.Union, getattr(types, "UnionType", typing.Union))
 LIST_TYPES = (list, tuple, set, collections.abc.Sequence)
 
 
@@ -104,7 +105,7 @@ def has_default(field: Any) -> bool:
 def default_of(field: Any) -> Any:
     import copy
 
-    return field.default_factory() if field.default_factory else copy.copy(field.default)
+    return field.default_factory() if field.default_factory else copy.deepcopy(field.default)
 
 
 # ---- Functions ----
@@ -113,7 +114,7 @@ def default_of(field: Any) -> Any:
 def schema_of_type(hint: Any) -> Schema:
     """Empty for a type that it does not know, which lets any value pass."""
     origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
-    if origin in (typing.Union, getattr(types, "UnionType", typing.Union)):
+    if origin in UNIONS:
         return {"anyOf": [schema_of_type(argument) for argument in arguments]}
     if origin is typing.Literal:
         return {"enum": list(arguments)}

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
 from .errors import Lacking, is_projects, place, shown
+from .fields import fields_of_class
 from .run import refuse, run
-from .schemas import FieldType, default_of, has_default, is_field
+from .schemas import FieldType
 
 T = TypeVar("T", bound="Settings")
 
@@ -27,38 +28,18 @@ class Settings(FieldType):
     """A subclass may declare fields in pydantic's way, since CrewAI's classes are models."""
 
     DEFAULTS: ClassVar[dict[str, Any]] = {}
+    NEEDS_ITS_FIELDS = False  # Flows and models have been plain classes, which set them later.
 
     def __init__(self, /, **given: Any) -> None:
         self._place = place()
-        self._given = set(given)
-        vars(self).update(self._defaults() | given)
-        self._validate()
+        own: Any = type(self)
+        fields = fields_of_class(own)
+        values, self._given = fields.values(given)
+        defaults = {k: copy.copy(v) for k, v in self.DEFAULTS.items() if not hasattr(own, k)}
+        vars(self).update(defaults | values)
         self.model_post_init(None)
-
-    def _defaults(self) -> dict[str, Any]:
-        own = type(self)
-        values = {k: copy.copy(v) for k, v in self.DEFAULTS.items() if not hasattr(own, k)}
-        for name in dir(own):
-            value = getattr(own, name, None)
-            if is_field(value):
-                values[name] = default_of(value) if has_default(value) else None
-            elif isinstance(value, (list, dict, set)) and name[0].islower():
-                values[name] = copy.copy(value)
-        return values
-
-    def _validate(self) -> None:
-        """Runs a subclass's pydantic validators, of the two kinds that see finished values."""
-        for kind in reversed(type(self).__mro__):
-            for name, member in vars(kind).items():
-                if type(member).__name__ != "PydanticDescriptorProxy":
-                    continue
-                validator, rule = member.wrapped.__get__(self, type(self)), member.decorator_info
-                if getattr(rule, "mode", "") != "after" and not hasattr(rule, "fields"):
-                    refuse(Lacking(f"the validator {kind.__name__}.{name}"))
-                if not hasattr(rule, "fields"):
-                    validator()
-                for field in self._given.intersection(getattr(rule, "fields", ())):
-                    setattr(self, field, validator(getattr(self, field)))
+        for name in fields.model_rules("after"):
+            getattr(self, name)()
 
     def model_post_init(self, context: Any, /) -> None:
         pass

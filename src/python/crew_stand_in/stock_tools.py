@@ -111,10 +111,6 @@ class StockTool(BaseTool):
     def is_unchanged(self) -> bool:
         return type(self)._run is StockTool._run and type(self).run is StockTool.run
 
-    def _warn_if_late(self) -> None:
-        if self._has_twin and in_callback.get():
-            run.warn(f"{place()}: a crew that is running does not search what is added now")
-
     def in_crewais_words(self, arguments: Message) -> Message:
         return renamed(arguments, TWINS[self.TYPE].arguments)
 
@@ -140,17 +136,27 @@ class StockTool(BaseTool):
 
 
 class SearchTool(StockTool):
+    _added: tuple[tuple[str, Any], ...] = ()  # Each source, after the setting that it belongs in.
+
     def add(self, source: Any, **_: Any) -> None:
-        self._warn_if_late()
-        setting = SEARCHED[self.TYPE]
-        setattr(self, setting, [*as_list(getattr(self, setting, None)), source])
-        self._given.add(setting)
+        self._keep(SEARCHED[self.TYPE], source)
+
+    def _keep(self, setting: str, source: Any) -> None:
+        if self._has_twin and in_callback.get():
+            run.warn(f"{place()}: a crew that is running does not search what is added now")
+        self._added += ((setting, as_source(setting, as_data(source))),)
 
     def describe(self) -> Message:
-        described, setting = super().describe(), SEARCHED[self.TYPE]
-        if setting != "website" and described.get(setting):
-            described[setting] = [located(path) for path in as_list(described[setting])]
+        described, first = super().describe(), SEARCHED[self.TYPE]
+        if described.get(first):
+            described[first] = [as_source(first, source) for source in as_list(described[first])]
+        for setting, source in self._added:
+            described[setting] = [*as_list(described.get(setting)), source]
         return described
+
+
+def as_source(setting: str, source: Any) -> Any:
+    return source if setting in ("website", "text") else located(source)
 
 
 def kind_of_source(source: str, data_type: Any) -> str:
@@ -164,9 +170,7 @@ def kind_of_source(source: str, data_type: Any) -> str:
     return RAG_TYPES.get(named, "path" if looks_like_file or os.path.exists(source) else "text")
 
 
-class RagTool(StockTool):
-    _added: tuple[tuple[str, str], ...] = ()  # Each source, after its kind.
-
+class RagTool(SearchTool):
     def add(self, *sources: Any, data_type: Any = None, metadata: Any = None, **named: Any) -> None:
         for source in sources:
             self._add_one(source, data_type)
@@ -177,18 +181,10 @@ class RagTool(StockTool):
                 self._add_one(source, data_type or RAG_KEYWORDS[name])
 
     def _add_one(self, source: Any, data_type: Any) -> None:
-        self._warn_if_late()
         text = source.get("source", source.get("content")) if isinstance(source, dict) else source
         if not isinstance(text, (str, os.PathLike)):
             refuse(Lacking(f"RagTool.add() with such a {type(source).__name__}"))
-        kind = kind_of_source(str(text), data_type)
-        self._added += ((kind, located(str(text)) if kind == "path" else str(text)),)
-
-    def describe(self) -> Message:
-        described = super().describe()
-        for kind, source in self._added:
-            described[kind] = [*as_list(described.get(kind)), source]
-        return described
+        self._keep(kind_of_source(str(text), data_type), str(text))
 
 
 @functools.cache

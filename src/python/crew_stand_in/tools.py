@@ -26,6 +26,7 @@ class BaseTool(Settings):
         "max_usage_count": None,
         "cache_function": None,
     }
+    NEEDS_ITS_FIELDS = True
 
     args_schema: Any
 
