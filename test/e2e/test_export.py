@@ -249,6 +249,24 @@ class NeverSilent(ExportTest):
         )
         self.assertIn("CodeInterpreterTool runs the model's code", self.refusal(code))
 
+    def test_a_tool_that_never_loads_alone_is_refused(self):
+        why = self.refusal("""
+            import fcntl
+            from crewai.tools import tool
+            from crew_stand_in import export_tools
+            def locked():
+                file = open(__file__)
+                fcntl.flock(file, fcntl.LOCK_EX)
+                return file
+            SOURCE = locked()
+            @tool
+            def first(): return SOURCE.readline()
+            if __name__ == "__main__":
+                export_tools.LOAD_SECONDS = 0.2
+                crew(task("t", tools=[first])).kickoff()
+        """)
+        self.assertIn("Loaded alone: it took over 0.2 s", why)
+
     def test_a_tool_for_e2b_is_refused(self):
         code = "import sys, crewai_tools as t\nsys.modules['e2b'] = sys\nsys.Sandbox = None\n"
         code += "crew(task('t', tools=[t.E2BExecTool()])).kickoff()"

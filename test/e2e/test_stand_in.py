@@ -284,6 +284,20 @@ class Tools(PythonTest):
             """
         self.assertIn("hello", self.result_of(call("echo", text="hello"), code))
 
+    def test_the_adapter_waits_only_as_long_as_it_is_told(self):
+        self.serve(echo)
+        lines = self.printed(
+            """
+            from crewai_tools import MCPServerAdapter
+            try: MCPServerAdapter({"command": "sleep", "args": ["999"]}, connect_timeout=0.05)
+            except Exception as error: print(error)
+            crew(task("t")).kickoff()
+        """,
+            "--tool-timeout",
+            999,
+        )
+        self.assertRegex(lines[0], "MCP server sleep 999: .*timed out")
+
 
 class Flows(PythonTest):
     IMPORT = "from crewai.flow.flow import Flow, and_, listen, or_, router, start\n"

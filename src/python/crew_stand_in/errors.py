@@ -114,7 +114,8 @@ def explain(error: BaseException, folder: str) -> CrewError:
         if isinstance(cause, ModuleNotFoundError) and can_be_installed(cause.name or ""):
             words = (
                 f"the project needs the Python module '{cause.name}', which {sys.executable} "
-                "lacks: install it there, or name another Python with --python-path"
+                "lacks: install it there, or name another Python with --python-path. "
+                "If it is the project's own, put the folder above it on PYTHONPATH"
             )
             return CrewError(with_traceback(words, cause))
 

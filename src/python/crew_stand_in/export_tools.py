@@ -20,6 +20,7 @@ from .run import run
 from .schemas import is_model_class
 from .tools import BaseTool, Tool
 
+LOAD_SECONDS = 60
 LAUNCHER = """\
 #!/bin/sh
 # Calls one of the original project's tools, in the Python that exported it.
@@ -218,11 +219,18 @@ def stand_in_files() -> dict[str, str]:
     return files
 
 
+def load_alone(folder: Path, name: str) -> subprocess.CompletedProcess[str]:
+    command = ["sh", str(folder / "tools/python_tool"), name, "--survey"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, timeout=LOAD_SECONDS)
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(command, 1, "", f"it took over {LOAD_SECONDS} s")
+
+
 def check_tools(folder: Path, tools: dict[str, BaseTool]) -> None:
     """Loads each as a call would, and compares what it finds with what the whole script made."""
     for name, tool in tools.items():
-        command = ["sh", str(folder / "tools/python_tool"), name, "--survey"]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        done = load_alone(folder, name)
         if done.returncode:
             why = report.without_secrets(done.stderr.strip()[-2000:])
             raise CrewError(

@@ -255,7 +255,7 @@ class McpTool(Tool):
     """`server` is its server's entry."""
 
 
-def tools_of_server(parameters: Any) -> list[BaseTool]:
+def tools_of_server(parameters: Any, seconds: float) -> list[BaseTool]:
     server = describe_server(parameters)
     if "url" in server:
         server.setdefault("transport", "sse")  # The adapter's default.
@@ -263,6 +263,7 @@ def tools_of_server(parameters: Any) -> list[BaseTool]:
     def call(name: str, /, **given: Any) -> Any:
         return run.ask("use_server", server=server, name=name, arguments=given)["text"]
 
+    reply = run.ask("list_tools", server=server | {"$start_ms": round(seconds * 1000)})
     return [
         McpTool(
             func=functools.partial(call, listed["name"]),
@@ -271,7 +272,7 @@ def tools_of_server(parameters: Any) -> list[BaseTool]:
             args_schema=listed["parameters"],
             server=server,
         )
-        for listed in run.ask("list_tools", server=server)["tools"]
+        for listed in reply["tools"]
     ]
 
 
@@ -280,7 +281,8 @@ class MCPServerAdapter(Settings):
 
     def __init__(self, serverparams: Any, *tool_names: str, connect_timeout: int = 0) -> None:
         servers = serverparams if isinstance(serverparams, list) else [serverparams]
-        tools = ToolCollection(tool for server in servers for tool in tools_of_server(server))
+        offers = (tools_of_server(server, connect_timeout or 0) for server in servers)
+        tools = ToolCollection(tool for offer in offers for tool in offer)
         super().__init__(tools=tools.filter_by_names(tool_names))
 
     def start(self) -> None:

@@ -63,7 +63,11 @@ static bool start_server(void *context, size_t index)
 	if (entry->fault)
 		return true;
 	Arena scratch = { 0 };
-	Deadline deadline = deadline_in(MAX(s->policy->timeout_ms, START_MS), s->run->deadline);
+	/* A project's code may say how long it will wait. */
+	int64_t ms = json_int(json_get(entry->json, "$start_ms"), 0);
+	if (ms <= 0)
+		ms = MAX(s->policy->timeout_ms, START_MS);
+	Deadline deadline = deadline_in(ms, s->run->deadline);
 	const Fault *f = mcp_servers_list_tools(&scratch, s->run, entry->server, deadline);
 	if (!fault_is_config(f))
 		f = fault_as(&scratch, FAULT_TOOL, f);

@@ -17,7 +17,7 @@ static Str identity_of(Arena *a, const McpMention *mention)
 	json_put_str(&w, NULL, mention->origin->workspace);
 	JSON_EACH (member, mention->json) {
 		if (str_among(json_name(member),
-		              "tool_filter allowedTools cache_tools_list optional"))
+		              "tool_filter allowedTools cache_tools_list optional $start_ms"))
 			continue;
 		json_put_str(&w, NULL, json_name(member));
 		json_put(&w, NULL, member);
