@@ -4,7 +4,7 @@
 #include "base/utf8.h"
 
 typedef struct {
-	const char *name;
+	char name[12]; /* Not a pointer, which every start would have to relocate. */
 	uint32_t character;
 } Entity;
 
